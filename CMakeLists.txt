@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.20)
+project(fabric-check VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests" OFF)
+option(FABRIC_CHECK_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+# Designated initializers that leave members at their defaults are the house style.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+                    $<$<BOOL:${FABRIC_CHECK_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(CLI11 REQUIRED)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs librdmacm)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+# Headers only: libfabric takes 300 ms to load, so it is opened at run time and only when needed.
+find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
+
+add_subdirectory(core)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

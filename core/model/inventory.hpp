@@ -1,0 +1,112 @@
+// What one machine has, as read from sysfs, a captured tree or pasted text. Empty or zero means "not known".
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/fields.hpp"
+#include "core/model/names.hpp"
+
+namespace fabric_check {
+
+// In rising order of preference between equally fast kinds.
+enum class Fabric { tcp, iwarp, roce, opa, ib, efa, cxi };
+constexpr auto names_of(Fabric /*tag*/) { return std::array{"tcp", "iwarp", "roce", "opa", "ib", "efa", "cxi"}; }
+
+enum class PortState { unknown, down, init, armed, active };
+constexpr auto names_of(PortState /*tag*/) { return std::array{"unknown", "down", "init", "armed", "active"}; }
+
+enum class LinkLayer { unspecified, infiniband, ethernet };
+constexpr auto names_of(LinkLayer /*tag*/) { return std::array{"unspecified", "infiniband", "ethernet"}; }
+
+// In rising order of preference. Two RoCE ports can talk only through GIDs of one kind.
+enum class GidKind { infiniband, roce_v1, roce_v2_link_local, roce_v2_ipv6, roce_v2_ipv4 };
+constexpr auto names_of(GidKind /*tag*/) {
+  return std::array{"infiniband", "roce-v1", "roce-v2-link-local", "roce-v2-ipv6", "roce-v2-ipv4"};
+}
+
+struct Gid {
+  int index = 0;
+  GidKind kind = GidKind::infiniband;
+  std::string value;  // As sysfs prints it: eight groups of four hex digits.
+  std::string netdev;
+};
+
+struct PartitionKey {
+  int index = 0;
+  std::uint16_t value = 0;  // The top bit marks a full member.
+};
+
+// One hop on the way from a card to the root complex.
+struct PcieHop {
+  std::string address;
+  double speed_gts = 0;
+  int width = 0;
+  double supported_speed_gts = 0;  // The most that both ends of the hop support.
+  int supported_width = 0;
+};
+
+struct Port {
+  std::string device;
+  int number = 1;
+  Fabric fabric = Fabric::ib;
+  PortState state = PortState::unknown;
+  LinkLayer link_layer = LinkLayer::unspecified;
+  std::string physical_state;  // "LinkUp", "Polling", "Disabled"...
+  double rate_gbps = 0;        // Stale on a port that is down.
+  int width = 0;               // Lanes.
+  int mtu = 0;                 // The active RDMA MTU, which only verbs and ibv_devinfo tell.
+  std::optional<int> lid;
+  std::optional<int> sm_lid;
+  std::vector<Gid> gids;            // Filled slots only, by index.
+  std::vector<PartitionKey> pkeys;  // Filled slots only, by index.
+  std::string netdev;
+  std::string driver;
+  std::string model;  // Board id, else adapter type: firmware compares only within one model.
+  std::string firmware;
+  std::string device_file;  // "/dev/infiniband/uverbs0"; empty if the kernel offers none.
+  std::string local_cpus;   // A CPU list such as "0-15,32-47".
+  std::vector<PcieHop> pcie;
+
+  [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
+  [[nodiscard]] bool active() const { return state == PortState::active; }
+  [[nodiscard]] bool has_link() const { return state >= PortState::init; }
+};
+
+// A network interface that is administratively up and has an address. Loopback is left out.
+struct Interface {
+  std::string name;
+  std::vector<std::string> addresses;  // "10.1.0.2/24"; IPv4 first; no link-local ones.
+  int mtu = 0;
+  bool carrier = true;
+  bool default_route = false;
+  bool host_local = false;  // A container or VM bridge, or the like: it leads to no other node.
+};
+
+// A line of dat.conf.
+struct DaplProvider {
+  std::string name;
+  std::string library;
+  std::string device;  // An RDMA device, or for the RDMA-CM library a network interface.
+  int port = 0;
+};
+
+struct Inventory {
+  std::vector<Port> ports;                    // In natural order of device name, then by number.
+  std::vector<Interface> interfaces;          // The default route's first.
+  std::vector<std::string> driverless_cards;  // PCI addresses of RDMA cards that have no RDMA device.
+  std::vector<DaplProvider> dapl;
+  std::optional<int> ptrace_scope;
+  int arp_ignore = 0;
+  bool gpus_lack_direct_rdma = false;
+};
+
+// The GID that a job should use on this port, or null.
+const Gid* best_gid(const Port& port);
+
+// The network interface of a port, or null.
+const Interface* interface_of(const Inventory& inventory, const Port& port);
+
+}  // namespace fabric_check

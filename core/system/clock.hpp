@@ -1,0 +1,16 @@
+#pragma once
+
+#include <chrono>
+
+namespace fabric_check {
+
+using Clock = std::chrono::steady_clock;
+using Time = Clock::time_point;
+using Duration = Clock::duration;
+
+// Rounded up and never negative, as poll() wants it.
+inline int milliseconds_until(Time time, Time now = Clock::now()) {
+  return time <= now ? 0 : static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(time - now).count());
+}
+
+}  // namespace fabric_check

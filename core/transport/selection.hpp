@@ -1,0 +1,30 @@
+// What the check verified, in one node's own names: the input of every stack's rules.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/inventory.hpp"
+#include "core/model/options.hpp"
+#include "core/model/providers.hpp"
+
+namespace fabric_check {
+
+struct Selection {
+  Fabric fabric = Fabric::tcp;
+  bool asked = false;  // The user named this fabric, by option or by variable.
+  ExportWhen export_when = ExportWhen::needed;
+  // Labels of the ports that the job should use, all Active and of the job's fabric, in the order of their rails:
+  // the first of one node's reaches the first of another's. Empty when the fabric is TCP.
+  std::vector<std::string> usable;
+  std::optional<GidKind> gid_kind;    // The best kind that all nodes have, on RoCE.
+  std::optional<std::uint16_t> pkey;  // The partition that works, where the one in slot 0 does not.
+  std::string interface;              // The network interface on which TCP was verified; empty if none was.
+  bool interface_corrected = false;   // TCP failed on the usual interface, and works on that one.
+  std::vector<std::string> misleading_interfaces;  // Other nodes have the same address on theirs.
+  std::optional<Providers> providers;              // Absent: libfabric was not checked.
+};
+
+}  // namespace fabric_check
