@@ -1,0 +1,89 @@
+# Faults as the caller sees them, and those that the switches stage. The nodes' own are in node-faults.sh.
+# shellcheck shell=bash disable=SC2154
+
+readonly roce_port=4791
+# Above any acknowledgement or connection-manager packet, and below a full RoCE packet.
+readonly large_packet_bytes=600
+
+lab_fault() {
+  (($# >= 2)) || die "usage: lab fault KIND NODE [ARG]..."
+  local kind=$1 nodes rail=${3:-0}
+  nodes=$(expand_nodes "$2")
+  shift 2
+  case $kind in
+    link-down | rdma-drop | large-drop | root-only | device-missing | rail-absent | throttle | mtu | rename | \
+      no-provider | device-cgroup)
+      ((rails > 0)) || die "$kind needs a lab with rails: use up --vm"
+      require_number RAIL "$rail" 0 $((rails - 1))
+      ;;
+  esac
+  case $kind in
+    rdma-drop) drop_at_switch $((rail + 1)) "udp dport $roce_port" ;;
+    large-drop) drop_at_switch $((rail + 1)) "udp dport $roce_port meta length > $large_packet_bytes" ;;
+    tcp-large-drop)
+      drop_at_switch 0 "tcp sport != { $spared_ports } tcp dport != { $spared_ports } meta length > $large_packet_bytes"
+      ;;
+    tcp-reset)
+      require_number PERCENT "${1:-}" 1 100
+      require_number SEED "${2:-}" 0 4294967295
+      stage_on_nodes "$1" "$2"
+      ;;
+    low-memlock)
+      require_number KIB "${1:-64}" 0 4194304
+      stage_on_nodes "${1:-64}"
+      ;;
+    throttle)
+      require_number MBIT "${2:-2}" 1 10000
+      throttle_at_switch $((rail + 1)) "${2:-2}"
+      stage_on_nodes "$rail" "${2:-2}"
+      ;;
+    mtu)
+      require_number BYTES "${2:-1000}" 400 9000
+      stage_on_nodes "$rail" "${2:-1000}"
+      ;;
+    rename) stage_on_nodes "$rail" "${2:-roce$rail}" ;;
+    link-down | root-only | device-missing | rail-absent) stage_on_nodes "$rail" ;;
+    tcp-block | disk-full | no-provider | device-cgroup) stage_on_nodes ;;
+    *) die "no fault '$kind': see lab --help" ;;
+  esac
+}
+
+# This and the next two functions act on lab_fault's kind and nodes.
+stage_on_nodes() {
+  local node
+  for node in $nodes; do : >"$lab/faulted/$node"; done
+  on_nodes "$nodes" "fault_${kind//-/_}" "$@"
+}
+
+drop_at_switch() {
+  local network=$1 match=$2 node port
+  {
+    echo 'add table bridge faults'
+    echo 'add chain bridge faults forward { type filter hook forward priority 0; }'
+    for node in $nodes; do
+      port=$(switch_port "$node" "$network")
+      echo "add rule bridge faults forward iifname \"$port\" $match drop"
+      echo "add rule bridge faults forward oifname \"$port\" $match drop"
+    done
+  } | in_hub nft -f -
+}
+
+throttle_at_switch() {
+  local network=$1 mbit=$2 node port
+  for node in $nodes; do
+    port=$(switch_port "$node" "$network")
+    in_hub "$lab/lab.d/node" login throttle_interface "$port" "$mbit"
+    echo "$port" >>"$lab/throttled"
+  done
+}
+
+lab_heal() {
+  local port
+  in_hub nft flush ruleset
+  if [[ -e $lab/throttled ]]; then
+    sort -u "$lab/throttled" | while read -r port; do in_hub tc qdisc del dev "$port" root; done
+    rm "$lab/throttled"
+  fi
+  on_nodes "$(ls "$lab/faulted")" heal
+  rm -f "$lab"/faulted/*
+}

@@ -1,0 +1,197 @@
+# Starting, stopping and resetting a lab and its daemons.
+# shellcheck shell=bash disable=SC2154
+
+lab_up() {
+  local source='' prolog=0 use_plugin=1 conf=()
+  vm=0 node_count=2 rails=''
+  while (($#)); do
+    case $1 in
+      --vm) vm=1 ;;
+      --prolog) prolog=1 ;;
+      --no-plugin) use_plugin=0 ;;
+      --nodes | --rails | --prefix | --conf)
+        (($# >= 2)) || die "$1 needs a value"
+        case $1 in
+          --nodes) node_count=$2 ;;
+          --rails) rails=$2 ;;
+          --prefix) source=$(realpath -e -- "$2") || die "--prefix: no directory '$2'" ;;
+          --conf) conf+=("$2") ;;
+        esac
+        shift
+        ;;
+      *) die "up: unknown option '$1'" ;;
+    esac
+    shift
+  done
+  rails=${rails:-$((vm ? 2 : 0))}
+  check_up_options "$source" "$prolog"
+
+  umask 022
+  remove_state
+  create_state
+  install_prefix "$source"
+  if ((prolog)); then
+    conf=("Prolog=$prefix/libexec/fabric-check/prolog" "Epilog=$prefix/libexec/fabric-check/epilog"
+      "PrologFlags=Alloc,DeferBatch" "${conf[@]}")
+  fi
+  printf '%s\n' "${conf[@]}" >"$lab/extra.conf"
+  printf '%s=%q\n' vm "$vm" node_count "$node_count" rails "$rails" prefix "$prefix" cache "$cache" >"$lab/settings"
+  write_etc "$use_plugin"
+  write_slurm_conf
+
+  trap abandon_start EXIT
+  start_hub
+  wait_for_slurm
+  trap - EXIT
+}
+
+check_up_options() {
+  local source=$1 prolog=$2 program
+  require_number --nodes "$node_count" 1 250
+  require_number --rails "$rails" 0 8
+  ((vm || rails == 0)) || die "--rails needs --vm"
+  ((!prolog)) || [[ -x $source/libexec/fabric-check/prolog ]] || die "--prolog needs a --prefix that has the prolog"
+  for program in slurmd slurmctld munged nft socat; do
+    command -v "$program" >/dev/null || die "$program is missing: run scripts/install-deps lab"
+  done
+  ((!vm)) || [[ -f $cache/kernel/initramfs ]] || die "the VMs' kernel is missing: run scripts/install-deps lab"
+  ! find_hub || die "'${lab##*/}' is already up"
+}
+
+create_state() {
+  local host
+  mkdir -p "${lab%/*}"
+  [[ -O ${lab%/*} && ! -L ${lab%/*} ]] || die "${lab%/*} must be a directory that root owns"
+  mkdir "$lab"
+  : >"$lab/hub"
+  mkdir -p "$lab"/{faulted,live/calls}
+  mkdir -m 1777 "$lab/live/shared"
+  for host in login $(lab_nodes); do mkdir -p "$lab/live/nodes/$host"; done
+  cp -R "$lab_d" "$lab/lab.d"
+  chmod -R a+rX "$lab/lab.d"
+  (umask 077 && head -c 128 /dev/urandom >"$lab/munge.key")
+}
+
+remove_state() {
+  [[ -e $lab ]] || return 0
+  [[ -f $lab/hub ]] || die "$lab is not a lab's directory"
+  rm -rf --one-file-system "$lab"
+}
+
+close_inherited_descriptors() {
+  local fd
+  for fd in /proc/self/fd/*; do
+    fd=${fd##*/}
+    ((fd <= 2)) || exec {fd}>&-
+  done
+}
+
+start_hub() {
+  local keeper environment
+  lab_environment
+  (
+    close_inherited_descriptors
+    cd /
+    exec setsid env --ignore-environment --default-signal "${environment[@]}" \
+      unshare --pid --fork --kill-child --mount-proc --net --uts --ipc "$lab/lab.d/hub"
+  ) </dev/null >"$lab/hub.log" 2>&1 &
+  keeper=$!
+  wait_until 30 record_hub "$keeper" || die "cannot create namespaces"
+  wait_until 300 hosts_are_ready || die "the nodes did not start"
+}
+
+record_hub() {
+  ! is_gone "$1" || die "the lab ended as it started"
+  hub=$(pgrep --parent "$1") && echo "$hub $(process_start_time "$hub")" >"$lab/hub"
+}
+
+hosts_are_ready() {
+  local ready=("$lab"/live/nodes/*/ready) failed=("$lab"/live/nodes/*/failed)
+  if is_gone "$hub" || [[ -e ${failed[0]} ]]; then die "the lab failed to start"; fi
+  ((${#ready[@]} > node_count))
+}
+
+abandon_start() {
+  tail -n 8 "$lab/hub.log" "$lab"/live/nodes/{login,n1}/*.log >&2 || true
+  lab_down
+}
+
+lab_down() {
+  if find_hub; then
+    # Every process of a PID namespace ends with its first.
+    kill -KILL "$hub"
+    wait_until 60 is_gone "$hub" || die "process $hub does not end"
+  fi
+  remove_state
+}
+
+node_states() { lab_root sinfo --noheader --Node --format='%N %T' </dev/null 2>/dev/null; }
+
+nodes_are_registered() {
+  local states
+  states=$(node_states) && ! grep -Eq 'unknown|\*' <<<"$states"
+}
+
+nodes_are_idle() {
+  local states
+  states=$(node_states) && ! grep -qv ' idle$' <<<"$states"
+}
+
+wait_for_slurm() { wait_until 120 nodes_are_registered || die "nodes did not register: $(node_states | xargs)"; }
+
+lab_stop() {
+  local nodes
+  if [[ ${1:-} == controller ]]; then
+    on_login stop_slurm
+  else
+    nodes=$(expand_nodes "${1:-}")
+    on_nodes "$nodes" stop_slurm
+  fi
+}
+
+lab_restart() {
+  local nodes
+  lab_stop "$@"
+  if [[ $1 == controller ]]; then
+    on_login start_slurm
+  else
+    nodes=$(expand_nodes "$1")
+    on_nodes "$nodes" start_slurm
+  fi
+}
+
+lab_reconfigure() {
+  write_slurm_conf "$@"
+  if (($#)); then : >"$lab/reconfigured"; else rm -f "$lab/reconfigured"; fi
+  on_nodes "$(lab_nodes)" stop_slurm
+  on_login reload_slurm
+  on_nodes "$(lab_nodes)" reload_slurm
+  wait_for_slurm
+}
+
+queue_is_empty() {
+  local jobs
+  jobs=$(lab_root squeue --noheader --format=%A </dev/null) && [[ -z $jobs ]]
+}
+
+resume_nodes() {
+  local nodes
+  nodes=$(node_states | awk '$2 ~ /drain|down|fail/ { print $1 }' | paste -sd,)
+  [[ -z $nodes ]] || lab_root scontrol update "NodeName=$nodes" State=RESUME </dev/null
+  nodes_are_idle
+}
+
+lab_reset() {
+  lab_heal
+  [[ ! -e $lab/reconfigured ]] || lab_reconfigure
+  on_login start_slurm
+  if ! queue_is_empty; then
+    on_nodes "$(lab_nodes)" start_slurm
+    lab_root scancel --quiet --user "$lab_user" </dev/null
+    lab_root scancel --quiet --user root </dev/null
+    wait_until 120 queue_is_empty || die "jobs remain after scancel"
+  fi
+  on_login restore
+  on_nodes "$(lab_nodes)" restore
+  wait_until 120 resume_nodes || die "nodes are not idle: $(node_states | xargs)"
+}
