@@ -112,7 +112,11 @@ hosts_are_ready() {
 }
 
 abandon_start() {
-  tail -n 8 "$lab/hub.log" "$lab"/live/nodes/{login,n1}/*.log >&2 || true
+  local host shown=0
+  tail -v -n 12 "$lab/hub.log" >&2 || true
+  for host in "$lab"/live/nodes/*; do
+    if [[ ! -e $host/ready || $host == */login ]] && ((shown++ < 4)); then tail -v -n 30 "$host"/*.log >&2 || true; fi
+  done
   lab_down
 }
 
