@@ -1,0 +1,19 @@
+// Reads what a machine has, from the machine itself or from a captured tree.
+#pragma once
+
+#include <string>
+
+#include "core/model/inventory.hpp"
+#include "core/observe/directory.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+
+// "" is the live machine. Any other root is read as if it were "/", and nothing outside it is looked at.
+// A stuck driver can block a read of the live machine, so a caller with a deadline runs this in a Child.
+Result<Inventory> read_inventory(const std::string& root);
+
+// The same, and notes in `recording` all that it found.
+Result<Inventory> record_inventory(const std::string& root, Recording* recording);
+
+}  // namespace fabric_check
