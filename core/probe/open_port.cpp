@@ -1,0 +1,42 @@
+#include "core/probe/open_port.hpp"
+
+#include "core/probe/access_faults.hpp"
+#include "core/probe/cm_port.hpp"
+#include "core/probe/ofi_port.hpp"
+#include "core/probe/ud_port.hpp"
+
+namespace fabric_check {
+namespace {
+
+bool needs_rdma_cm(const Port& port, const PortChoice& choice) {
+  return port.fabric == Fabric::iwarp || (choice.through_rdma_cm && port.fabric != Fabric::cxi);
+}
+
+std::optional<AccessError> check_device_files(const Port& port, const PortChoice& choice,
+                                              std::optional<AccessError> (*check)(const std::string&)) {
+  if (port.device_file.empty()) {
+    return AccessError{AccessFault::file_missing, "the kernel offers no device file for " + port.device, true};
+  }
+  if (auto error = check(port.device_file)) return error;
+  return needs_rdma_cm(port, choice) ? check(rdma_cm_file) : std::nullopt;
+}
+
+}  // namespace
+
+tl::expected<std::unique_ptr<DatagramPort>, AccessError> open_port(const Port& port, const PortChoice& choice) {
+  if (auto error = file_closed_to_caller(port, choice)) return tl::unexpected(std::move(*error));
+  if (port.fabric == Fabric::cxi) return open_ofi_port("cxi", port.device);
+  return open_or_explain(port.label(), [&] {
+    return needs_rdma_cm(port, choice) ? make_cm_port(port, choice) : make_ud_port(port, choice);
+  });
+}
+
+std::optional<AccessError> file_closed_to_users(const Port& port) {
+  return check_device_files(port, {}, closed_to_users);
+}
+
+std::optional<AccessError> file_closed_to_caller(const Port& port, const PortChoice& choice) {
+  return check_device_files(port, choice, try_device_file);
+}
+
+}  // namespace fabric_check

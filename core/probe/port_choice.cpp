@@ -1,0 +1,37 @@
+#include "core/probe/port_choice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace fabric_check {
+
+tl::expected<TableSlots, AccessError> find_slots(const Port& port, const PortChoice& choice) {
+  const auto lacks = [&](const std::string& what) {
+    return tl::unexpected(AccessError{AccessFault::other, fmt::format("{} has no {}", port.label(), what)});
+  };
+  TableSlots slots;
+  if (choice.gid_kind) {
+    const auto gid =
+        std::find_if(port.gids.begin(), port.gids.end(), [&](const Gid& one) { return one.kind == choice.gid_kind; });
+    if (gid == port.gids.end()) return lacks(fmt::format("{} GID", name_of(*choice.gid_kind)));
+    slots.gid = gid->index;
+  } else if (const Gid* best = best_gid(port)) {
+    slots.gid = best->index;
+  } else if (port.fabric == Fabric::roce) {
+    return lacks("GID");
+  }
+  if (choice.pkey) {
+    constexpr std::uint16_t partition_bits = 0x7fff;
+    const PartitionKey* found = nullptr;
+    for (const PartitionKey& key : port.pkeys) {
+      const bool matches = ((key.value ^ *choice.pkey) & partition_bits) == 0;
+      if (matches && (found == nullptr || key.value > found->value)) found = &key;
+    }
+    if (found == nullptr) return lacks(fmt::format("partition key {:#06x}", *choice.pkey));
+    slots.pkey = found->index;
+  }
+  return slots;
+}
+
+}  // namespace fabric_check

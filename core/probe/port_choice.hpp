@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <tl/expected.hpp>
+
+#include "core/model/access.hpp"
+#include "core/model/inventory.hpp"
+
+namespace fabric_check {
+
+struct PortChoice {
+  std::optional<GidKind> gid_kind;    // Absent: the best GID.
+  std::optional<std::uint16_t> pkey;  // Matches on the low 15 bits. Absent: slot 0.
+  bool through_rdma_cm = false;
+  bool operator==(const PortChoice&) const = default;
+};
+
+struct TableSlots {
+  int gid = 0;
+  int pkey = 0;
+};
+
+// Where the choice is in the port's tables. A full member's key goes before a limited one's.
+tl::expected<TableSlots, AccessError> find_slots(const Port& port, const PortChoice& choice);
+
+}  // namespace fabric_check
