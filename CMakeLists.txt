@@ -15,6 +15,7 @@ option(BUILD_TESTING "Build the tests" OFF)
 option(FABRIC_CHECK_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
+include(scripts/unity.cmake)
 # Designated initializers that leave members at their defaults are the house style.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     $<$<BOOL:${FABRIC_CHECK_WERROR}>:-Werror>)
@@ -32,6 +33,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

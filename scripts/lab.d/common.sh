@@ -7,9 +7,10 @@ readonly login_address=10.77.0.254
 # Slurm and the VMs' agent listen outside the ephemeral range, so that TCP faults can spare them.
 readonly agent_port=6800 srun_ports=61000-63000
 readonly spared_ports="$agent_port, 6817, 6818, $srun_ports"
+readonly manifest_format='%n %s %Y %a'
 
 # Set by the entry points and by load_settings.
-declare lab lab_d vm node_count rails prefix
+declare lab lab_d vm node_count rails prefix use_plugin
 
 die() {
   echo "lab: $*" >&2

@@ -3,7 +3,7 @@
 
 # An ordinary user may be unable to reach the caller's prefix, so the lab gets a copy.
 install_prefix() {
-  local source=$1 file
+  local source=$1
   case $source in
     /usr | /usr/local) prefix=$source ;;
     *)
@@ -13,24 +13,31 @@ install_prefix() {
       chmod -R a+rX,go-w "$prefix"
       ;;
   esac
-  mkdir "$lab/pristine"
-  for file in "$prefix"/{bin/fabric-check,libexec/fabric-check/*} $(find_plugin); do
-    [[ ! -e $file ]] || (cd "$prefix" && cp -a --parents "${file#"$prefix"/}" "$lab/pristine")
-  done
+  keep_pristine "$prefix"
 }
 
-find_plugin() {
-  local file
-  for file in "$prefix"/lib{,64,/*}/slurm{,-wlm}/fabric_check.so; do
-    if [[ -f $file ]]; then
-      echo "$file"
-      return
-    fi
+# The nodes restore the product's programs from this copy, wherever they differ from its manifest.
+keep_pristine() (
+  local pristine=$lab/live/pristine file
+  rm -rf "$pristine"
+  mkdir "$pristine"
+  cd "$1" || exit
+  for file in bin/fabric-check libexec/fabric-check/* lib{,64,/*}/slurm{,-wlm}/fabric_check.so; do
+    [[ ! -f $file ]] || cp --dereference --preserve=mode,timestamps --parents "$file" "$pristine"
   done
+  chmod -R a+rX,go-w "$pristine"
+  cd "$pristine" || exit
+  find . -type f -exec stat --format="$manifest_format" {} + >"$lab/live/manifest"
+)
+
+write_plugstack() {
+  if ((use_plugin)); then
+    find "$lab/live/pristine" -name fabric_check.so -printf 'optional %P\n' -quit | sed "s| | $prefix/|"
+  fi >"$lab/live/etc/slurm/plugstack.conf"
 }
 
 write_etc() {
-  local use_plugin=$1 etc=$lab/live/etc node plugin
+  local etc=$lab/live/etc node
   mkdir -p "$etc/slurm"
   {
     echo "127.0.0.1 localhost"
@@ -41,10 +48,7 @@ write_etc() {
   printf '%s: files\n' passwd group hosts services protocols >"$etc/nsswitch.conf"
   { cat /etc/passwd && echo "$lab_user:x:$lab_uid:$lab_uid::$lab/live/shared:/bin/bash"; } >"$etc/passwd"
   { cat /etc/group && echo "$lab_user:x:$lab_uid:"; } >"$etc/group"
-
-  : >"$etc/slurm/plugstack.conf"
-  plugin=$(find_plugin)
-  if ((use_plugin)) && [[ -n $plugin ]]; then echo "optional $plugin" >"$etc/slurm/plugstack.conf"; fi
+  write_plugstack
 
   # The lab leaves the host's cgroups alone. Releases before 24 cannot disable the plugin, but leave v1 idle.
   if [[ $(slurmd -V) =~ \ 2[0-3]\. ]]; then
@@ -55,11 +59,13 @@ write_etc() {
 }
 
 default_slurm_conf() {
+  # A requeued job waits for its credential to expire. Slurm's minimum is 5 s, which a slow lab could overrun.
+  local credential_seconds=$((vm || node_count > 8 ? 10 : 5))
   cat <<END
 ClusterName=lab
 SlurmctldHost=login($login_address)
 SlurmUser=root
-AuthInfo=cred_expire=10
+AuthInfo=cred_expire=$credential_seconds
 SrunPortRange=$srun_ports
 StateSaveLocation=/run/slurmctld
 SlurmctldPidFile=/run/slurmctld.pid

@@ -2,8 +2,8 @@
 # shellcheck shell=bash disable=SC2154
 
 lab_up() {
-  local source='' prolog=0 use_plugin=1 conf=()
-  vm=0 node_count=2 rails=''
+  local source='' prolog=0 conf=()
+  vm=0 node_count=2 rails='' use_plugin=1
   while (($#)); do
     case $1 in
       --vm) vm=1 ;;
@@ -26,7 +26,6 @@ lab_up() {
   rails=${rails:-$((vm ? 2 : 0))}
   check_up_options "$source" "$prolog"
 
-  umask 022
   remove_state
   create_state
   install_prefix "$source"
@@ -35,8 +34,9 @@ lab_up() {
       "PrologFlags=Alloc,DeferBatch" "${conf[@]}")
   fi
   printf '%s\n' "${conf[@]}" >"$lab/extra.conf"
-  printf '%s=%q\n' vm "$vm" node_count "$node_count" rails "$rails" prefix "$prefix" cache "$cache" >"$lab/settings"
-  write_etc "$use_plugin"
+  printf '%s=%q\n' vm "$vm" node_count "$node_count" rails "$rails" prefix "$prefix" cache "$cache" \
+    use_plugin "$use_plugin" >"$lab/settings"
+  write_etc
   write_slurm_conf
 
   trap abandon_start EXIT
@@ -54,7 +54,7 @@ check_up_options() {
   for program in slurmd slurmctld munged nft socat; do
     command -v "$program" >/dev/null || die "$program is missing: run scripts/install-deps lab"
   done
-  ((!vm)) || [[ -f $cache/kernel/initramfs ]] || die "the VMs' kernel is missing: run scripts/install-deps lab"
+  ((!vm)) || [[ -f $cache/kernel/vmlinux ]] || die "the VMs' kernel is missing: run scripts/install-deps lab"
   ! find_hub || die "'${lab##*/}' is already up"
 }
 
@@ -166,7 +166,23 @@ lab_restart() {
 
 lab_reconfigure() {
   write_slurm_conf "$@"
-  if (($#)); then : >"$lab/reconfigured"; else rm -f "$lab/reconfigured"; fi
+  if [[ -n $* ]]; then : >"$lab/reconfigured"; else rm -f "$lab/reconfigured"; fi
+  reload_slurm
+}
+
+lab_install() {
+  (($# == 1)) || die "usage: lab install DIR"
+  [[ -f $1/bin/fabric-check ]] || die "'$1' is not a prefix that has bin/fabric-check"
+  local old_files
+  mapfile -t old_files < <(cut -d' ' -f1 "$lab/live/manifest")
+  keep_pristine "$1"
+  write_plugstack
+  on_login replace_product "${old_files[@]}"
+  on_nodes "$(lab_nodes)" replace_product "${old_files[@]}"
+  reload_slurm
+}
+
+reload_slurm() {
   on_nodes "$(lab_nodes)" stop_slurm
   on_login reload_slurm
   on_nodes "$(lab_nodes)" reload_slurm
@@ -187,7 +203,7 @@ resume_nodes() {
 
 lab_reset() {
   lab_heal
-  [[ ! -e $lab/reconfigured ]] || lab_reconfigure
+  [[ ! -e $lab/reconfigured ]] || lab_reconfigure ''
   on_login start_slurm
   if ! queue_is_empty; then
     on_nodes "$(lab_nodes)" start_slurm

@@ -94,10 +94,8 @@ add_rdma_device() {
 
 start_host() {
   echo "$host" >/proc/sys/kernel/hostname
-  restore_etc
-  rm -rf /var/lib/fabric-check
   detach socat -u -b 65536 UNIX-RECV:/dev/log,mode=666 "OPEN:$logs/syslog.log,creat,append"
-  start_slurm
+  restore
   : >"$logs/ready"
   # In a VM this is the first process, and has orphans to reap.
   sleep infinity &
