@@ -25,6 +25,9 @@ struct Selection {
   bool interface_corrected = false;   // TCP failed on the usual interface, and works on that one.
   std::vector<std::string> misleading_interfaces;  // Other nodes have the same address on theirs.
   std::optional<Providers> providers;              // Absent: libfabric was not checked.
+  // Some node of the job has an Active port that it must not use. Equal on all nodes, it keeps MVAPICH2's rail count
+  // and start-up mode equal too.
+  bool ports_left_out = false;
 };
 
 }  // namespace fabric_check
