@@ -72,9 +72,7 @@ bool gpus_lack_direct_rdma(const Directory& sys, const Directory& proc) {
 
 }  // namespace
 
-Result<Inventory> read_inventory(const std::string& root) { return record_inventory(root, nullptr); }
-
-Result<Inventory> record_inventory(const std::string& root, Recording* recording) {
+Result<Inventory> read_inventory(const std::string& root, Recording* recording) {
   const auto top = Directory::open_root(root, recording);
   if (!top) return tl::unexpected(top.error());
   const auto failure = [&](const std::string& cause) {

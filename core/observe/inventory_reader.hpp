@@ -11,9 +11,7 @@ namespace fabric_check {
 
 // "" is the live machine. Any other root is read as if it were "/", and nothing outside it is looked at.
 // A stuck driver can block a read of the live machine, so a caller with a deadline runs this in a Child.
-Result<Inventory> read_inventory(const std::string& root);
-
-// The same, and notes in `recording` all that it found.
-Result<Inventory> record_inventory(const std::string& root, Recording* recording);
+// A recording, if given, gets all that was found.
+Result<Inventory> read_inventory(const std::string& root, Recording* recording = nullptr);
 
 }  // namespace fabric_check

@@ -68,7 +68,7 @@ void read_partition_keys(const Directory& directory, Port& port) {
 
 // The card's own interface for this port, or the bond that it is part of. IPoIB has one for each partition.
 std::string netdev_of_card(const Directory& card, const Port& port, const std::vector<Interface>& interfaces) {
-  const int wanted_type = port.fabric == Fabric::ib || port.fabric == Fabric::opa ? ARPHRD_INFINIBAND : ARPHRD_ETHER;
+  const int wanted_type = has_subnet_manager(port.fabric) ? ARPHRD_INFINIBAND : ARPHRD_ETHER;
   const Directory net = card / "net";
   std::string first;
   for (const std::string& own_name : net.names()) {
@@ -113,7 +113,7 @@ void read_link(const Directory& directory, Port& port) {
   port.state = parse_port_state(directory.text("state"));
   port.physical_state = parse_physical_state(directory.text("phys_state"));
   set_rate(port, directory.text("rate"));
-  if (port.fabric == Fabric::ib || port.fabric == Fabric::opa) {
+  if (has_subnet_manager(port.fabric)) {
     port.lid = directory.integer("lid");
     port.sm_lid = directory.integer("sm_lid");
     read_partition_keys(directory, port);
