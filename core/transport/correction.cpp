@@ -146,12 +146,4 @@ bool any_port(const PortList& ports, const PortTest& test) {
   return std::any_of(ports.begin(), ports.end(), [&](const Port* port) { return test(*port); });
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
 }  // namespace fabric_check

@@ -88,6 +88,5 @@ std::vector<std::string> labels_of(const PortList& ports);
 std::vector<std::string> devices_of(const PortList& ports);
 
 bool any_port(const PortList& ports, const PortTest& test);
-std::string lower_case(std::string_view text);
 
 }  // namespace fabric_check

@@ -31,11 +31,18 @@ ProviderNames working_providers(const Correction& job) {
   return providers ? only(providers->working, is_plain_name) : ProviderNames{};
 }
 
+// One that was not needed on some node is untested for the job, though it may have worked on the others.
+ProviderNames remaining_providers(const Correction& job) {
+  const auto& providers = job.selection().providers;
+  if (!providers) return {};
+  ProviderNames names = providers->working;
+  names.insert(names.end(), providers->untested.begin(), providers->untested.end());
+  return names;
+}
+
 // Empty unless some other provider is left to turn to.
 std::vector<BrokenProvider> avoidable_providers(const Correction& job) {
-  const auto& providers = job.selection().providers;
-  if (!providers || (providers->working.empty() && providers->untested.empty())) return {};
-  return providers->broken;
+  return remaining_providers(job).empty() ? std::vector<BrokenProvider>{} : job.selection().providers->broken;
 }
 
 Objection against_provider(const Correction& job, const std::string& name) {
@@ -45,10 +52,7 @@ Objection against_provider(const Correction& job, const std::string& name) {
   for (const BrokenProvider& broken : avoidable_providers(job)) {
     if (broken.name == name) return printable("libfabric's " + name + " provider fails in " + broken.failure, 160);
   }
-  const auto& providers = job.selection().providers;
-  if (working_providers(job).empty() || contains(providers->working, name) || contains(providers->untested, name)) {
-    return {};
-  }
+  if (working_providers(job).empty() || contains(remaining_providers(job), name)) return {};
   return "the old value selects no provider that libfabric offers";
 }
 
@@ -64,7 +68,7 @@ void correct_provider_list(Correction& job, std::string_view variable) {
   for (const BrokenProvider& broken : avoidable_providers(job)) {
     if (!contains(named, broken.name)) continue;
     const bool slides_to_tcp = !job.on_tcp() && only(left, is_rdma_provider).empty() &&
-                               !only(working_providers(job), is_rdma_provider).empty();
+                               !only(remaining_providers(job), is_rdma_provider).empty();
     return job.set(variable, slides_to_tcp ? "" : join(only(left, is_plain_name), ","),
                    *against_provider(job, broken.name));
   }
@@ -94,9 +98,7 @@ void exclude_broken_providers(Correction& job) {
   if (only(rdma.empty() ? working_providers(job) : rdma, admitted).empty()) filter.entries.clear();
   if (!rdma.empty() && only(filter_in(job, intel_variable).named(), is_socket_provider).empty()) {
     // MPICH ranks providers by their features, and may put sockets above the RDMA provider that is left.
-    for (const ProviderNames& listed : {job.selection().providers->working, job.selection().providers->untested}) {
-      for (const std::string& name : only(listed, is_socket_provider)) broken.push_back(name);
-    }
+    for (const std::string& name : only(remaining_providers(job), is_socket_provider)) broken.push_back(name);
   }
   exclude_providers(job, filter.entries, broken, *against_provider(job, in_reach.front()));
 }

@@ -1,0 +1,24 @@
+// Builds a libfabric endpoint with the calls, flags and order of MPICH's MPI_Init, which Intel MPI and MVAPICH share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/probe/libfabric.hpp"
+
+namespace fabric_check {
+
+enum class Trial : char { works = 'w', broken = 'b', untested = 'u' };
+
+struct TrialResult {
+  Trial trial = Trial::untested;
+  std::string failure;
+};
+
+// The providers of reliable endpoints, layers included ("verbs;ofi_rxm"), in the library's order.
+std::vector<std::string> list_providers(const Libfabric& api);
+
+// For a process that is about to exit: it closes nothing, because a fault in closing is none of MPI_Init's.
+TrialResult build_mpi_endpoint(const Libfabric& api, const std::string& provider);
+
+}  // namespace fabric_check
