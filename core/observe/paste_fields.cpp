@@ -167,7 +167,9 @@ std::vector<PasteField> find_paste_fields(std::string_view text) {
     const std::vector<Match> matches = match_keys(line);
     if (matches.empty()) {
       // Mail programs wrap a long line between its key and its value.
-      if (!fields.empty() && fields.back().value.empty()) fields.back().value = field_value(line);
+      if (!fields.empty() && (fields.back().value.empty() || fields.back().value.ends_with("]:"))) {
+        fields.back().value = field_value(fields.back().value + std::string{line});
+      }
       continue;
     }
     const std::string source = source_of(line.substr(0, matches.front().start));
