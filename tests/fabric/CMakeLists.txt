@@ -1,0 +1,3 @@
+# probes.bats runs this in the VM lab.
+add_executable(fabric_probe_test probe_test.cpp)
+target_link_libraries(fabric_probe_test PRIVATE fabric_check_core GTest::gtest_main)

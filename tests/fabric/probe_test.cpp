@@ -1,0 +1,248 @@
+// The probes on Soft-RoCE. probes.bats stages each suite's fault, and runs it as a job step of the ordinary user.
+// Suites that swap addresses need two nodes.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <thread>
+
+#include "core/observe/inventory_reader.hpp"
+#include "core/probe/open_port.hpp"
+#include "core/probe/port_address.hpp"
+#include "core/probe/rc_meter.hpp"
+#include "tests/unit/probe/waiting.hpp"
+
+namespace fabric_check {
+namespace {
+
+using namespace std::chrono_literals;
+using Datagrams = std::vector<std::string>;
+
+constexpr PortChoice by_ud{};
+constexpr PortChoice by_cm{.through_rdma_cm = true};
+
+const Port& rail(std::size_t number) {
+  static const Inventory inventory = read_inventory("").value();
+  return inventory.ports.at(number);
+}
+
+template <typename Probe>
+Probe opened(tl::expected<Probe, AccessError> probe) {
+  if (!probe) throw std::runtime_error(probe.error().detail);
+  return std::move(*probe);
+}
+
+template <typename Probe>
+AccessError error_of(const tl::expected<Probe, AccessError>& probe) {
+  return probe ? AccessError{.detail = "it opened"} : probe.error();
+}
+
+std::string slurm_variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr) throw std::runtime_error(fmt::format("{} is not set: run this through probes.bats", name));
+  return value;
+}
+
+bool on_first_node() { return slurm_variable("SLURM_PROCID") == "0"; }
+
+// Gives the other node's text, through the shared directory, and calls `work` while it waits.
+template <typename Work>
+std::string swap_text(const std::string& text, Work work) {
+  static int swaps = 0;
+  const std::string stem = fmt::format("swap-{}-{}-", slurm_variable("SLURM_JOB_ID"), ++swaps);
+  EXPECT_TRUE(replace_file(stem + (on_first_node() ? "0" : "1"), text, 0644));
+  Result<std::string> theirs = tl::unexpected<std::string>("nothing");
+  work_until({}, work, [&] { return (theirs = read_file(stem + (on_first_node() ? "1" : "0"), 1024)).has_value(); });
+  return theirs.value();
+}
+
+std::string swap_text(const std::string& text) {
+  return swap_text(text, [] {});
+}
+
+// Both nodes send a small datagram, then a full one and a small one again. Gives what came, sorted.
+Datagrams cross(const Port& on, const PortChoice& choice, std::size_t expected, Duration linger = 0s) {
+  const auto port = opened(open_port(on, choice));
+  const std::string peer = swap_text(port->address());
+  Datagrams received;
+  const auto work = [&] { collect(*port, received); };
+  for (const std::string& datagram : {std::string{"first"}, patterned(port->mtu()), std::string{"last"}}) {
+    EXPECT_LE(port->send(peer, datagram), Sent::resolving);
+  }
+  work_until({port->fd()}, work, [&] { return received.size() >= expected; });
+  work_until(
+      {port->fd()}, work, [&] { return received.size() > expected; }, linger);
+  swap_text("done", work);
+  std::sort(received.begin(), received.end());
+  return received;
+}
+
+const Datagrams all_three{patterned(1024), "first", "last"};
+
+Measurement measure(const Port& port, Duration second_node_delay = 0s) {
+  const auto meter = opened(open_meter(port, {}));
+  const std::string peer = swap_text(meter->address());
+  if (!on_first_node()) std::this_thread::sleep_for(second_node_delay);
+  const Time began = Clock::now();
+  meter->start(peer);
+  while (!meter->result()) std::this_thread::sleep_for(20ms);
+  const Measurement result = meter->result().value_or(Measurement{});
+  fmt::print("{}: {:.0f} us, {:.1f} Mbit/s, in {} ms\n", port.label(), result.latency_us, result.gbps * 1000,
+             (Clock::now() - began) / 1ms);
+  swap_text("done");
+  return result;
+}
+
+class MemlockLimit {
+ public:
+  explicit MemlockLimit(rlim_t bytes) {
+    getrlimit(RLIMIT_MEMLOCK, &usual_);
+    const rlimit lowered{bytes, usual_.rlim_max};
+    EXPECT_EQ(setrlimit(RLIMIT_MEMLOCK, &lowered), 0);
+  }
+  ~MemlockLimit() { setrlimit(RLIMIT_MEMLOCK, &usual_); }
+
+ private:
+  rlimit usual_{};
+};
+
+// Every way of opening the first rail gives this fault.
+void expect_fault(AccessFault fault, bool everybody, const std::string& detail) {
+  for (const AccessError& error :
+       {error_of(open_port(rail(0), by_ud)), error_of(open_port(rail(0), by_cm)), error_of(open_meter(rail(0), {}))}) {
+    EXPECT_EQ(name_of(error.fault), name_of(fault)) << error.detail;
+    EXPECT_EQ(error.everybody, everybody);
+    EXPECT_NE(error.detail.find(detail), std::string::npos) << error.detail;
+  }
+  EXPECT_EQ(file_closed_to_users(rail(0)).has_value(), everybody);
+}
+
+// First in the file, because libibverbs warns of a low limit only at its first call.
+TEST(Healthy, TooLittleLockedMemoryIsNamed) {
+  const MemlockLimit limit{0};
+  expect_fault(AccessFault::memlock, false, "limit of 0 KiB");
+}
+
+TEST(Healthy, BothRailsWorkUnder64KiBOfLockedMemory) {
+  const MemlockLimit limit{65536};
+  const auto other_rail = opened(open_port(rail(1), by_ud));
+  EXPECT_EQ(cross(rail(0), by_ud, 3), all_three);
+  EXPECT_EQ(cross(rail(0), by_cm, 3), all_three);
+  EXPECT_TRUE(open_meter(rail(0), {}));
+}
+
+TEST(Healthy, ALinkLocalGidAndAChosenPartitionWork) {
+  EXPECT_EQ(cross(rail(0), {.gid_kind = GidKind::roce_v2_link_local, .pkey = 0x7fff}, 3), all_three);
+}
+
+TEST(Healthy, ABurstOfSixteenPingPairsLosesNothing) {
+  for (const PortChoice& choice : {by_ud, by_cm}) {
+    const auto hub = opened(open_port(rail(0), choice));
+    const auto sender = opened(open_port(rail(0), choice));
+    const std::string peer = swap_text(hub->address());
+    Datagrams received;
+    const auto work = [&] { collect(*hub, received), collect(*sender, received); };
+    for (int i = 0; i < 8; ++i) {
+      for (DatagramPort* port : {hub.get(), sender.get()}) {
+        port->send(peer, "ping");
+        port->send(peer, patterned(port->mtu()));
+      }
+    }
+    EXPECT_TRUE(work_until({hub->fd(), sender->fd()}, work, [&] { return received.size() == 32; })) << received.size();
+    swap_text("done", work);
+  }
+}
+
+TEST(Healthy, DeadAddressesAreUnreachableAndDelayNobody) {
+  const auto port = opened(open_port(rail(0), by_ud));
+  const std::string peer = swap_text(port->address());
+  // Unused addresses of the lab's own rail.
+  std::vector<std::string> dead;
+  for (std::uint8_t host = 240; host < 248; ++host) {
+    UdAddress address = parse_ud_address(peer).value_or(UdAddress{});
+    address.at.gid.s6_addr[15] = host;
+    EXPECT_EQ(port->send(dead.emplace_back(to_text(address)), "ping"), Sent::resolving);
+  }
+  port->send(peer, "ping");
+  Datagrams received;
+  const auto work = [&] { collect(*port, received); };
+  const auto dead_are = [&](Sent state) {
+    return std::all_of(dead.begin(), dead.end(), [&](const std::string& to) { return port->send(to, "") == state; });
+  };
+  work_until({port->fd()}, work, [&] { return port->send(peer, "ping") == Sent::done; });
+  EXPECT_TRUE(dead_are(Sent::resolving));
+  EXPECT_TRUE(work_until({port->fd()}, work, [&] { return !received.empty() && dead_are(Sent::unreachable); }));
+  swap_text("done", work);
+}
+
+TEST(Healthy, RdmaCmAdmitsOnlyTheRightToken) {
+  const auto port = opened(open_port(rail(0), by_cm));
+  CmAddress peer = parse_cm_address(swap_text(port->address())).value_or(CmAddress{});
+  ++peer.token;
+  Datagrams received;
+  const auto work = [&] { collect(*port, received); };
+  EXPECT_TRUE(work_until({port->fd()}, work, [&] { return port->send(to_text(peer), "ping") == Sent::unreachable; }));
+  swap_text("done", work);
+  EXPECT_TRUE(received.empty());
+}
+
+TEST(Healthy, BadInputIsALocalFault) {
+  for (const PortChoice& choice : {by_ud, by_cm}) {
+    const auto port = opened(open_port(rail(0), choice));
+    EXPECT_EQ(port->send("nonsense", "ping"), Sent::local_fault);
+    EXPECT_EQ(port->send(port->address(), patterned(port->mtu() + 1)), Sent::local_fault);
+  }
+  const auto meter = opened(open_meter(rail(0), {}));
+  EXPECT_FALSE(meter->result());
+  meter->start("nonsense");
+  EXPECT_EQ(meter->result().value_or(Measurement{.gbps = 1}).gbps, 0);
+}
+
+TEST(Healthy, TheMeterWaitsForALatePeer) {
+  const Measurement result = measure(rail(0), 600ms);
+  EXPECT_GT(result.latency_us, 0);
+  EXPECT_GT(result.gbps, 0);
+}
+
+TEST(Throttled, TheMeterSeesTwoMegabitsOnThatRailOnly) {
+  const double slow = measure(rail(0)).gbps;
+  EXPECT_GT(slow, 0);
+  EXPECT_LT(slow, 0.003);
+  EXPECT_GT(measure(rail(1)).gbps, slow);
+}
+
+TEST(RdmaDropped, NothingCrossesThatRail) {
+  EXPECT_EQ(cross(rail(0), by_ud, 0, 300ms), Datagrams{});
+  EXPECT_EQ(cross(rail(0), by_cm, 0, 300ms), Datagrams{});
+  EXPECT_EQ(measure(rail(0)).gbps, 0);
+  EXPECT_EQ(cross(rail(1), by_ud, 3), all_three);
+}
+
+TEST(LargeDropped, SmallDatagramsStillCross) {
+  EXPECT_EQ(cross(rail(0), by_ud, 2, 200ms), (Datagrams{"first", "last"}));
+  EXPECT_EQ(cross(rail(0), by_cm, 2, 200ms), (Datagrams{"first", "last"}));
+}
+
+TEST(RootOnly, IsNamed) {
+  expect_fault(AccessFault::mode, true, rail(0).device_file + " has mode 0600 and owner root:root");
+  EXPECT_TRUE(open_port(rail(1), by_ud));
+}
+
+TEST(OtherGroup, IsNamed) {
+  expect_fault(AccessFault::mode, false, "mode 0660 and owner root:daemon");
+  EXPECT_TRUE(open_port(rail(1), by_ud));
+}
+
+TEST(DeviceMissing, IsNamed) {
+  expect_fault(AccessFault::file_missing, true, rail(0).device_file);
+  EXPECT_TRUE(open_port(rail(1), by_ud));
+}
+
+TEST(DeviceCgroup, IsNamed) { expect_fault(AccessFault::cgroup, false, rail(0).device_file); }
+
+TEST(NoProvider, IsNamed) { expect_fault(AccessFault::library_missing, false, "librxe-rdmav"); }
+
+TEST(OldProvider, IsNamed) { expect_fault(AccessFault::library_abi, false, "librxe-rdmav2.so"); }
+
+}  // namespace
+}  // namespace fabric_check
