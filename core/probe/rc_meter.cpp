@@ -30,7 +30,7 @@ constexpr std::size_t fewest_latency_samples = 9;
 constexpr std::size_t most_latency_samples = 1000;
 constexpr milliseconds bandwidth_slice{40};
 constexpr std::size_t bandwidth_slices = 7;
-// More is put in flight only while writes return this soon, so a slow link never builds a long queue.
+// More is put in flight only while it adds less than this to the round trip, so a slow link never builds a long queue.
 constexpr milliseconds short_queue_delay{10};
 // Hardware answers within this. Anything slower is waited for asleep.
 constexpr microseconds spin_time{50};
@@ -86,7 +86,7 @@ class MeterEnd {
     Measurement result;
     if (!connect() || !meet_at(MeterStage::connected)) return result;
     result.latency_us = measure_latency();
-    if (meet_at(MeterStage::latency_measured)) result.gbps = measure_bandwidth();
+    if (meet_at(MeterStage::latency_measured)) result.gbps = measure_bandwidth(result.latency_us);
     return result;
   }
 
@@ -152,12 +152,13 @@ class MeterEnd {
   }
 
   // The median over slices of time, which a slow start or a stall of the machine does not move.
-  double measure_bandwidth() {
+  double measure_bandwidth(double latency_us) {
     struct Write {
       Time posted;
       std::size_t bytes;
     };
     const std::size_t largest = std::min<std::size_t>(bytes_, peer_.bytes) - payload_offset;
+    const auto prompt = short_queue_delay + std::chrono::duration<double, std::micro>{2 * latency_us};
     std::deque<Write> in_flight;
     std::size_t write_bytes = first_write_bytes;
     std::size_t depth = 4;
@@ -171,7 +172,7 @@ class MeterEnd {
       }
       if (!await_write()) break;
       const Time now = Clock::now();
-      if (now - in_flight.front().posted < short_queue_delay) {
+      if (now - in_flight.front().posted < prompt) {
         if (write_bytes == largest) depth = std::min(depth + 1, max_writes_in_flight);
         write_bytes = std::min(write_bytes + first_write_bytes / 2, largest);
       }

@@ -132,7 +132,9 @@ TEST(Healthy, BothRailsWorkUnder64KiBOfLockedMemory) {
 }
 
 TEST(Healthy, ALinkLocalGidAndAChosenPartitionWork) {
-  EXPECT_EQ(cross(rail(0), {.gid_kind = GidKind::roce_v2_link_local, .pkey = 0x7fff}, 3), all_three);
+  Port port = rail(0);
+  port.pkeys = {{0, 0xffff}};
+  EXPECT_EQ(cross(port, {.gid_kind = GidKind::roce_v2_link_local, .pkey = 0x7fff}, 3), all_three);
 }
 
 TEST(Healthy, ABurstOfSixteenPingPairsLosesNothing) {

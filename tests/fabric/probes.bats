@@ -17,7 +17,7 @@ teardown() { lab heal; }
 
 # passes SUITE SRUN_OPTION: the suite exists and passes, and no library prints anything.
 passes() {
-  run --separate-stderr lab run srun --label "$2" ./fabric_probe_test --gtest_filter="$1.*"
+  run --separate-stderr lab run srun --quiet --label "$2" ./fabric_probe_test --gtest_filter="$1.*"
   # shellcheck disable=SC2154
   printf '%s\n' "$output" "$stderr"
   [[ $status == 0 && -z $stderr && $output == *"OK ] $1."* ]]
