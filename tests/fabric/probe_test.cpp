@@ -139,6 +139,7 @@ TEST(Healthy, ALinkLocalGidAndAChosenPartitionWork) {
 
 TEST(Healthy, ABurstOfSixteenPingPairsLosesNothing) {
   for (const PortChoice& choice : {by_ud, by_cm}) {
+    SCOPED_TRACE(choice.through_rdma_cm ? "rdma_cm" : "UD");
     const auto hub = opened(open_port(rail(0), choice));
     const auto sender = opened(open_port(rail(0), choice));
     const std::string peer = swap_text(hub->address());
