@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
+#include <functional>
 #include <thread>
 
 #include "core/observe/inventory_reader.hpp"
@@ -46,18 +47,14 @@ std::string slurm_variable(const char* name) {
 bool on_first_node() { return slurm_variable("SLURM_PROCID") == "0"; }
 
 // Gives the other node's text, through the shared directory, and calls `work` while it waits.
-template <typename Work>
-std::string swap_text(const std::string& text, Work work) {
+std::string swap_text(
+    const std::string& text, const std::function<void()>& work = [] {}) {
   static int swaps = 0;
   const std::string stem = fmt::format("swap-{}-{}-", slurm_variable("SLURM_JOB_ID"), ++swaps);
   EXPECT_TRUE(replace_file(stem + (on_first_node() ? "0" : "1"), text, 0644));
   Result<std::string> theirs = tl::unexpected<std::string>("nothing");
   work_until({}, work, [&] { return (theirs = read_file(stem + (on_first_node() ? "1" : "0"), 1024)).has_value(); });
   return theirs.value();
-}
-
-std::string swap_text(const std::string& text) {
-  return swap_text(text, [] {});
 }
 
 // Both nodes send a small datagram, then a full one and a small one again. Gives what came, sorted.
