@@ -32,7 +32,8 @@ the terms of version 3.
 
 %build
 CFLAGS="%{optflags}" CXXFLAGS="%{optflags}" cmake -G Ninja -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON \
-  -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} -DCMAKE_INSTALL_LIBEXECDIR=libexec
+  -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} -DCMAKE_INSTALL_LIBEXECDIR=libexec \
+  -DCMAKE_MODULE_LINKER_FLAGS=-Wl,-z,lazy
 cmake --build build %{?_smp_mflags}
 
 %install

@@ -202,15 +202,16 @@ resume_nodes() {
 }
 
 lab_reset() {
-  lab_heal
   [[ ! -e $lab/reconfigured ]] || lab_reconfigure ''
   on_login start_slurm
+  # Jobs go first, because a device cannot be put back while one of them has it open.
   if ! queue_is_empty; then
     on_nodes "$(lab_nodes)" start_slurm
     lab_root scancel --quiet --user "$lab_user" </dev/null
     lab_root scancel --quiet --user root </dev/null
     wait_until 120 queue_is_empty || die "jobs remain after scancel"
   fi
+  lab_heal
   on_login restore
   on_nodes "$(lab_nodes)" restore
   wait_until 120 resume_nodes || die "nodes are not idle: $(node_states | xargs)"

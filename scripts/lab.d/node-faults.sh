@@ -1,7 +1,7 @@
 # Faults that a node stages on itself. Each records how to undo it, and heal replays those records backwards.
 # shellcheck shell=bash disable=SC2154
 
-readonly undo_log=/run/lab/undo
+readonly undo_log=/run/lab/undo devices_disordered=/run/lab/disordered
 
 on_heal() { echo "${*@Q}" >>"$undo_log"; }
 
@@ -11,6 +11,17 @@ heal() {
   mapfile -t steps <"$undo_log"
   rm "$undo_log"
   for ((step = ${#steps[@]} - 1; step >= 0; step--)); do eval "${steps[step]}"; done
+  [[ ! -e $devices_disordered ]] || reorder_rdma_devices
+}
+
+# Libraries take the first device in the order of creation, which must be the same on every node.
+reorder_rdma_devices() {
+  local rail
+  for ((rail = 1; rail < rails; rail++)); do
+    rdma link delete "rxe$rail"
+    add_rdma_device "$rail" "rxe$rail"
+  done
+  rm "$devices_disordered"
 }
 
 rail_interface() { echo "eth$(($1 + 1))"; }
@@ -148,4 +159,5 @@ fault_rail_absent() {
   device=$(rail_device "$1")
   rdma link delete "$device"
   on_heal add_rdma_device "$1" "$device"
+  : >"$devices_disordered"
 }
