@@ -158,7 +158,9 @@ class MeterEnd {
       std::size_t bytes;
     };
     const std::size_t largest = std::min<std::size_t>(bytes_, peer_.bytes) - payload_offset;
-    const auto prompt = short_queue_delay + std::chrono::duration<double, std::micro>{2 * latency_us};
+    const std::chrono::duration<double, std::micro> round_trip{latency_us};
+    const auto prompt = short_queue_delay + 2 * round_trip;
+    const auto slice = bandwidth_slice + 8 * round_trip;
     std::deque<Write> in_flight;
     std::size_t write_bytes = first_write_bytes;
     std::size_t depth = 4;
@@ -174,11 +176,11 @@ class MeterEnd {
       const Time now = Clock::now();
       if (now - in_flight.front().posted < prompt) {
         if (write_bytes == largest) depth = std::min(depth + 1, max_writes_in_flight);
-        write_bytes = std::min(write_bytes + first_write_bytes / 2, largest);
+        write_bytes = std::min(write_bytes + write_bytes / 4, largest);
       }
       slice_bytes += in_flight.front().bytes;
       in_flight.pop_front();
-      if (now - slice_began >= bandwidth_slice) {
+      if (now - slice_began >= slice) {
         const double nanoseconds = std::chrono::duration<double, std::nano>(now - slice_began).count();
         rates.push_back(8 * static_cast<double>(std::exchange(slice_bytes, 0)) / nanoseconds);
         slice_began = now;
