@@ -6,7 +6,6 @@
 #include <rdma/fi_errno.h>
 
 #include <array>
-#include <cstring>
 
 #include "core/model/text.hpp"
 
@@ -19,12 +18,12 @@ std::uint32_t shared_api_version(const Libfabric& api) {
   return std::min<std::uint32_t>(api.version(), FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION));
 }
 
-fi_info* offers_for_mpi(const Libfabric& api, const std::string& provider, std::uint64_t capabilities) {
+// The hints name no provider, because Intel's libfabric finds none by a layered name.
+fi_info* offers_for_mpi(const Libfabric& api, std::uint64_t capabilities) {
   fi_info* hints = api.dupinfo(nullptr);
   if (hints == nullptr) return nullptr;
   hints->caps = capabilities;
   hints->mode = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV | FI_RX_CQ_DATA;
-  hints->fabric_attr->prov_name = strdup(provider.c_str());
   hints->domain_attr->threading = FI_THREAD_DOMAIN;
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
   hints->domain_attr->mr_mode = FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
@@ -104,14 +103,14 @@ TrialResult build_mpi_endpoint(const Libfabric& api, const std::string& provider
   constexpr std::uint64_t full = tagged | FI_ATOMIC;
   fi_info* offers = nullptr;
   for (const std::uint64_t capabilities : {full, tagged, least}) {
-    if (offers == nullptr) offers = offers_for_mpi(api, provider, capabilities);
+    if (offers == nullptr) offers = offers_for_mpi(api, capabilities);
   }
   // One bad device does not make a bad provider.
   std::vector<std::string> domains;
   TrialResult first;
   for (fi_info* offer = offers; offer != nullptr && domains.size() < max_domains_tried; offer = offer->next) {
     const std::string domain = offer->domain_attr->name == nullptr ? "" : offer->domain_attr->name;
-    if (contains(domains, domain)) continue;
+    if (provider != offer->fabric_attr->prov_name || contains(domains, domain)) continue;
     TrialResult result = build_on(api, offer);
     if (result.trial != Trial::broken) return result;
     if (domains.empty()) first = std::move(result);

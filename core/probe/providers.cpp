@@ -16,70 +16,50 @@
 namespace fabric_check {
 namespace {
 
-// The child writes lines: one of these or a Trial, then text.
-constexpr char line_error = 'E';
-constexpr char line_listed = 'L';
-constexpr char line_trying = 'T';
-constexpr std::size_t max_trial_output = 65536;
+constexpr std::size_t max_survey_bytes = 65536;
+// The survey ends this much before the deadline, to have time to end a stuck trial and report.
+constexpr auto survey_margin = std::chrono::milliseconds{250};
+// It answers with this and a message, or with a line per provider: a Trial, the name, a tab and the failure.
+constexpr char survey_error = 'E';
 
-struct Survey {
-  std::optional<std::vector<std::string>> listed;  // With layers.
-  std::map<std::string, TrialResult> tried;        // By core provider.
-
-  [[nodiscard]] bool found(Trial trial) const {
-    return std::any_of(tried.begin(), tried.end(), [&](const auto& entry) { return entry.second.trial == trial; });
-  }
-};
+// Intel's libfabric reads the second as it does the first.
+constexpr std::array provider_variables{"FI_PROVIDER", "I_MPI_OFI_PROVIDER"};
 
 // The providers that the job's variables leave to it.
-struct JobChoice {
-  std::array<ProviderFilter, 2> filters;
-
+class JobChoice {
+ public:
   explicit JobChoice(const Environment& job) {
-    if (const auto found = job.find("FI_PROVIDER"); found != job.end())
-      filters[0] = parse_provider_filter(found->second);
-    if (const auto found = job.find("I_MPI_OFI_PROVIDER"); found != job.end()) {
-      filters[1] = parse_provider_filter(found->second);
+    for (const char* name : provider_variables) {
+      const auto found = job.find(name);
+      filters_.push_back(found == job.end() ? ProviderFilter{} : parse_provider_filter(found->second));
     }
   }
-  // Where the two disagree, FI_PROVIDER is the one that will be kept.
+
+  // Lower is sooner. Where the two disagree, FI_PROVIDER is the one that will be kept.
   [[nodiscard]] int rank(const std::string& provider) const {
-    return (filters[0].admits(provider) ? 0 : 2) + (filters[1].admits(provider) ? 0 : 1);
+    return (filters_[0].admits(provider) ? 0 : 2) + (filters_[1].admits(provider) ? 0 : 1);
   }
+
   [[nodiscard]] std::vector<std::string> named() const {
-    std::vector<std::string> names = filters[0].named();
-    for (std::string& name : filters[1].named()) names.push_back(std::move(name));
+    std::vector<std::string> names = filters_[0].named();
+    for (std::string& name : filters_[1].named()) names.push_back(std::move(name));
     return names;
   }
+
+ private:
+  std::vector<ProviderFilter> filters_;
 };
 
-// The job's own choices first. MPI takes reliability over datagrams (ofi_rxd) only as a last resort.
-std::vector<std::string> order_of_trials(std::vector<std::string> listed, const JobChoice& choice) {
-  std::erase_if(listed, [](const std::string& name) { return is_node_local_provider(core_provider(name)); });
-  const auto key = [&](const std::string& name) {
-    return std::pair{choice.rank(core_provider(name)), name.ends_with(";ofi_rxd")};
-  };
-  std::stable_sort(listed.begin(), listed.end(), [&](const auto& a, const auto& b) { return key(a) < key(b); });
-  return listed;
-}
-
-std::optional<std::string> next_trial(const Survey& survey, const JobChoice& choice) {
-  std::optional<std::string> settled_on;
-  for (const std::string& name : order_of_trials(*survey.listed, choice)) {
-    const std::string core = core_provider(name);
-    const auto tried = survey.tried.find(core);
-    if (tried == survey.tried.end()) {
-      // MPICH ranks by features, and so takes sockets although tcp comes first.
-      const bool outranks =
-          core == "sockets" && choice.rank(core) == 0 && settled_on && is_socket_provider(*settled_on);
-      if (!settled_on || outranks) return name;
-    } else if (!settled_on) {
-      // Another provider matters only once the job is known to need one.
-      const Trial trial = tried->second.trial;
-      if (trial == Trial::works || (trial == Trial::untested && !survey.found(Trial::broken))) settled_on = core;
-    }
-  }
-  return std::nullopt;
+// Providers print, and that must not pass for the answer.
+Result<std::string> ask_child(const std::function<std::string()>& work, Time deadline) {
+  auto child = Child::fork([&] {
+    const Fd answer{fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    write_all(answer.get(), work());
+    return std::string{};
+  });
+  if (!child) return tl::unexpected(child.error());
+  return child->finish(deadline, max_survey_bytes);
 }
 
 void adopt_library_variables(const Environment& job) {
@@ -93,95 +73,91 @@ void adopt_library_variables(const Environment& job) {
   }
   for (const std::string& name : inherited) unsetenv(name.c_str());
   for (const auto& [name, value] : job) {
-    if (steers_library(name) && name != "FI_PROVIDER") setenv(name.c_str(), value.c_str(), 1);
+    if (steers_library(name) && !contains(provider_variables, name)) setenv(name.c_str(), value.c_str(), 1);
   }
 }
 
-std::string run_trials(const std::string& library, const Environment& job, Survey survey) {
-  // Providers print, and a crash must leave no core file in the user's directory.
-  const Fd parent{fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  const rlimit no_core{};
-  setrlimit(RLIMIT_CORE, &no_core);
-  const auto tell = [&](char kind, std::string_view text) {
-    write_all(parent.get(), kind + printable(text, 4096) + '\n');
-  };
+// libfabric reads FI_PROVIDER once, and a failed provider may leave damage behind. So each trial gets a process in
+// which the library is loaded but has not yet been called.
+TrialResult try_provider(const Libfabric& api, const std::string& layered, Time deadline) {
+  const auto answer = ask_child(
+      [&] {
+        setenv("FI_PROVIDER", core_provider(layered).c_str(), 1);
+        const TrialResult result = build_mpi_endpoint(api, layered);
+        return static_cast<char>(result.trial) + result.failure;
+      },
+      deadline);
+  if (answer && !answer->empty()) return {static_cast<Trial>(answer->front()), answer->substr(1)};
+  const std::string how = answer ? "exited" : answer.error();
+  // SIGKILL comes from outside: the step's memory limit, or its end.
+  const bool died = how.starts_with("exited") || (how.starts_with("was killed") && !how.ends_with(strsignal(SIGKILL)));
+  return {died ? Trial::broken : Trial::untested, "start-up: the process " + how};
+}
 
+// The job's own choices first. MPI takes reliability over datagrams (ofi_rxd) only as a last resort.
+std::vector<std::string> order_of_trials(const std::string& listing, const JobChoice& choice) {
+  const std::vector<std::string_view> names = split(listing, ',');
+  std::vector<std::string> order{names.begin(), names.end()};
+  const auto key = [&](const std::string& name) {
+    return std::pair{choice.rank(core_provider(name)), name.ends_with(";ofi_rxd")};
+  };
+  std::stable_sort(order.begin(), order.end(), [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  return order;
+}
+
+std::string run_survey(const std::string& library, const Environment& job, Time deadline) {
+  const rlimit no_core_file{};
+  setrlimit(RLIMIT_CORE, &no_core_file);
   adopt_library_variables(job);
   const auto api = load_libfabric(library);
-  if (!api) {
-    tell(line_error, api.error());
-    return {};
-  }
-  survey.listed = list_providers(*api);
-  tell(line_listed, join(*survey.listed, ","));
+  if (!api) return survey_error + api.error();
+  const auto listing = ask_child([&] { return join(list_providers(*api), ","); }, deadline);
+  if (!listing) return survey_error + ("the process that listed libfabric's providers " + listing.error());
+
   const JobChoice choice{job};
-  while (const auto provider = next_trial(survey, choice)) {
-    tell(line_trying, core_provider(*provider));
-    const TrialResult result = build_mpi_endpoint(*api, *provider);
-    tell(static_cast<char>(result.trial), result.failure);
-    survey.tried[core_provider(*provider)] = result;
+  std::vector<std::string> seen;
+  std::optional<std::string> settled_on;
+  bool any_broken = false;
+  std::string lines;
+  for (const std::string& layered : order_of_trials(*listing, choice)) {
+    const std::string name = printable(core_provider(layered), 64);
+    if (name.empty() || contains(seen, name)) continue;
+    seen.push_back(name);
+    // MPICH ranks by features, and so takes sockets although tcp comes first.
+    const bool outranks = name == "sockets" && choice.rank(name) == 0 && is_socket_provider(settled_on.value_or(""));
+    TrialResult result;
+    if ((!settled_on || outranks) && !is_node_local_provider(name) && Clock::now() < deadline) {
+      result = try_provider(*api, layered, deadline);
+      any_broken = any_broken || result.trial == Trial::broken;
+      // Another provider matters only once the job is known to need one.
+      if (result.trial == Trial::works || !any_broken) settled_on = name;
+    }
+    lines.append(1, static_cast<char>(result.trial)).append(name + '\t' + printable(result.failure, 200) + '\n');
   }
-  return {};
+  return lines;
 }
 
-// Adds what one child finds. Returns whether it died in a trial, so that another must go on.
-Result<bool> extend_survey(Survey& survey, const std::string& library, const Environment& job, Time deadline) {
-  auto child = Child::fork([&] { return run_trials(library, job, survey); });
-  if (!child) return tl::unexpected(child.error());
-  std::string output;
-  for (auto piece = child->read_some(deadline); piece && !piece->empty() && output.size() < max_trial_output;
-       piece = child->read_some(deadline)) {
-    output += *piece;
-  }
-  const Result<> ended = child->wait(deadline);
-
-  std::optional<std::string> trying;
-  for (const std::string_view line : split(output, '\n')) {
-    const std::string text{line.substr(1)};
-    if (line[0] == line_error) return tl::unexpected(text);
-    if (line[0] == line_listed) {
-      const std::vector<std::string_view> names = split(text, ',');
-      survey.listed.emplace(names.begin(), names.end());
-    } else if (line[0] == line_trying) {
-      trying = text;
-    } else if (trying) {
-      survey.tried[*std::exchange(trying, std::nullopt)] = {static_cast<Trial>(line[0]), text};
+Result<Providers> survey_providers(const std::string& library, const Environment& job, Time deadline) {
+  const auto answer = ask_child([&] { return run_survey(library, job, deadline - survey_margin); }, deadline);
+  if (!answer) return tl::unexpected("the process that loaded " + printable(library, 200) + " " + answer.error());
+  if (answer->starts_with(survey_error)) return tl::unexpected(printable(answer->substr(1)));
+  Providers providers;
+  for (const std::string_view line : split(*answer, '\n')) {
+    const auto trial = static_cast<Trial>(line.front());
+    const std::size_t tab = line.find('\t');
+    const std::string name{line.substr(1, tab - 1)};
+    if (trial == Trial::broken) {
+      providers.broken.push_back({name, std::string{line.substr(tab + 1)}});
+    } else {
+      (trial == Trial::works ? providers.working : providers.untested).push_back(name);
     }
   }
-  const std::string how = ended ? "exited" : ended.error();
-  if (!survey.listed) return tl::unexpected("the process that loaded " + printable(library, 200) + " " + how);
-  if (!trying || Clock::now() >= deadline) return false;
-  // SIGKILL comes from outside: the step's memory limit, or its end.
-  const bool killed = how.ends_with(strsignal(SIGKILL));
-  survey.tried[*trying] = {killed ? Trial::untested : Trial::broken, "start-up: the process " + how};
-  return true;
+  return providers;
 }
 
 bool is_reported(const Providers& providers, const std::string& name) {
   return contains(providers.working, name) || contains(providers.untested, name) ||
          std::any_of(providers.broken.begin(), providers.broken.end(), [&](const auto& b) { return b.name == name; });
-}
-
-Result<Providers> survey_providers(const std::string& library, const Environment& job, Time deadline) {
-  Survey survey;
-  for (bool more = true; more;) {
-    const auto extended = extend_survey(survey, library, job, deadline);
-    if (!extended) return tl::unexpected(extended.error());
-    more = *extended;
-  }
-  Providers providers;
-  for (const std::string& layered : *survey.listed) {
-    const std::string name = core_provider(layered);
-    if (name.empty() || is_reported(providers, name)) continue;
-    const TrialResult& result = survey.tried[name];
-    if (result.trial == Trial::broken) {
-      providers.broken.push_back({name, result.failure});
-    } else {
-      (result.trial == Trial::works ? providers.working : providers.untested).push_back(name);
-    }
-  }
-  return providers;
 }
 
 // A forked child cannot take on the job's LD_LIBRARY_PATH, which a provider's plugin may need in order to load.

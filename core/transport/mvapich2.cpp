@@ -40,14 +40,12 @@ std::vector<std::string_view> active_devices(const Correction& job) {
 }
 
 // Every node must open as many devices, also one on which the user's list was kept.
-std::size_t rail_limit(const Correction& job, const RailVariables& names, std::size_t listed) {
-  const std::size_t wanted =
-      listed > 0 ? listed : parse_integer<std::size_t>(job.get(names.device_count).value_or("")).value_or(0);
+std::size_t rail_limit(const Correction& job, const RailVariables& names, const std::vector<std::string_view>& listed) {
+  // "mlx5_0:1" was meant as one device and its port.
+  auto wanted = static_cast<std::size_t>(
+      std::count_if(listed.begin(), listed.end(), [](std::string_view name) { return !parse_integer<int>(name); }));
+  if (wanted == 0) wanted = parse_integer<std::size_t>(job.get(names.device_count).value_or("")).value_or(0);
   return wanted == 0 ? max_hcas : std::min(wanted, max_hcas);
-}
-
-void set_port_number(Correction& job, const RailVariables& names, PortNumber number, const std::string& reason) {
-  job.set(names.port, number ? std::to_string(*number) : "", reason);
 }
 
 // With two ports per device it ignores the port number.
@@ -91,11 +89,14 @@ void correct_rails(Correction& job, const RailVariables& names) {
   std::string reason = job.against_any_port().value_or(works ? "a port is left out on another node" : no_port_reason);
   if (works && !peers_get_list) reason = pinned_reason;
 
-  for (const PortNumber number : numbers) {
-    if (listed.size() > max_hcas || !rails_work(job, listed, number)) continue;
-    if (number != given) set_port_number(job, names, number, reason);
-    return;
-  }
+  const auto set_port_for = [&](const std::vector<std::string_view>& devices) {
+    const auto fits =
+        std::find_if(numbers.begin(), numbers.end(), [&](PortNumber n) { return rails_work(job, devices, n); });
+    if (fits != numbers.end() && *fits != given) job.set(names.port, *fits ? std::to_string(**fits) : "", reason);
+    return fits != numbers.end();
+  };
+  if (listed.size() <= max_hcas && set_port_for(listed)) return;
+
   PortNumber best = numbers.front();
   if (!given || rails_on(job, given).empty()) {
     best = *std::max_element(numbers.begin(), numbers.end(), [&](PortNumber a, PortNumber b) {
@@ -104,9 +105,9 @@ void correct_rails(Correction& job, const RailVariables& names) {
   }
   std::vector<std::string> devices = rails_on(job, best);
   if (devices.empty()) return;
-  devices.resize(std::min(devices.size(), rail_limit(job, names, listed.size())));
+  devices.resize(std::min(devices.size(), rail_limit(job, names, listed)));
   job.set(names.devices, join(devices, ":"), reason);
-  if (best != given) set_port_number(job, names, best, reason);
+  set_port_for({devices.begin(), devices.end()});
 }
 
 void correct_mvapich2(Correction& job) {

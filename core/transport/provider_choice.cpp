@@ -1,5 +1,6 @@
 // FI_PROVIDER, which all users of libfabric read, and I_MPI_OFI_PROVIDER, which Intel MPI reads from 2019.
 #include "core/model/text.hpp"
+#include "core/observe/port_values.hpp"
 #include "core/transport/provider_filter.hpp"
 #include "core/transport/stacks.hpp"
 
@@ -42,7 +43,8 @@ ProviderNames remaining_providers(const Correction& job) {
 
 // Empty unless some other provider is left to turn to.
 std::vector<BrokenProvider> avoidable_providers(const Correction& job) {
-  return remaining_providers(job).empty() ? std::vector<BrokenProvider>{} : job.selection().providers->broken;
+  const bool other = !only(remaining_providers(job), std::not_fn(is_node_local_provider)).empty();
+  return other ? job.selection().providers->broken : std::vector<BrokenProvider>{};
 }
 
 Objection against_provider(const Correction& job, const std::string& name) {
@@ -79,6 +81,7 @@ void correct_provider_list(Correction& job, std::string_view variable) {
 }
 
 void exclude_providers(Correction& job, ProviderNames excluded, const ProviderNames& more, const std::string& reason) {
+  excluded = only(excluded, [](const std::string& entry) { return printable(entry) == entry; });
   for (const std::string& name : more) {
     if (is_plain_name(name) && !contains(excluded, name)) excluded.push_back(name);
   }
@@ -146,12 +149,16 @@ void pin_provider(Correction& job) {
 void settle_provider_conflict(Correction& job) {
   const ProviderNames intel = filter_in(job, intel_variable).named();
   const ProviderFilter filter = filter_in(job, filter_variable);
-  if (!intel.empty() && !filter.admits(intel.front())) job.set(intel_variable, "", "it contradicts FI_PROVIDER");
+  const ProviderNames admitted = only(intel, [&](const std::string& name) { return filter.admits(name); });
+  if (!intel.empty() && admitted.empty()) job.set(intel_variable, "", "it contradicts FI_PROVIDER");
 }
 
 }  // namespace
 
 void choose_provider(Correction& job) {
+  if (const auto name = job.get(intel_variable); name && contains(remaining_providers(job), lower_case(*name))) {
+    job.set(intel_variable, lower_case(*name), "Intel MPI knows providers only in lower case");
+  }
   correct_provider_list(job, intel_variable);
   correct_provider_list(job, filter_variable);
   const Objection against_rdma = job.against_rdma();
