@@ -96,7 +96,7 @@ std::vector<std::string> list_providers(const Libfabric& api) {
   return names;
 }
 
-TrialResult build_mpi_endpoint(const Libfabric& api, const std::string& provider) {
+TrialResult build_mpi_endpoint(const Libfabric& api) {
   constexpr std::uint64_t least =
       FI_MSG | FI_MULTI_RECV | FI_RMA | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
   constexpr std::uint64_t tagged = least | FI_TAGGED | FI_DIRECTED_RECV;
@@ -110,7 +110,8 @@ TrialResult build_mpi_endpoint(const Libfabric& api, const std::string& provider
   TrialResult first;
   for (fi_info* offer = offers; offer != nullptr && domains.size() < max_domains_tried; offer = offer->next) {
     const std::string domain = offer->domain_attr->name == nullptr ? "" : offer->domain_attr->name;
-    if (provider != offer->fabric_attr->prov_name || contains(domains, domain)) continue;
+    const bool same_layers = std::string_view{offer->fabric_attr->prov_name} == offers->fabric_attr->prov_name;
+    if (!same_layers || contains(domains, domain)) continue;
     TrialResult result = build_on(api, offer);
     if (result.trial != Trial::broken) return result;
     if (domains.empty()) first = std::move(result);

@@ -79,11 +79,11 @@ void adopt_library_variables(const Environment& job) {
 
 // libfabric reads FI_PROVIDER once, and a failed provider may leave damage behind. So each trial gets a process in
 // which the library is loaded but has not yet been called.
-TrialResult try_provider(const Libfabric& api, const std::string& layered, Time deadline) {
+TrialResult try_provider(const Libfabric& api, const std::string& provider, Time deadline) {
   const auto answer = ask_child(
       [&] {
-        setenv("FI_PROVIDER", core_provider(layered).c_str(), 1);
-        const TrialResult result = build_mpi_endpoint(api, layered);
+        setenv("FI_PROVIDER", provider.c_str(), 1);
+        const TrialResult result = build_mpi_endpoint(api);
         return static_cast<char>(result.trial) + result.failure;
       },
       deadline);
@@ -127,7 +127,7 @@ std::string run_survey(const std::string& library, const Environment& job, Time 
     const bool outranks = name == "sockets" && choice.rank(name) == 0 && is_socket_provider(settled_on.value_or(""));
     TrialResult result;
     if ((!settled_on || outranks) && !is_node_local_provider(name) && Clock::now() < deadline) {
-      result = try_provider(*api, layered, deadline);
+      result = try_provider(*api, name, deadline);
       any_broken = any_broken || result.trial == Trial::broken;
       // Another provider matters only once the job is known to need one.
       if (result.trial == Trial::works || !any_broken) settled_on = name;
