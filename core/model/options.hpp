@@ -1,6 +1,8 @@
 // The items of --fabric-check=ITEM,...
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +26,14 @@ struct Options {
 };
 
 inline constexpr std::size_t max_options_bytes = 256;
+
+// `full` meets every pair of up to 64 nodes. Each of its rounds extends the deadline.
+inline constexpr std::chrono::seconds full_round_time{5};
+inline constexpr int max_full_nodes = 64;
+constexpr int full_rounds(int nodes) { return nodes < 2 ? 0 : std::min(nodes + nodes % 2, max_full_nodes) - 1; }
+constexpr std::chrono::seconds extra_time(const Options& options, int nodes) {
+  return full_round_time * (options.full ? full_rounds(nodes) : 0);
+}
 
 // The error names the bad item and lists the valid ones.
 tl::expected<Options, std::string> parse_options(std::string_view items);

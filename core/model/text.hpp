@@ -18,6 +18,7 @@ std::string_view trim(std::string_view text);
 std::optional<std::string_view> after_prefix(std::string_view text, std::string_view prefix);
 // One line of printable ASCII, cut to `limit` bytes: safe for terminals, logs and drain reasons.
 std::string printable(std::string_view text, std::size_t limit = 1000);
+std::string lower_case(std::string_view text);
 // Orders mlx5_2 before mlx5_10.
 bool natural_less(std::string_view a, std::string_view b);
 

@@ -13,7 +13,6 @@ namespace fabric_check {
 
 constexpr std::size_t max_ports_per_machine = 1024;
 
-std::string lower_case(std::string_view text);
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes);
 std::optional<int> parse_decimal_or_hex(std::string_view text);
 // "2.5 Gb/sec" gives 2.5. Zero if the text begins with no plausible number.

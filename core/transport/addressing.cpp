@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "core/model/text.hpp"
-#include "core/observe/port_values.hpp"
 
 namespace fabric_check {
 namespace {

@@ -1,6 +1,5 @@
 // Intel MPI up to 2018: DAPL, OFA and TCP. From 2019 it runs on libfabric, and only its launcher is steered here.
 #include "core/model/text.hpp"
-#include "core/observe/port_values.hpp"
 #include "core/transport/stacks.hpp"
 
 namespace fabric_check {

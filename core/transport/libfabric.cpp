@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 
 #include "core/model/text.hpp"
-#include "core/observe/port_values.hpp"
 #include "core/transport/addressing.hpp"
 #include "core/transport/provider_filter.hpp"
 #include "core/transport/stacks.hpp"

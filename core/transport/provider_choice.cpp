@@ -1,6 +1,5 @@
 // FI_PROVIDER, which all users of libfabric read, and I_MPI_OFI_PROVIDER, which Intel MPI reads from 2019.
 #include "core/model/text.hpp"
-#include "core/observe/port_values.hpp"
 #include "core/transport/provider_filter.hpp"
 #include "core/transport/stacks.hpp"
 

@@ -1,7 +1,6 @@
 #include "core/transport/provider_filter.hpp"
 
 #include "core/model/text.hpp"
-#include "core/observe/port_values.hpp"
 #include "core/transport/correction.hpp"
 
 namespace fabric_check {

@@ -1,0 +1,76 @@
+#include "core/judge/drain_policy.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t max_reason_bytes = 200;
+constexpr int max_probation_doublings = 10;
+
+int allowed_drains(const DrainBudget& budget, std::size_t cluster_size) {
+  if (!budget.percent) return budget.amount;
+  return std::max(1, static_cast<int>(cluster_size * budget.amount / 100));
+}
+
+}  // namespace
+
+std::string drain_reason(const Finding& finding) {
+  return printable(fmt::format("{}{}{}{}: observed {}, expected {}", message_prefix, name_of(finding.code),
+                               finding.port.empty() ? "" : " ", printable(finding.port, 64),
+                               printable(finding.observed, 80), finding.expected),
+                   max_reason_bytes);
+}
+
+DrainPlan plan_drains(const Grouped<Fault>& faults, const Hosts& hosts, const std::vector<PoolNode>& pool,
+                      const DrainBudget& budget, const std::function<bool(const std::string&)>& is_shared) {
+  std::map<std::string_view, const PoolNode*> by_name;
+  for (const PoolNode& node : pool) by_name[node.name] = &node;
+  const auto ours = [](const PoolNode& node) { return node.reason.starts_with(message_prefix); };
+  const int allowed = allowed_drains(budget, pool.size());
+  const auto room = allowed - std::count_if(pool.begin(), pool.end(), ours);
+
+  DrainPlan plan;
+  std::map<std::string, RankSet> spared;
+  for (const int rank : ranks_in(faults).within(RankSet::all(static_cast<int>(hosts.size()))).list()) {
+    const auto is_due = [&](const Group<Fault>& group) {
+      const Fault& fault = group.value;
+      return group.ranks.has(rank) && (fault.when == DrainWhen::now || fault.second_check ||
+                                       (fault.when == DrainWhen::unless_shared && !is_shared(hosts[rank])));
+    };
+    const auto due = std::find_if(faults.begin(), faults.end(), is_due);
+    const auto node = by_name.find(hosts[rank]);
+    if (node == by_name.end() || node->second->drained || node->second->down || !node->second->reason.empty()) {
+      spared["it is out of service already"].insert(rank);
+    } else if (due == faults.end()) {
+      spared["that takes a second check"].insert(rank);
+    } else if (std::ssize(plan.orders) >= room) {
+      spared[fmt::format("max_drained ({}) is reached", allowed)].insert(rank);
+    } else {
+      plan.orders.push_back({rank, drain_reason(due->value.finding)});
+    }
+  }
+  for (const auto& [why, ranks] : spared) plan.spared.emplace_back(ranks, why);
+  return plan;
+}
+
+bool is_blamed_by_peers(Code code) { return code == Code::port_unreachable || code == Code::large_packets_lost; }
+
+bool may_resume(const PoolNode& node, const History& history, const Config& config, std::int64_t now) {
+  if (!node.drained_by_us()) return false;
+  const std::string_view words = std::string_view{node.reason}.substr(message_prefix.size());
+  const auto code = from_name<Code>(words.substr(0, words.find_first_of(" :")));
+  // A reason that only begins like ours was written by a person.
+  if (!code) return false;
+  if (!is_blamed_by_peers(*code)) return history.passes_in_a_row >= passes_to_resume;
+  // The node cannot see this fault by itself, so only a job can tell whether it is gone.
+  const int doublings = std::clamp(history.times_blamed - 1, 0, max_probation_doublings);
+  return now - node.reason_time >= config.probation.count() << doublings;
+}
+
+}  // namespace fabric_check

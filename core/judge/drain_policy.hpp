@@ -1,0 +1,52 @@
+// When a node leaves the pool, and when it comes back.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/model/config.hpp"
+#include "core/model/history.hpp"
+#include "core/model/host_list.hpp"
+#include "core/model/verdict.hpp"
+
+namespace fabric_check {
+
+inline constexpr std::string_view message_prefix = "fabric-check: ";
+inline constexpr int passes_to_resume = 3;
+
+// A node as the scheduler has it.
+struct PoolNode {
+  std::string name;
+  bool drained = false;  // Or draining.
+  bool down = false;     // Or failing.
+  std::string reason;
+  std::int64_t reason_time = 0;
+
+  [[nodiscard]] bool drained_by_us() const { return drained && reason.starts_with(message_prefix); }
+};
+
+struct DrainOrder {
+  int rank = 0;
+  std::string reason;
+};
+
+// "fabric-check: link-down mlx5_0:1: observed Down, expected Active"
+std::string drain_reason(const Finding& finding);
+
+struct DrainPlan {
+  std::vector<DrainOrder> orders;
+  std::vector<std::pair<RankSet, std::string>> spared;  // Each with the reason why.
+};
+
+// `is_shared` tells whether another job runs on a node.
+DrainPlan plan_drains(const Grouped<Fault>& faults, const Hosts& hosts, const std::vector<PoolNode>& pool,
+                      const DrainBudget& budget, const std::function<bool(const std::string&)>& is_shared);
+
+bool is_blamed_by_peers(Code code);
+
+// For a node that has just passed its own check, with that pass counted in its history.
+bool may_resume(const PoolNode& node, const History& history, const Config& config, std::int64_t now);
+
+}  // namespace fabric_check

@@ -1,0 +1,81 @@
+#include "core/judge/history_rules.hpp"
+
+#include <algorithm>
+
+#include "core/judge/counter_rules.hpp"
+#include "core/judge/drain_policy.hpp"
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::int64_t day = std::int64_t{24} * 3600;
+constexpr std::int64_t suspicion_lifetime = day;
+// After a week a slower rate is the port's normal one, and a node's earlier blame is forgiven.
+constexpr std::int64_t week = 7 * day;
+// A port that has not passed for this long, while others did, has been retired.
+constexpr std::int64_t port_lifetime = 30 * day;
+
+void remember_passes(History& history, const Profile& profile, const std::vector<std::string>& usable,
+                     std::int64_t now) {
+  if (usable.empty()) return;
+  std::erase_if(history.passed, [&](const auto& entry) { return now - entry.second.time > port_lifetime; });
+  for (const PortFacts& port : profile.ports) {
+    if (port.incidental || !contains(usable, port.label())) continue;
+    PassedPort& passed = history.passed[port.label()];
+    if (port.rate_gbps >= passed.rate_gbps || port.fabric != passed.fabric || now - passed.rate_time > week) {
+      passed = {port.fabric, port.rate_gbps, now};
+    }
+    passed.time = now;
+  }
+  // A renamed device leaves its old name behind, which must not count as one more port.
+  std::erase_if(history.passed, [&](const auto& entry) {
+    const auto named = [&](const PortFacts& port) { return port.label() == entry.first; };
+    return std::none_of(profile.ports.begin(), profile.ports.end(), named);
+  });
+}
+
+}  // namespace
+
+void remember_verdict(History& history, const Verdict& verdict, int rank, const Profile& profile, bool with_peers,
+                      std::int64_t now) {
+  const Settlement* own = value_of(verdict.nodes, rank);
+  if (verdict.verified() && own != nullptr) remember_passes(history, profile, own->usable, now);
+  if (verdict.verified() && (with_peers || (history.suspicion && history.suspicion->code == Code::port_init))) {
+    history.suspicion.reset();
+  }
+  const Fault* fault = value_of(verdict.faults, rank);
+  if (fault == nullptr) return;
+  history.passes_in_a_row = 0;
+  const Code code = fault->finding.code;
+  if (verdict.drained.has(rank)) {
+    history.suspicion.reset();
+    history.maybe_drained = true;
+    ++history.drains;
+    if (!is_blamed_by_peers(code)) return;
+    history.times_blamed = now - history.last_blamed > week ? 1 : history.times_blamed + 1;
+    history.last_blamed = now;
+  } else if (with_peers && fault->when != DrainWhen::now) {
+    const auto& known = history.suspicion;
+    if (!known || known->code != code || now - known->since > suspicion_lifetime) history.suspicion = {code, now};
+  }
+}
+
+std::vector<CounterEvent> remember_counters(History& history, const CounterSample& sample, const std::string& job) {
+  std::vector<CounterEvent> risen;
+  if (history.counters) risen = counter_events(*history.counters, sample, job);
+  history.counters = sample;
+  std::vector<CounterEvent>& events = history.events;
+  events.insert(events.end(), risen.begin(), risen.end());
+  if (events.size() > max_history_events) events.erase(events.begin(), events.end() - max_history_events);
+  return risen;
+}
+
+std::optional<Code> ripe_suspicion(const History& history, const Config& config, std::int64_t now) {
+  if (!history.suspicion) return std::nullopt;
+  const std::int64_t age = now - history.suspicion->since;
+  const bool ripe = age >= config.recheck_after.count() && age <= suspicion_lifetime;
+  return ripe ? std::optional{history.suspicion->code} : std::nullopt;
+}
+
+}  // namespace fabric_check

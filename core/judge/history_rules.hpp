@@ -1,0 +1,27 @@
+// How checks change what a node remembers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/config.hpp"
+#include "core/model/history.hpp"
+#include "core/model/profile.hpp"
+#include "core/model/verdict.hpp"
+
+namespace fabric_check {
+
+inline constexpr std::size_t max_history_events = 200;
+
+// `with_peers`: other nodes took part. A node alone can neither raise a suspicion nor clear it.
+void remember_verdict(History& history, const Verdict& verdict, int rank, const Profile& profile, bool with_peers,
+                      std::int64_t now);
+
+// Gives the counters that rose since the last sample, which are put down to `job`.
+std::vector<CounterEvent> remember_counters(History& history, const CounterSample& sample, const std::string& job);
+
+// A fault that an earlier check saw, long enough ago that seeing it now is a second check.
+std::optional<Code> ripe_suspicion(const History& history, const Config& config, std::int64_t now);
+
+}  // namespace fabric_check

@@ -1,0 +1,21 @@
+// A node's profile, from what it has, what the site says of it and what it remembers.
+#pragma once
+
+#include <optional>
+
+#include "core/model/history.hpp"
+#include "core/model/profile.hpp"
+
+namespace fabric_check {
+
+// Keeps at most max_ports ports, those with a link before those without.
+void limit_ports(Inventory& inventory);
+
+// Its ports are the inventory's, in the same order.
+Profile make_profile(const Inventory& inventory, const Config& config, const History& history,
+                     std::optional<Fabric> asked, std::int64_t now);
+
+// Equal on ports that are likely to reach each other.
+std::string subnet_of(const Inventory& inventory, const Port& port);
+
+}  // namespace fabric_check

@@ -1,0 +1,30 @@
+// How a refused batch job goes back to the queue.
+#pragma once
+
+#include <string>
+
+#include "core/model/host_list.hpp"
+
+namespace fabric_check {
+
+inline constexpr int refusals_before_hold = 3;
+
+// A job as the scheduler has it.
+struct QueuedJob {
+  std::string admin_comment;
+  Hosts excluded;
+  Hosts required;
+  Hosts eligible;  // The nodes of its partition.
+  int nodes = 0;
+};
+
+struct RequeuePlan {
+  int refusal = 1;  // The count lives in the comment, since the next try may be on other nodes.
+  bool hold = false;
+  std::string admin_comment;
+  Hosts excluded;  // The whole new list. It never makes the job impossible to run.
+};
+
+RequeuePlan plan_requeue(const QueuedJob& job, const Hosts& named, const std::string& cause);
+
+}  // namespace fabric_check

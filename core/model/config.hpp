@@ -1,0 +1,55 @@
+// The site's settings. docs/configuration.md describes the file.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/inventory.hpp"
+
+namespace fabric_check {
+
+inline constexpr const char* default_config_path = "/etc/fabric-check.toml";
+inline constexpr std::size_t max_config_bytes = 1 << 20;
+inline constexpr std::chrono::seconds default_timeout{20};
+inline constexpr std::chrono::seconds min_timeout{5};
+// Slurm kills a health check after a minute, and may drain a node whose step ignores a cancellation for as long.
+inline constexpr std::chrono::seconds max_timeout{55};
+
+enum class Mode { enforce, observe, off };
+constexpr auto names_of(Mode /*tag*/) { return std::array{"enforce", "observe", "off"}; }
+
+struct Expectation {
+  std::optional<Fabric> fabric;
+  int ports = 1;
+  double min_rate_gbps = 0;
+  FABRIC_CHECK_FIELDS(Expectation, fabric, ports, min_rate_gbps);
+};
+
+struct DrainBudget {
+  int amount = 10;
+  bool percent = true;
+};
+
+// The settings as they apply to one node.
+struct Config {
+  Mode mode = Mode::enforce;
+  std::chrono::seconds timeout = default_timeout;
+  DrainBudget max_drained;
+  bool allow_waiver = true;
+  std::chrono::seconds recheck_after{60};
+  std::chrono::seconds probation{600};
+  std::string metrics_file;
+  bool through_rdma_cm = false;
+  std::optional<Expectation> expect;
+  std::vector<std::string> ignore;  // Devices, or ports as "mlx5_0:2".
+};
+
+// "20s", "10m" or "2h".
+std::optional<std::chrono::seconds> parse_duration(std::string_view text);
+
+// The `timeout` of a configuration text, for callers that must bound the helper and so cannot ask it.
+std::chrono::seconds scan_timeout(std::string_view text);
+
+}  // namespace fabric_check

@@ -1,0 +1,82 @@
+// What a node tells the others about itself. It holds no name or address, so that like nodes share one profile.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/access.hpp"
+#include "core/model/config.hpp"
+#include "core/model/finding.hpp"
+#include "core/model/inventory.hpp"
+#include "core/model/providers.hpp"
+
+namespace fabric_check {
+
+// Bit N stands for Profile::ports[N].
+using PortMask = std::uint64_t;
+inline constexpr std::size_t max_ports = 64;
+constexpr PortMask port_bit(std::size_t index) { return index < max_ports ? PortMask{1} << index : 0; }
+
+struct PortFacts {
+  std::string device;
+  int number = 1;
+  Fabric fabric = Fabric::ib;
+  PortState state = PortState::active;
+  LinkLayer link_layer = LinkLayer::unspecified;
+  std::string physical_state;
+  double rate_gbps = 0;
+  int width = 0;
+  int mtu = 0;
+  std::string model;
+  std::string firmware;
+  std::vector<GidKind> gid_kinds;    // Ascending.
+  std::vector<std::uint16_t> pkeys;  // In slot order.
+  bool ignored = false;
+  bool incidental = false;  // An Ethernet port that merely can do RDMA, such as a management NIC.
+  bool passed_before = false;
+  double earlier_rate_gbps = 0;  // Set only if it was faster then.
+  std::optional<AccessError> access;
+  FABRIC_CHECK_FIELDS(PortFacts, device, number, fabric, state, link_layer, physical_state, rate_gbps, width, mtu,
+                      model, firmware, gid_kinds, pkeys, ignored, incidental, passed_before, earlier_rate_gbps, access);
+
+  [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
+  [[nodiscard]] bool active() const { return state == PortState::active; }
+  [[nodiscard]] bool has_link() const { return state >= PortState::init; }
+  [[nodiscard]] bool counts_for(Fabric kind) const { return fabric == kind && !ignored; }
+  [[nodiscard]] bool ready_for(Fabric kind) const { return counts_for(kind) && active() && !access; }
+};
+
+// Limits of this size and above are all alike.
+inline constexpr std::uint64_t ample_memlock = std::uint64_t{1} << 30;
+
+struct Memlock {
+  std::uint64_t task = ample_memlock;  // What a task would get.
+  std::uint64_t hard = ample_memlock;  // What it can be raised to.
+  FABRIC_CHECK_FIELDS(Memlock, task, hard);
+};
+
+// A kind of fabric that the node has passed on, and the sum of its ports' rates then.
+struct PassedFabric {
+  Fabric fabric = Fabric::tcp;
+  double gbps = 0;
+  FABRIC_CHECK_FIELDS(PassedFabric, fabric, gbps);
+};
+
+struct Profile {
+  std::vector<PortFacts> ports;
+  std::vector<PassedFabric> passed;
+  std::optional<Expectation> expect;
+  Memlock memlock;
+  std::vector<Finding> findings;              // About the host; they matter only to a job on RDMA.
+  std::vector<std::string> bridge_addresses;  // Those of interfaces that lead to no other node.
+  std::optional<Providers> providers;
+  std::vector<Code> suspected;  // Faults that an earlier check saw, long enough ago to count as a first look.
+  bool would_change = false;    // Among nodes just like it, it would correct a variable.
+  bool has_stored_result = false;
+  FABRIC_CHECK_FIELDS(Profile, ports, passed, expect, memlock, findings, bridge_addresses, providers, suspected,
+                      would_change, has_stored_result);
+};
+
+}  // namespace fabric_check

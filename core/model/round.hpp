@@ -1,0 +1,103 @@
+// A check is a series of rounds. The deciding node sends a Plan down a tree, and a Summary comes back up.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/grouped.hpp"
+#include "core/model/host_list.hpp"
+#include "core/model/options.hpp"
+#include "core/model/profile.hpp"
+#include "core/model/verdict.hpp"
+
+namespace fabric_check {
+
+enum class Purpose {
+  recall,   // Profiles only, for a job that has a stored result.
+  probe,    // Each node probes a few others.
+  retest,   // The same on fresh queue pairs, with more partners and more patience.
+  settle,   // Each node turns the choice into its own ports and variables.
+  measure,  // One round of the all-pairs tournament.
+};
+constexpr auto names_of(Purpose /*tag*/) { return std::array{"recall", "probe", "retest", "settle", "measure"}; }
+
+struct Plan {
+  Purpose purpose = Purpose::probe;
+  RankSet nodes;
+  std::optional<Choice> choice;  // Absent: each pair probes the fastest kind that both have.
+  int basis = 0;                 // To settle: the round whose echoes give the rails.
+  int pairing = 0;               // To measure: which round of the tournament.
+  FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing);
+
+  [[nodiscard]] bool probes() const { return purpose != Purpose::recall && purpose != Purpose::settle; }
+};
+
+// One end's ports in a probed pair of nodes.
+struct EndResult {
+  PortMask probed = 0;
+  PortMask lost = 0;        // No full-size echo, with any port of the other end.
+  PortMask small_only = 0;  // Those of the lost that did pass small packets.
+  FABRIC_CHECK_FIELDS(EndResult, probed, lost, small_only);
+};
+
+// Reported only once it has passed, or both ends have confirmed that they were listening.
+struct EdgeResult {
+  int slot = 0;                 // Which of the prober's targets. Unlike a rank, it is the same on every node.
+  Fabric fabric = Fabric::tcp;  // TCP: the two have no RDMA kind in common.
+  EndResult prober;
+  EndResult target;
+  bool subnets_differ = false;  // Set only with a loss.
+  int connections_passed = 0;
+  int connections_failed = 0;
+  bool large_segments_lost = false;
+  std::string connection_error;
+  std::string duplicate_address;
+  FABRIC_CHECK_FIELDS(EdgeResult, slot, fabric, prober, target, subnets_differ, connections_passed, connections_failed,
+                      large_segments_lost, connection_error, duplicate_address);
+};
+
+struct Summary {
+  Grouped<Profile> profiles;
+  Grouped<EdgeResult> edges;  // By prober.
+  Grouped<Finding> name_findings;
+  Grouped<std::string> networks;  // Only in a retest, since they may differ by rack.
+  Grouped<Settlement> settlements;
+  Grouped<PairFigure> figures;
+  FABRIC_CHECK_FIELDS(Summary, profiles, edges, name_findings, networks, settlements, figures);
+
+  void merge(const Summary& other) {
+    merge_into(profiles, other.profiles);
+    merge_into(edges, other.edges);
+    merge_into(name_findings, other.name_findings);
+    merge_into(networks, other.networks);
+    merge_into(settlements, other.settlements);
+    merge_into(figures, other.figures);
+  }
+
+  [[nodiscard]] RankSet heard() const {
+    RankSet ranks = ranks_in(profiles);
+    ranks.merge(ranks_in(settlements));
+    return ranks;
+  }
+};
+
+// A finished round, as the deciding node has it.
+struct Round {
+  Plan plan;
+  int leader = 0;
+  Summary summary;
+  bool no_common_rail = false;
+};
+
+// What is being checked.
+struct Job {
+  Hosts hosts;
+  Options options;               // Its fabric is the one asked for, by option or by variable.
+  std::optional<Choice> stored;  // An earlier result of this job, to be reused if every node has it.
+  bool may_probe = true;         // Whether to probe afresh if not.
+
+  [[nodiscard]] int size() const { return static_cast<int>(hosts.size()); }
+};
+
+}  // namespace fabric_check
