@@ -1,0 +1,162 @@
+#include "core/check/local_machine.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <random>
+
+#include "core/judge/decision.hpp"
+#include "core/judge/diagnosis.hpp"
+#include "core/judge/fabric_choice.hpp"
+#include "core/judge/host_rules.hpp"
+#include "core/judge/own_profile.hpp"
+#include "core/model/network.hpp"
+#include "core/model/text.hpp"
+#include "core/observe/inventory_reader.hpp"
+#include "core/probe/open_port.hpp"
+#include "core/probe/rc_meter.hpp"
+#include "core/probe/tcp_sockets.hpp"
+#include "core/transport/correct.hpp"
+
+namespace fabric_check {
+namespace {
+
+bool leads_to_peers(const Interface& interface) { return !interface.host_local && interface.carrier; }
+
+PortChoice port_choice(const std::optional<Choice>& choice, const Config& config) {
+  return {choice ? choice->gid_kind : std::nullopt, choice ? choice->pkey : std::nullopt, config.through_rdma_cm};
+}
+
+}  // namespace
+
+Inventory read_inventory_or_throw(const std::string& root) {
+  auto inventory = read_inventory(root);
+  if (!inventory) throw std::runtime_error(inventory.error());
+  return std::move(*inventory);
+}
+
+void LocalMachine::survey_ahead(const Plan& plan) {
+  Survey first = survey(plan);
+  ahead_.emplace(plan, std::move(first));
+}
+
+Survey LocalMachine::survey(const Plan& plan) {
+  if (auto ahead = std::exchange(ahead_, std::nullopt); ahead && ahead->first == plan) return std::move(ahead->second);
+  inventory_ = context_.read_inventory();
+  limit_ports(inventory_);
+  Survey survey{
+      make_profile(inventory_, context_.config, context_.history, context_.options.fabric, seconds_since_epoch())};
+  survey.profile.memlock = context_.memlock;
+  survey.profile.providers = context_.providers;
+  survey.profile.has_stored_result = context_.stored_ports.has_value();
+  for (const Interface& interface : inventory_.interfaces) {
+    if (!leads_to_peers(interface)) continue;
+    survey.addresses.insert(survey.addresses.end(), interface.addresses.begin(), interface.addresses.end());
+  }
+  if (plan.probes() && context_.opens_devices) open_ports(plan.choice, survey);
+  if (plan.probes()) predict(survey.profile);
+  profile_ = survey.profile;
+  return survey;
+}
+
+void LocalMachine::open_ports(const std::optional<Choice>& choice, Survey& survey) const {
+  std::random_device random;
+  survey.token = std::uint64_t{random()} << 32 | random();
+  std::vector<Port> opened;
+  for (std::size_t index = 0; index < inventory_.ports.size(); ++index) {
+    const Port& port = inventory_.ports[index];
+    PortFacts& facts = survey.profile.ports[index];
+    if (!facts.ready_for(choice ? choice->fabric : port.fabric)) continue;
+    auto open = open_port(port, port_choice(choice, context_.config));
+    if (!open) {
+      facts.access = open.error();
+      continue;
+    }
+    facts.mtu = static_cast<int>((*open)->mtu());
+    CardPort card{static_cast<int>(index),     port.fabric,        port.rate_gbps,
+                  subnet_of(inventory_, port), (*open)->address(), facts.mtu};
+    survey.ports.push_back({std::move(card), std::move(*open)});
+    opened.push_back(port);
+  }
+  if (!context_.access_of_user || opened.empty()) return;
+  const AccessErrors errors = context_.access_of_user(opened);
+  for (PortFacts& facts : survey.profile.ports) {
+    if (const auto error = errors.find(facts.label()); error != errors.end()) facts.access = error->second;
+  }
+  std::erase_if(survey.ports, [&](const OpenPort& port) { return survey.profile.ports[port.card.index].access; });
+}
+
+// What would hold in a job of nodes just like this one.
+void LocalMachine::predict(Profile& profile) const {
+  const Choice choice = first_choice({.options = context_.options}, {.profiles = {{profile, RankSet::of(0)}}});
+  const std::vector<std::string> usable = ready_ports(profile, choice.fabric);
+  profile.would_change = !correct_transport(inventory_, selection(choice, usable), context_.environment).empty();
+  for (Finding& finding : profile.findings) {
+    const auto counts = [&](const PortFacts& port) {
+      return port.label() == finding.port && port.counts_for(choice.fabric);
+    };
+    if (std::none_of(profile.ports.begin(), profile.ports.end(), counts)) finding.severity = Severity::note;
+  }
+  for (const Finding& finding : judge_host(inventory_, usable)) profile.findings.push_back(finding);
+}
+
+Selection LocalMachine::selection(const Choice& choice, std::vector<std::string> usable) const {
+  Selection selection{.fabric = choice.fabric,
+                      .asked = choice.asked,
+                      .export_when = context_.options.export_when,
+                      .usable = std::move(usable),
+                      .gid_kind = choice.gid_kind,
+                      .pkey = choice.pkey,
+                      .interface_corrected = !choice.network.empty(),
+                      .providers = choice.providers};
+  selection.ports_left_out = choice.ports_left_out;
+  for (const Interface& interface : inventory_.interfaces) {
+    const auto has_address = [&](const auto& holds) {
+      return std::any_of(interface.addresses.begin(), interface.addresses.end(), holds);
+    };
+    if (has_address([&](const std::string& own) { return contains(choice.duplicate_addresses, host_of(own)); })) {
+      selection.misleading_interfaces.push_back(interface.name);
+    } else if (selection.interface.empty() && leads_to_peers(interface) &&
+               (choice.network.empty() ||
+                has_address([&](const std::string& own) { return in_network(own, choice.network); }))) {
+      selection.interface = interface.name;
+    }
+  }
+  return selection;
+}
+
+Settlement LocalMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {
+  Settlement settlement = plain_settlement(profile_, usable.value_or(context_.stored_ports.value_or(Hosts{})));
+  // A stored port may have gone down since.
+  std::erase_if(settlement.usable,
+                [&](const std::string& label) { return !contains(ready_ports(profile_, choice.fabric), label); });
+  if (choice.fabric != Fabric::tcp && settlement.usable.empty()) return settlement;
+  settlement.changes = correct_transport(inventory_, selection(choice, settlement.usable), context_.environment);
+  return settlement;
+}
+
+TcpProbe* LocalMachine::tcp() {
+  if (!tcp_) tcp_ = open_tcp_probe().value_or(nullptr);
+  return tcp_->get();
+}
+
+std::string LocalMachine::host_name() const { return own_host_name(); }
+
+std::unique_ptr<Meter> LocalMachine::open_meter(const std::string& label, const Choice& choice) {
+  for (const Port& port : inventory_.ports) {
+    if (port.label() == label)
+      return fabric_check::open_meter(port, port_choice(choice, context_.config)).value_or(nullptr);
+  }
+  return nullptr;
+}
+
+std::int64_t seconds_since_epoch() { return std::time(nullptr); }
+
+std::string own_host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace fabric_check

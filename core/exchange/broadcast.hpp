@@ -1,0 +1,37 @@
+// Passes the verdict down the tree, around any node that does not take it.
+#pragma once
+
+#include <map>
+
+#include "core/exchange/outbox.hpp"
+#include "core/exchange/timing.hpp"
+#include "core/judge/topology.hpp"
+
+namespace fabric_check {
+
+class Broadcast {
+ public:
+  Broadcast(Outbox& outbox, const Timing& timing, SharedMessage verdict, int rank, Time now);
+
+  // Tells when to call again; Time::max() once it is over.
+  Time advance(Time now);
+  [[nodiscard]] bool missed_some() const { return missed_some_; }
+  [[nodiscard]] const Verdict& verdict() const { return *message_->verdict; }
+
+ private:
+  struct Delivery {
+    Time posted;
+    bool bypassed = false;
+  };
+
+  void post_below(int rank, Time now);
+
+  Outbox& outbox_;
+  const Timing& timing_;
+  SharedMessage message_;
+  Topology topology_;
+  std::map<int, Delivery> waiting_;
+  bool missed_some_ = false;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,53 @@
+// Pings from one node's ports to another's, until every port at both ends has a partner.
+#pragma once
+
+#include <vector>
+
+#include "core/exchange/machine.hpp"
+#include "core/exchange/ping.hpp"
+
+namespace fabric_check {
+
+class EchoTrial {
+ public:
+  // Without a `fabric`, it takes the fastest kind that both have.
+  EchoTrial(const Survey& own, const Card& target, std::optional<Fabric> fabric);
+
+  // One volley. False if a ping that matters could not leave, so that its silence must not count.
+  bool ping(int volley);
+  void take_echo(const Ping& echo);
+
+  [[nodiscard]] bool passed() const { return matched_own_ == own_ports_ && matched_target_ == target_ports_; }
+  void describe(EdgeResult& result) const;
+  // The target's ports that echoed in full to any of these ports of ours.
+  [[nodiscard]] PortMask reached_from(PortMask own_ports) const;
+  [[nodiscard]] PortMask unmatched_ports() const { return own_ports_ & ~matched_own_; }
+
+ private:
+  struct Pair {
+    const OpenPort* own = nullptr;
+    const CardPort* target = nullptr;
+    int first_volley = 0;
+    bool likely = false;
+    bool small = false;
+    bool large = false;
+
+    [[nodiscard]] PortMask own_bit() const { return port_bit(own->card.index); }
+    [[nodiscard]] PortMask target_bit() const { return port_bit(target->index); }
+  };
+
+  [[nodiscard]] Sent send(const Pair& pair, bool large) const;
+
+  std::uint64_t own_token_;
+  std::uint64_t target_token_;
+  Fabric fabric_;
+  std::vector<Pair> pairs_;
+  PortMask own_ports_ = 0;
+  PortMask target_ports_ = 0;
+  PortMask matched_own_ = 0;
+  PortMask matched_target_ = 0;
+  PortMask own_with_likely_ = 0;
+  PortMask target_with_likely_ = 0;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,61 @@
+#include "core/exchange/edge.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::chrono::milliseconds volley_interval{50};
+constexpr int usual_patience = 10;
+// Together with the usual patience it outlasts the second after which TCP repeats a lost SYN.
+constexpr int extra_tcp_patience = 10;
+constexpr int volleys_between_asks = 6;
+constexpr int volleys_after_confirmation = 4;
+// A node that fails one connection in four passes 32 once in 10,000 times.
+constexpr int usual_connections = 32;
+
+int thoroughness(const Plan& plan) { return plan.purpose == Purpose::probe ? 1 : 2; }
+
+}  // namespace
+
+Edge::Edge(const Survey& own, TcpProbe* tcp, Card target, const Plan& plan)
+    : target_(std::move(target)),
+      patience_(usual_patience * thoroughness(plan)),
+      echoes_(own, target_, plan.choice ? std::optional{plan.choice->fabric} : std::nullopt),
+      dials_(tcp, own.addresses, target_.listener, plan.choice ? plan.choice->network : "",
+             usual_connections * thoroughness(plan)) {}
+
+void Edge::finish() {
+  EdgeResult result;
+  echoes_.describe(result);
+  dials_.describe(result);
+  result_ = result;
+}
+
+bool Edge::advance(Time now) {
+  if (!result_ && echoes_.passed() && dials_.passed()) finish();
+  if (result_ || now < next_volley_) return false;
+  next_volley_ = now + volley_interval;
+
+  const bool counted = echoes_.ping(volleys_++);
+  // An address that has only just resolved has not yet been given its chance.
+  silent_volleys_ = counted ? silent_volleys_ + 1 : std::min(silent_volleys_, patience_ / 2);
+  const DialResult dial = dials_.best();
+  stalled_volleys_ = dial.passed + dial.failed == connections_ended_ ? stalled_volleys_ + 1 : 0;
+  connections_ended_ = dial.passed + dial.failed;
+
+  const bool echoes_over = echoes_.passed() || silent_volleys_ >= patience_;
+  const bool dials_over = !dials_.waiting() || stalled_volleys_ >= patience_ + extra_tcp_patience;
+  if (!echoes_over || !dials_over) {
+    last_chances_.reset();
+    volleys_since_ask_ = 0;
+    return false;
+  }
+  if (!last_chances_) return volleys_since_ask_++ % volleys_between_asks == 0;
+  if (--*last_chances_ < 0) finish();
+  return false;
+}
+
+void Edge::take_listening(bool ready) {
+  if (ready && volleys_since_ask_ > 0 && !last_chances_) last_chances_ = volleys_after_confirmation;
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,55 @@
+// One node's place in one round's tree: it starts its children, merges their reports, and reports upward.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/exchange/outbox.hpp"
+#include "core/exchange/timing.hpp"
+#include "core/judge/topology.hpp"
+
+namespace fabric_check {
+
+class Gather {
+ public:
+  // `start` is the message for this node's children.
+  Gather(Outbox& outbox, const Timing& timing, const Message& start, Time cutoff, Time now);
+
+  // Our parent, and any node that has bypassed it.
+  void report_to(int rank);
+  void take_report(const Message& report, Time now);
+  // True at each heartbeat, when it repeats the start to children not yet heard from and bypasses silent ones.
+  bool beat(Time now);
+  void send_report(Summary own, bool finished, PortMask reached_ports);
+
+  [[nodiscard]] bool children_finished() const;
+  [[nodiscard]] PortMask ports_reached_by_children() const;
+  [[nodiscard]] Summary with_children(Summary own) const;
+  [[nodiscard]] Time cutoff() const { return cutoff_; }
+  [[nodiscard]] Time next_beat() const { return next_beat_; }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const Message& start() const { return *start_; }
+
+ private:
+  struct Child {
+    Time heard_at;
+    bool direct = true;
+    bool heard = false;
+    bool finished = false;
+    PortMask reached_ports = ~PortMask{0};
+  };
+
+  void adopt(int rank, bool direct, Time now);
+
+  Outbox& outbox_;
+  const Timing& timing_;
+  SharedMessage start_;
+  Topology topology_;
+  Time cutoff_;
+  Time next_beat_;
+  std::map<int, Child> children_;
+  std::vector<int> recipients_;
+  Summary gathered_;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,42 @@
+// The seam between the protocol and the node that it runs on.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/exchange/message.hpp"
+#include "core/probe/datagram_port.hpp"
+#include "core/probe/meter.hpp"
+#include "core/probe/tcp_probe.hpp"
+
+namespace fabric_check {
+
+struct OpenPort {
+  CardPort card;
+  std::unique_ptr<DatagramPort> port;
+};
+
+struct Survey {
+  Profile profile;
+  std::vector<OpenPort> ports;  // None unless the plan probes.
+  std::vector<std::string> addresses;
+  std::uint64_t token = 0;  // New each time, so that no ping of another round or job is taken for ours.
+};
+
+class Machine {
+ public:
+  virtual ~Machine() = default;
+  // A fresh look at the node, with fresh queue pairs.
+  virtual Survey survey(const Plan& plan) = 0;
+  // Null if no socket could be opened.
+  virtual TcpProbe* tcp() = 0;
+  [[nodiscard]] virtual std::string host_name() const = 0;
+  // Without `usable`, the ports are those of the job's stored result.
+  virtual Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) = 0;
+  // Null where the fabric cannot be measured.
+  virtual std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) = 0;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,93 @@
+#include "core/exchange/name_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/model/network.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::chrono::milliseconds name_tick{50};
+constexpr std::chrono::seconds lookup_patience{3};
+constexpr std::chrono::milliseconds dial_patience{750};
+constexpr int second_dial_connections = 8;
+
+}  // namespace
+
+NameCheck::NameCheck(TcpProbe& tcp, Whose whose, Launcher node, bool dials)
+    : tcp_(tcp), whose_(whose), node_(std::move(node)), dials_(dials), ticks_left_(lookup_patience / name_tick) {}
+
+NameCheck::~NameCheck() {
+  if (dial_) tcp_.forget(*dial_);
+}
+
+void NameCheck::advance(Time now) {
+  if (finished_) return;
+  if (now >= next_tick_) {
+    next_tick_ = now + name_tick;
+    --ticks_left_;
+  }
+  if (dial_) return take_dial(tcp_.result(*dial_));
+  if (const auto addresses = tcp_.resolve(node_.name)) return take_addresses(*addresses);
+  if (ticks_left_ < 0) {
+    end_with(Code::name_unresolved, fmt::format("takes more than {} s to resolve", lookup_patience.count()),
+             "no answer");
+  }
+}
+
+bool NameCheck::belongs_to_node(const std::string& address) const {
+  const std::vector<std::string>& known = node_.listener.addresses;
+  return std::any_of(known.begin(), known.end(), [&](const std::string& own) { return host_of(own) == address; });
+}
+
+void NameCheck::take_addresses(const std::vector<std::string>& addresses) {
+  if (addresses.empty()) return end_with(Code::name_unresolved, "does not resolve", "no address");
+  // Launchers take the first IPv4 address.
+  const auto ipv4 = std::find_if(addresses.begin(), addresses.end(),
+                                 [](const std::string& address) { return address.find(':') == std::string::npos; });
+  address_ = ipv4 == addresses.end() ? addresses.front() : *ipv4;
+  if (is_loopback(address_)) {
+    return end_with(Code::name_wrong, fmt::format("resolves to {}, a loopback address", address_), address_);
+  }
+  // An address that is not the node's may still be forwarded to it, which only a dial tells.
+  finished_ = whose_ == Whose::own || (!dials_ && belongs_to_node(address_));
+  if (!finished_) start_dial(1);
+}
+
+void NameCheck::start_dial(int connections) {
+  if (dial_) tcp_.forget(*dial_);
+  dial_ = tcp_.dial({address_, node_.listener.port, node_.listener.token, connections});
+  ticks_left_ = dial_patience / name_tick;
+}
+
+void NameCheck::take_dial(const DialResult& result) {
+  finished_ = result.passed > 0 || result.failed + result.pending == 0;
+  if (finished_ || (result.pending > 0 && ticks_left_ >= 0)) return;
+  if (!std::exchange(redialled_, true)) return start_dial(second_dial_connections);
+  const std::string error = result.error.empty() ? "no answer" : result.error;
+  if (belongs_to_node(address_)) {
+    end_with(Code::tcp_unreachable, fmt::format("resolves to {}, which cannot be dialled ({})", address_, error),
+             error);
+  } else {
+    end_with(Code::name_wrong, fmt::format("resolves to {}, which is not that node ({})", address_, error), address_);
+  }
+}
+
+void NameCheck::end_with(Code code, const std::string& what, const std::string& observed) {
+  const std::vector<std::string>& known = node_.listener.addresses;
+  finished_ = true;
+  finding_ = Finding{.code = code,
+                     // A node's own name is left out so that all nodes with this fault share one line.
+                     .message = whose_ == Whose::own ? "its own host name " + what
+                                                     : fmt::format("the first node's name, {}, {}", node_.name, what),
+                     .observed = observed,
+                     .expected = whose_ == Whose::own || known.empty() ? "an address that other nodes can reach"
+                                                                       : host_of(known.front()),
+                     .remedy = code == Code::tcp_unreachable
+                                   ? "open the ephemeral ports between nodes in the firewall: MPI launchers need them"
+                                   : "correct that name in /etc/hosts or DNS: MPI launchers dial it"};
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,45 @@
+// What an MPI launcher's daemons do: resolve a node's host name, and dial it on an ephemeral port.
+#pragma once
+
+#include <optional>
+
+#include "core/exchange/machine.hpp"
+#include "core/system/clock.hpp"
+
+namespace fabric_check {
+
+class NameCheck {
+ public:
+  enum class Whose { own, first_nodes };
+  // Only the first node's name is dialled, and only if `dials`.
+  NameCheck(TcpProbe& tcp, Whose whose, Launcher node, bool dials);
+  NameCheck(const NameCheck&) = delete;
+  NameCheck& operator=(const NameCheck&) = delete;
+  ~NameCheck();
+
+  void advance(Time now);
+  [[nodiscard]] bool finished() const { return finished_; }
+  [[nodiscard]] Time next_tick() const { return finished_ ? Time::max() : next_tick_; }
+  [[nodiscard]] const std::optional<Finding>& finding() const { return finding_; }
+
+ private:
+  void take_addresses(const std::vector<std::string>& addresses);
+  void take_dial(const DialResult& result);
+  void start_dial(int connections);
+  void end_with(Code code, const std::string& what, const std::string& observed);
+  [[nodiscard]] bool belongs_to_node(const std::string& address) const;
+
+  TcpProbe& tcp_;
+  Whose whose_;
+  Launcher node_;
+  bool dials_;
+  Time next_tick_;
+  int ticks_left_;  // Not a time, so that a node that is held up reports nothing false.
+  std::string address_;
+  std::optional<int> dial_;
+  bool redialled_ = false;
+  bool finished_ = false;
+  std::optional<Finding> finding_;
+};
+
+}  // namespace fabric_check

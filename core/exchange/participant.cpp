@@ -1,0 +1,236 @@
+#include "core/exchange/participant.hpp"
+
+#include "core/judge/decision.hpp"
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t max_early_cards = 32;
+
+}  // namespace
+
+Participant::Participant(const Job& job, int rank, Machine& machine, Channel& channel, Timing timing, Time started,
+                         LeaderHooks hooks)
+    : job_(job),
+      rank_(rank),
+      machine_(machine),
+      channel_(channel),
+      timing_(timing),
+      started_(started),
+      deadline_(started + timing.timeout + extra_time(job.options, job.size())),
+      hooks_(std::move(hooks)),
+      outbox_(channel) {}
+
+Time Participant::step(Time now) {
+  // Pings come first, so that a node that says it was listening has answered all that reached it.
+  if (prober_) prober_->answer_pings(now);
+  while (const auto event = channel_.receive()) {
+    const auto* message = std::get_if<SharedMessage>(&*event);
+    message != nullptr ? take(*message, now) : outbox_.take(std::get<Receipt>(*event), now);
+  }
+  Time wake = deadline_;
+  if (!leader_ && !broadcast_ && rank_ <= 1) {
+    const Time turn = started_ + rank_ * timing_.takeover();
+    now >= turn ? lead(first_plan(job_), now) : static_cast<void>(wake = turn);
+  }
+  if (gather_ && !broadcast_) wake = std::min(wake, advance_round(now));
+  if (broadcast_) {
+    const Time next = broadcast_->advance(now);
+    done_ = next == Time::max();
+    wake = std::min(deadline_, next);
+  }
+  if (now >= deadline_) {
+    done_ = true;
+    if (!broadcast_) fallback_ = undecided(silent_node(), RankSet::of(leader_.value_or(0)));
+  }
+  return done_ ? Time::max() : std::min(wake, outbox_.flush(now));
+}
+
+void Participant::take(const SharedMessage& message, Time now) {
+  if (broadcast_) return;
+  if (message->kind == MessageKind::verdict) return take_verdict(message, now);
+  if (message->kind == MessageKind::start) return take_start(*message, now);
+  if (leader_ != message->leader || message->round != round_) {
+    const bool early = message->kind == MessageKind::card && (!leader_ || message->round >= round_);
+    if (early && early_cards_.size() < max_early_cards) early_cards_[message->from] = message;
+    return;
+  }
+  if (message->kind == MessageKind::report) {
+    has_followers_ = true;
+    return gather_->take_report(*message, now);
+  }
+  if (!prober_) return;
+  if (message->kind == MessageKind::card) prober_->take_card(message->from, *message->card);
+  if (message->kind == MessageKind::listening) prober_->take_listening(message->from, message->ready);
+  if (message->kind == MessageKind::ask) {
+    prober_->answer_pings(now);
+    Message reply = header(MessageKind::listening);
+    reply.ready = prober_->has_answered_all(now);
+    outbox_.post(message->from, std::make_shared<Message>(reply));
+  }
+}
+
+void Participant::take_start(const Message& start, Time now) {
+  if (!start.plan->nodes.has(rank_) || start.leader == rank_) return;
+  // A first node that started late finds the others following the second, and joins them.
+  if (leader_ == 0 && rank_ == 0 && rounds_.empty() && !has_followers_) {
+    leader_.reset();
+    round_ = -1;
+  }
+  if (leader_.value_or(start.leader) != start.leader || start.round < round_) return;
+  if (start.round > round_) begin_round(start, now + std::chrono::milliseconds{start.budget_ms}, now);
+  gather_->report_to(start.from);
+  if (prober_ && start.card) prober_->take_card(start.from, *start.card);
+}
+
+void Participant::take_verdict(const SharedMessage& message, Time now) {
+  const bool binding = message->verdict->decider || leader_ == message->leader;
+  if (binding && message->plan->nodes.has(rank_)) broadcast_.emplace(outbox_, timing_, message, rank_, now);
+}
+
+void Participant::lead(const Plan& plan, Time now) {
+  hooks_.round_begins(plan);
+  const int number = static_cast<int>(rounds_.size());
+  const Time cutoff = std::min(now + timing_.round_limit(plan, number, rank_), deadline_ - timing_.reserve());
+  begin_round({.from = rank_, .leader = rank_, .round = number, .plan = plan}, cutoff, now);
+}
+
+void Participant::begin_round(const Message& order, Time cutoff, Time now) {
+  if (prober_) rails_[round_] = rails_now();
+  prober_.reset();
+  outbox_.clear();
+  leader_ = order.leader;
+  round_ = order.round;
+  reported_ = false;
+  unprobed_summary_ = {};
+
+  const Plan& plan = *order.plan;
+  Message start = header(MessageKind::start);
+  start.plan = plan;
+  start.launcher = order.launcher;
+  if (plan.probes()) {
+    prober_.emplace(machine_, plan, rank_, Topology{plan, order.leader}.targets(rank_), usable_);
+    start.card = prober_->card();
+  } else if (plan.purpose == Purpose::settle) {
+    start.kept_ports = settle(order);
+  } else {
+    add_to(unprobed_summary_.profiles, machine_.survey(plan).profile, RankSet::of(rank_));
+  }
+  if (plan.purpose == Purpose::probe) {
+    if (rank_ == 0) start.launcher = Launcher{machine_.host_name(), prober_->card().listener};
+    prober_->check_names(order.launcher);
+  }
+  gather_.emplace(outbox_, timing_, start, cutoff, now);
+  send_cards();
+  for (const auto& [from, card] : std::exchange(early_cards_, {})) take(card, now);
+}
+
+std::vector<int> Participant::settle(const Message& order) {
+  const Choice& choice = *order.plan->choice;
+  std::vector<int> kept;
+  std::optional<std::vector<std::string>> labels;
+  if (const auto rails = rails_.find(order.plan->basis); rails != rails_.end()) {
+    kept = keep_ports(rails->second, choice.fabric,
+                      rank_ == order.leader ? std::nullopt : std::optional{order.kept_ports});
+    labels.emplace();
+    for (const int index : kept) labels->push_back(rails->second.ports[index].label());
+  }
+  const Settlement settlement = machine_.settle(choice, labels);
+  usable_ = settlement.usable;
+  add_to(unprobed_summary_.settlements, settlement, RankSet::of(rank_));
+  return kept;
+}
+
+// Children have ours in their start.
+void Participant::send_cards() {
+  if (!prober_) return;
+  Message message = header(MessageKind::card);
+  message.card = prober_->card();
+  const auto shared = std::make_shared<Message>(message);
+  const std::vector<int> children = gather_->topology().children(rank_);
+  for (const int rank : gather_->topology().probers(rank_)) {
+    if (!contains(children, rank)) outbox_.post(rank, shared);
+  }
+}
+
+Time Participant::advance_round(Time now) {
+  if (next_round_) {
+    if (now < next_round_->first) return next_round_->first;
+    lead(std::exchange(next_round_, std::nullopt)->second, now);
+  }
+  for (const int target : prober_ ? prober_->advance(now) : std::vector<int>{}) {
+    outbox_.post(target, std::make_shared<Message>(header(MessageKind::ask)));
+  }
+  const bool beat = gather_->beat(now);
+  if (beat && now < gather_->cutoff()) send_cards();
+  const bool finished = now >= gather_->cutoff() || (gather_->children_finished() && (!prober_ || prober_->finished()));
+  if (leader_ == rank_ && finished) {
+    end_round(now);
+    return now;
+  }
+  if (leader_ != rank_ && (beat || finished != reported_)) {
+    reported_ = finished;
+    const Rails rails = prober_ ? rails_now() : Rails{};
+    PortMask reached = 0;
+    for (std::size_t i = 0; i < rails.ports.size(); ++i)
+      reached |= (rails.viable & port_bit(i)) != 0 ? rails.parent_ports[i] : 0;
+    gather_->send_report(own_summary(), finished, reached);
+  }
+  const Time wake = std::min(gather_->next_beat(), finished ? Time::max() : gather_->cutoff());
+  return prober_ ? std::min(wake, prober_->wake_time(now)) : wake;
+}
+
+void Participant::end_round(Time now) {
+  const Plan plan = *gather_->start().plan;
+  rounds_.push_back({plan, rank_, gather_->with_children(own_summary())});
+  if (prober_ && plan.choice) {
+    rounds_.back().no_common_rail = keep_ports(rails_now(), plan.choice->fabric, std::nullopt).empty();
+  }
+  auto next = decide(job_, rounds_, now + timing_.least_round() + timing_.reserve() < deadline_);
+  if (const Plan* further = std::get_if<Plan>(&next)) {
+    const bool second_look = plan.purpose == Purpose::probe && further->purpose == Purpose::retest;
+    next_round_ = {now + (second_look ? timing_.second_look_pause : Duration{}), *further};
+    return;
+  }
+  Message message = header(MessageKind::verdict);
+  message.plan = Plan{.nodes = rounds_.back().summary.heard()};
+  message.verdict = std::move(std::get<Verdict>(next));
+  if (message.verdict->decider) hooks_.enact(*message.verdict);
+  broadcast_.emplace(outbox_, timing_, std::make_shared<Message>(std::move(message)), rank_, now);
+}
+
+Rails Participant::rails_now() const {
+  Rails rails{prober_->profile().ports, prober_->viable_ports() & gather_->ports_reached_by_children()};
+  const int parent = gather_->topology().parent(rank_).value_or(-1);
+  for (std::size_t i = 0; i < rails.ports.size(); ++i)
+    rails.parent_ports.push_back(prober_->reached_on(parent, port_bit(i)));
+  return rails;
+}
+
+Summary Participant::own_summary() const {
+  Summary summary = unprobed_summary_;
+  if (prober_) prober_->summarize(summary);
+  return summary;
+}
+
+Message Participant::header(MessageKind kind) const {
+  return {.kind = kind, .from = rank_, .leader = leader_.value_or(0), .round = round_};
+}
+
+std::vector<int> Participant::fds() const {
+  std::vector<int> found = prober_ ? prober_->fds() : std::vector<int>{};
+  found.push_back(channel_.fd());
+  return found;
+}
+
+const Verdict* Participant::verdict() const {
+  if (broadcast_) return &broadcast_->verdict();
+  return fallback_ ? &*fallback_ : nullptr;
+}
+
+bool Participant::left_some_out() const {
+  return broadcast_ && (broadcast_->missed_some() || !broadcast_->verdict().silent.empty());
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,84 @@
+// One node's part in a check, as a state machine that never blocks and has no clock of its own.
+//
+// The first node leads, or the second if the first stays silent. A node follows the first leader that reaches it and
+// no other, and a leader decides only with half of the nodes behind it, so there are never two verdicts.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/exchange/broadcast.hpp"
+#include "core/exchange/gather.hpp"
+#include "core/exchange/prober.hpp"
+#include "core/exchange/rails.hpp"
+
+namespace fabric_check {
+
+// Called on the leader only.
+struct LeaderHooks {
+  std::function<void(const Plan&)> round_begins = [](const Plan& /*plan*/) {};
+  // Acts on a decided verdict before any other node has it.
+  std::function<void(Verdict&)> enact = [](Verdict& /*verdict*/) {};
+};
+
+class Participant {
+ public:
+  Participant(const Job& job, int rank, Machine& machine, Channel& channel, Timing timing, Time started,
+              LeaderHooks hooks = {});
+
+  // Does what is due, and tells when to call again unless one of fds() is readable sooner.
+  Time step(Time now);
+  [[nodiscard]] std::vector<int> fds() const;
+
+  // Null until it is known. The node then goes on until it has passed it on.
+  [[nodiscard]] const Verdict* verdict() const;
+  [[nodiscard]] bool done() const { return done_; }
+  // Some node does not have the verdict.
+  [[nodiscard]] bool left_some_out() const;
+
+ private:
+  void take(const SharedMessage& message, Time now);
+  void take_start(const Message& start, Time now);
+  void take_verdict(const SharedMessage& message, Time now);
+  void lead(const Plan& plan, Time now);
+  void begin_round(const Message& order, Time cutoff, Time now);
+  std::vector<int> settle(const Message& order);
+  void send_cards();
+  Time advance_round(Time now);
+  void end_round(Time now);
+  [[nodiscard]] Rails rails_now() const;
+  [[nodiscard]] Summary own_summary() const;
+  [[nodiscard]] Message header(MessageKind kind) const;
+
+  const Job& job_;
+  int rank_;
+  Machine& machine_;
+  Channel& channel_;
+  Timing timing_;
+  Time started_;
+  Time deadline_;
+  LeaderHooks hooks_;
+  Outbox outbox_;
+
+  std::optional<int> leader_;
+  int round_ = -1;
+  std::optional<Gather> gather_;
+  std::optional<Prober> prober_;
+  Summary unprobed_summary_;  // This node's part of a round that does not probe.
+  bool reported_ = false;
+  std::map<int, SharedMessage> early_cards_;  // By sender, for a round whose start has yet to come.
+  std::map<int, Rails> rails_;                // By round.
+  std::vector<std::string> usable_;
+
+  bool has_followers_ = false;
+  std::vector<Round> rounds_;
+  std::optional<std::pair<Time, Plan>> next_round_;
+
+  std::optional<Broadcast> broadcast_;
+  std::optional<Verdict> fallback_;
+  bool done_ = false;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,153 @@
+#include "core/exchange/prober.hpp"
+
+#include <algorithm>
+
+#include "core/model/network.hpp"
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::chrono::milliseconds echo_hold{200};
+constexpr std::chrono::milliseconds port_poll_interval{2};
+constexpr std::chrono::milliseconds meter_poll_interval{20};
+// More would fill the first node's listen queue.
+constexpr int max_dialling_nodes = 256;
+
+}  // namespace
+
+Prober::Prober(Machine& machine, const Plan& plan, int rank, std::vector<int> targets,
+               const std::vector<std::string>& rails)
+    : tcp_(machine.tcp()), plan_(plan), rank_(rank), targets_(std::move(targets)), survey_(machine.survey(plan)) {
+  if (plan.purpose == Purpose::measure) {
+    std::erase_if(survey_.ports,
+                  [&](const OpenPort& port) { return !contains(rails, profile().ports[port.card.index].label()); });
+    for (const std::string& label : rails) {
+      auto meter = targets_.empty() ? nullptr : machine.open_meter(label, *plan.choice);
+      if (!meter) break;
+      card_.meters.push_back(meter->address());
+      meters_.push_back(std::move(meter));
+    }
+  }
+  card_.token = survey_.token;
+  for (const OpenPort& port : survey_.ports) card_.ports.push_back(port.card);
+  card_.listener.addresses = survey_.addresses;
+  if (tcp_ == nullptr) return;
+  card_.listener.port = tcp_->port();
+  card_.listener.token = tcp_->token();
+  host_name_ = machine.host_name();
+}
+
+void Prober::check_names(const std::optional<Launcher>& launcher) {
+  if (tcp_ == nullptr) return;
+  if (launcher && launcher->name != host_name_ && launcher->listener.port != 0) {
+    const bool dials = rank_ % (1 + (plan_.nodes.size() - 1) / max_dialling_nodes) == 0;
+    names_.emplace_back(*tcp_, NameCheck::Whose::first_nodes, *launcher, dials);
+  }
+  names_.emplace_back(*tcp_, NameCheck::Whose::own, Launcher{host_name_}, false);
+}
+
+void Prober::take_card(int from, const Card& card) {
+  if (contains(targets_, from)) edges_.try_emplace(from, survey_, tcp_, card, plan_);
+}
+
+void Prober::take_listening(int from, bool ready) {
+  if (const auto edge = edges_.find(from); edge != edges_.end()) edge->second.take_listening(ready);
+}
+
+void Prober::answer_pings(Time now) {
+  if (tcp_ != nullptr) tcp_->progress();
+  for (const OpenPort& own : survey_.ports) {
+    while (const auto datagram = own.port->receive()) {
+      std::optional<Ping> ping = decode_ping(*datagram);
+      if (!ping) continue;
+      if (ping->echo && ping->prober_token == survey_.token && ping->prober_port == own.card.index) {
+        for (auto& [target, edge] : edges_) edge.take_echo(*ping);
+      } else if (!ping->echo && ping->target_token == survey_.token && ping->target_port == own.card.index) {
+        ping->echo = true;
+        const Sent sent = own.port->send(ping->reply_address, encode_ping(*ping));
+        if (sent == Sent::resolving || sent == Sent::local_fault) echoes_held_until_ = now + echo_hold;
+      }
+    }
+  }
+}
+
+std::vector<int> Prober::advance(Time now) {
+  std::vector<int> asks;
+  for (auto& [target, edge] : edges_) {
+    if (edge.advance(now)) asks.push_back(target);
+    if (edge.result()) advance_meters(target, edge);
+  }
+  for (NameCheck& name : names_) name.advance(now);
+  return asks;
+}
+
+// Measuring starts after the pings, which it could crowd out.
+void Prober::advance_meters(int target, const Edge& edge) {
+  if (!meters_started_) {
+    meters_started_ = std::min(meters_.size(), edge.target().meters.size());
+    for (std::size_t rail = 0; rail < *meters_started_; ++rail) meters_[rail]->start(edge.target().meters[rail]);
+  }
+  for (std::size_t rail = 0; rail < *meters_started_; ++rail) {
+    if (figures_.contains(rail)) continue;
+    if (const auto measured = meters_[rail]->result()) {
+      figures_[rail] = {rank_, target, static_cast<int>(rail), measured->latency_us, measured->gbps};
+    }
+  }
+}
+
+bool Prober::finished() const {
+  const auto probed = [&](int target) { return edges_.contains(target) && edges_.at(target).result(); };
+  return std::all_of(targets_.begin(), targets_.end(), probed) && figures_.size() == meters_started_.value_or(0) &&
+         std::all_of(names_.begin(), names_.end(), [](const NameCheck& name) { return name.finished(); });
+}
+
+Time Prober::wake_time(Time now) const {
+  Time wake = figures_.size() < meters_started_.value_or(0) ? now + meter_poll_interval : Time::max();
+  for (const auto& [target, edge] : edges_) wake = std::min(wake, edge.next_volley());
+  for (const NameCheck& name : names_) wake = std::min(wake, name.next_tick());
+  for (const OpenPort& own : survey_.ports) {
+    if (own.port->fd() < 0) wake = std::min(wake, now + port_poll_interval);
+  }
+  return wake;
+}
+
+std::vector<int> Prober::fds() const {
+  std::vector<int> found{tcp_ == nullptr ? -1 : tcp_->fd()};
+  for (const OpenPort& own : survey_.ports) found.push_back(own.port->fd());
+  return found;
+}
+
+void Prober::summarize(Summary& summary) const {
+  const RankSet self = RankSet::of(rank_);
+  add_to(summary.profiles, profile(), self);
+  for (std::size_t slot = 0; slot < targets_.size(); ++slot) {
+    const auto edge = edges_.find(targets_[slot]);
+    std::optional<EdgeResult> result = edge == edges_.end() ? std::nullopt : edge->second.result();
+    if (!result) continue;
+    result->slot = static_cast<int>(slot);
+    add_to(summary.edges, *result, self);
+  }
+  for (const NameCheck& name : names_) {
+    if (const auto& finding = name.finding()) add_to(summary.name_findings, *finding, self);
+  }
+  for (const auto& [rail, figure] : figures_) add_to(summary.figures, figure, self);
+  if (plan_.purpose != Purpose::retest) return;
+  for (const std::string& address : survey_.addresses) add_to(summary.networks, network_of(address), self);
+}
+
+PortMask Prober::viable_ports() const {
+  PortMask viable = 0;
+  for (const OpenPort& own : survey_.ports) viable |= port_bit(own.card.index);
+  for (const auto& [target, edge] : edges_) viable &= edge.result() ? ~edge.echoes().unmatched_ports() : ~PortMask{0};
+  return viable;
+}
+
+PortMask Prober::reached_on(int target, PortMask own_ports) const {
+  const auto edge = edges_.find(target);
+  if (edge == edges_.end() || !edge->second.result() || edge->second.result()->fabric == Fabric::tcp)
+    return ~PortMask{0};
+  return edge->second.echoes().reached_from(own_ports);
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,58 @@
+// One node's share of a probing round: it answers pings, and probes each node whose card it is given.
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/exchange/edge.hpp"
+#include "core/exchange/name_check.hpp"
+
+namespace fabric_check {
+
+class Prober {
+ public:
+  // `rails`, in the tournament, are the ports that the job will use; no other is probed.
+  Prober(Machine& machine, const Plan& plan, int rank, std::vector<int> targets, const std::vector<std::string>& rails);
+
+  void check_names(const std::optional<Launcher>& launcher);
+  void take_card(int from, const Card& card);
+  void take_listening(int from, bool ready);
+  void answer_pings(Time now);
+  // Gives the targets that should now be asked whether they are listening.
+  std::vector<int> advance(Time now);
+
+  [[nodiscard]] const Card& card() const { return card_; }
+  [[nodiscard]] const Profile& profile() const { return survey_.profile; }
+  // No echo of ours is stuck behind an address that has yet to resolve.
+  [[nodiscard]] bool has_answered_all(Time now) const { return now >= echoes_held_until_; }
+  [[nodiscard]] bool finished() const;
+  [[nodiscard]] Time wake_time(Time now) const;
+  [[nodiscard]] std::vector<int> fds() const;
+  void summarize(Summary& summary) const;
+
+  // Our open ports, less those that found no partner on some node.
+  [[nodiscard]] PortMask viable_ports() const;
+  // All ports, if that is not known.
+  [[nodiscard]] PortMask reached_on(int target, PortMask own_ports) const;
+
+ private:
+  void advance_meters(int target, const Edge& edge);
+
+  TcpProbe* tcp_;
+  std::string host_name_;
+  Plan plan_;
+  int rank_;
+  std::vector<int> targets_;
+  Survey survey_;
+  Card card_;
+  std::map<int, Edge> edges_;
+  std::list<NameCheck> names_;
+  std::vector<std::unique_ptr<Meter>> meters_;
+  std::optional<std::size_t> meters_started_;
+  std::map<std::size_t, PairFigure> figures_;
+  Time echoes_held_until_;
+};
+
+}  // namespace fabric_check
