@@ -1,0 +1,85 @@
+#include "core/report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+using Document = nlohmann::ordered_json;
+
+Document text_or_null(const std::optional<std::string>& text) { return text ? Document(*text) : Document{}; }
+
+Document node_document(const std::string& name, const Settlement& node) {
+  Document document{
+      {"name", name}, {"env", Document::object()}, {"changes", Document::array()}, {"ports", Document::array()}};
+  for (const Change& change : node.changes) {
+    if (change.value) document["env"][change.name] = *change.value;
+    document["changes"].push_back({{"name", change.name},
+                                   {"old", text_or_null(change.old_value)},
+                                   {"new", text_or_null(change.value)},
+                                   {"reason", change.reason}});
+  }
+  for (const PortStatus& port : node.ports) {
+    document["ports"].push_back({{"device", port.device},
+                                 {"port", port.number},
+                                 {"state", name_of(port.state)},
+                                 {"link_layer", name_of(port.link_layer)},
+                                 {"fabric", name_of(port.fabric)},
+                                 {"rate_gbps", port.rate_gbps},
+                                 {"usable", contains(node.usable, port.label())}});
+  }
+  return document;
+}
+
+Document verdict_document(const Verdict& verdict, const Hosts& hosts) {
+  Document document{{"schema", 1},
+                    {"verdict", name_of(verdict.outcome)},
+                    {"fabric", verdict.choice ? Document(name_of(verdict.choice->fabric)) : Document{}},
+                    {"coverage", verdict.coverage},
+                    {"nodes", Document::array()},
+                    {"findings", Document::array()}};
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank) {
+    const Settlement* node = value_of(verdict.nodes, static_cast<int>(rank));
+    document["nodes"].push_back(node_document(hosts[rank], node == nullptr ? Settlement{} : *node));
+  }
+  for (const auto& [finding, ranks] : verdict.findings) {
+    for (const std::string& host : hosts_of(hosts, ranks)) {
+      document["findings"].push_back({{"code", name_of(finding.code)},
+                                      {"severity", name_of(finding.severity)},
+                                      {"node", host},
+                                      {"port", finding.port},
+                                      {"message", finding.message},
+                                      {"observed", finding.observed},
+                                      {"expected", finding.expected},
+                                      {"remedy", finding.remedy}});
+    }
+  }
+  return document;
+}
+
+std::string document_text(const Document& document) {
+  return document.dump(2, ' ', true, Document::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string verdict_json(const Verdict& verdict, const Hosts& hosts) {
+  return document_text(verdict_document(verdict, hosts));
+}
+
+std::string result_json(const StoredResult& result, const Hosts& hosts) {
+  Document document = verdict_document(result.verdict, hosts);
+  document["job"] = result.job;
+  document["time"] = result.time;
+  document["seconds"] = result.seconds;
+  document["actions"] = result.verdict.actions;
+  document["events"] = Document::array();
+  for (const CounterEvent& event : result.events) {
+    document["events"].push_back({{"port", event.port}, {"counter", event.counter}, {"increase", event.increase}});
+  }
+  return document_text(document);
+}
+
+}  // namespace fabric_check

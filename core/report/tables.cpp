@@ -1,0 +1,95 @@
+#include "core/report/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t max_figure_columns = 12;
+constexpr std::size_t max_matrix_nodes = 64;
+
+using Row = std::vector<std::string>;
+using PairTable = std::map<std::pair<int, int>, const PairFigure*>;
+
+Lines aligned(std::vector<Row> rows) {
+  std::vector<std::size_t> widths;
+  for (Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      row[i] = printable(row[i], 100);
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  Lines lines;
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", row[i], widths[i]);
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+  return lines;
+}
+
+std::vector<Row> matrix_rows(const PairTable& pairs, const Hosts& hosts, double best) {
+  const std::size_t size = std::min(hosts.size(), max_matrix_nodes);
+  const bool with_figures = size <= max_figure_columns;
+  std::vector<Row> rows;
+  if (with_figures) {
+    rows.push_back(hosts);
+    rows.front().insert(rows.front().begin(), "");
+  }
+  for (std::size_t from = 0; from < size; ++from) {
+    Row& row = rows.emplace_back(Row{hosts[from]});
+    if (!with_figures) row.emplace_back();
+    for (std::size_t to = 0; to < size; ++to) {
+      const auto found = pairs.find({from, to});
+      const PairFigure* pair = found == pairs.end() ? nullptr : found->second;
+      if (with_figures) {
+        row.push_back(pair == nullptr ? "-" : fmt::format("{:.3g} / {:.1f}", pair->gbps, pair->latency_us));
+      } else {
+        row.back() += pair == nullptr ? '-' : static_cast<char>('0' + std::clamp(10 * pair->gbps / best, 0.0, 9.0));
+      }
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Lines port_table(const Grouped<Settlement>& nodes, const Hosts& hosts) {
+  std::vector<Row> rows{{"NODE", "PORT", "FABRIC", "STATE", "Gb/s", "USABLE", "RAIL"}};
+  for (const auto& [node, ranks] : nodes) {
+    const std::string names = fold_hosts(hosts_of(hosts, ranks));
+    if (node.ports.empty()) rows.push_back({names, "none", "tcp", "-", "-", "-", "-"});
+    for (const PortStatus& port : node.ports) {
+      const auto rail = rank_of(node.usable, port.label());
+      const bool rated = port.state >= PortState::init && port.rate_gbps > 0;
+      rows.push_back({names, port.label(), std::string{name_of(port.fabric)}, std::string{name_of(port.state)},
+                      rated ? fmt::format("{:g}", port.rate_gbps) : "-", rail ? "yes" : "no",
+                      rail ? std::to_string(*rail) : "-"});
+    }
+  }
+  return aligned(rows);
+}
+
+Lines pair_matrices(const std::vector<PairFigure>& figures, const Hosts& hosts) {
+  std::map<int, PairTable> rails;
+  for (const PairFigure& figure : figures) rails[figure.rail][{figure.from, figure.to}] = &figure;
+  Lines lines;
+  for (const auto& [rail, pairs] : rails) {
+    double best = 1e-9;
+    for (const auto& [ends, figure] : pairs) best = std::max(best, figure->gbps);
+    lines.push_back(
+        hosts.size() <= max_figure_columns
+            ? fmt::format("rail {}, from row to column: Gb/s / round trip in microseconds", rail)
+            : fmt::format("rail {}, from row to column: tenths of the best pair's {:.3g} Gb/s", rail, best));
+    for (const std::string& line : aligned(matrix_rows(pairs, hosts, best))) lines.push_back("  " + line);
+  }
+  return lines;
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,14 @@
+// A verdict's ports and measurements as aligned tables.
+#pragma once
+
+#include "core/report/text.hpp"
+
+namespace fabric_check {
+
+// Like nodes share their rows. Ports with one RAIL number reach each other.
+Lines port_table(const Grouped<Settlement>& nodes, const Hosts& hosts);
+
+// One matrix per rail. Up to 12 nodes it has figures, and above that one character per pair.
+Lines pair_matrices(const std::vector<PairFigure>& figures, const Hosts& hosts);
+
+}  // namespace fabric_check

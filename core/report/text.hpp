@@ -1,0 +1,37 @@
+// A verdict for people. Every line is printable ASCII, whatever peers or devices said, apart from colour.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/model/host_list.hpp"
+#include "core/model/options.hpp"
+#include "core/model/verdict.hpp"
+
+namespace fabric_check {
+
+using Lines = std::vector<std::string>;
+
+inline void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
+
+struct Style {
+  bool verbose = false;  // Notes too, and no limit on the number of findings.
+  bool colour = false;
+};
+
+enum class Colour { red = 31, green = 32, yellow = 33, cyan = 36 };
+std::string painted(std::string_view text, Colour colour, const Style& style);
+
+// Node, cause and remedy, with equal findings folded into a host list.
+Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style);
+// One line for each reason.
+Lines change_lines(const Grouped<Settlement>& nodes, const Hosts& hosts, ExportWhen when);
+// "ok: fabric roce, all pairs of 4 nodes"
+std::string outcome_line(const Verdict& verdict, const Style& style = {});
+// The gravest finding on one line, or nothing.
+std::string first_cause(const Verdict& verdict, const Hosts& hosts);
+
+// Quoted for a POSIX shell, where it needs to be.
+std::string shell_word(std::string_view text);
+
+}  // namespace fabric_check

@@ -1,0 +1,193 @@
+#include "core/store/config_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <toml++/toml.h>
+
+#include <cerrno>
+#include <cmath>
+
+#include "core/model/host_list.hpp"
+#include "core/model/profile.hpp"
+#include "core/model/text.hpp"
+#include "core/system/fd.hpp"
+
+namespace fabric_check {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A setting that is being read. A bad one ends the whole parse, as a syntax error does.
+class Setting {
+ public:
+  Setting(std::string_view key, const toml::node& node) : key_(key), node_(node) {}
+
+  [[nodiscard]] bool is(std::string_view key) const { return key_ == key; }
+  [[noreturn]] void must_be(const std::string& what) const { fail(fmt::format("'{}' must be {}", key_, what)); }
+  [[noreturn]] void unknown(const char* valid) const {
+    fail(fmt::format("unknown key '{}'; valid keys: {}", key_, valid));
+  }
+
+  template <typename Value>
+  [[nodiscard]] Value as(const std::string& what) const {
+    const std::optional<Value> value = node_.value_exact<Value>();
+    if (!value) must_be(what);
+    return *value;
+  }
+
+  template <Named Enum>
+  [[nodiscard]] Enum named() const {
+    const std::string what = "one of " + all_names<Enum>();
+    const auto value = from_name<Enum>(as<std::string>(what));
+    if (!value) must_be(what);
+    return *value;
+  }
+
+  [[nodiscard]] int count(int least, int most) const {
+    const std::string what = fmt::format("a whole number from {} to {}", least, most);
+    const auto value = as<std::int64_t>(what);
+    if (value < least || value > most) must_be(what);
+    return static_cast<int>(value);
+  }
+
+  [[nodiscard]] std::chrono::seconds duration(std::chrono::seconds least, std::chrono::seconds most) const {
+    const std::string what =
+        fmt::format(R"(a time such as "20s" or "1m", from {} to {} seconds)", least.count(), most.count());
+    const auto value = parse_duration(as<std::string>(what));
+    if (!value || *value < least || *value > most) must_be(what);
+    return *value;
+  }
+
+  void for_each_key(const auto& visit) const {
+    if (!node_.is_table()) must_be("a table");
+    for (const auto& [key, value] : *node_.as_table()) visit(Setting{key.str(), value});
+  }
+
+  void for_each_item(const std::string& what, const auto& visit) const {
+    if (!node_.is_array()) must_be(what);
+    for (const toml::node& item : *node_.as_array()) visit(Setting{key_, item});
+  }
+
+  [[nodiscard]] const toml::node& node() const { return node_; }
+  [[noreturn]] void fail(const std::string& message) const { throw toml::parse_error(message.c_str(), node_.source()); }
+
+ private:
+  std::string_view key_;
+  const toml::node& node_;
+};
+
+DrainBudget read_budget(const Setting& setting) {
+  const std::string what = R"(a count of nodes, or a share of the cluster from "1%" to "100%")";
+  if (setting.node().is_integer()) return {setting.count(0, max_nodes), false};
+  const auto text = setting.as<std::string>(what);
+  const bool percent = text.ends_with('%');
+  const auto amount = parse_integer<std::uint16_t>(std::string_view{text}.substr(0, text.size() - (percent ? 1 : 0)));
+  if (!amount || (percent && (*amount < 1 || *amount > 100))) setting.must_be(what);
+  return {*amount, percent};
+}
+
+Expectation read_expectation(const Setting& table) {
+  Expectation expect;
+  table.for_each_key([&](const Setting& setting) {
+    if (setting.is("fabric")) {
+      expect.fabric = setting.named<Fabric>();
+    } else if (setting.is("ports")) {
+      expect.ports = setting.count(1, max_ports);
+    } else if (setting.is("min_rate_gbps")) {
+      expect.min_rate_gbps = setting.node().is_number() ? setting.node().value_or(-1.0) : -1;
+      if (!std::isfinite(expect.min_rate_gbps) || expect.min_rate_gbps < 0) setting.must_be("a number of Gb/s");
+    } else {
+      setting.unknown("fabric, ports, min_rate_gbps");
+    }
+  });
+  if (!expect.fabric) table.fail("'expect' needs a 'fabric'");
+  return expect;
+}
+
+void read_nodes(const Setting& table, std::string_view node, Config& config) {
+  std::optional<bool> matches;
+  Config own = config;
+  table.for_each_key([&](const Setting& setting) {
+    if (setting.is("hosts")) {
+      const auto hosts = expand_hosts(setting.as<std::string>("a host list in quotes"));
+      if (!hosts) setting.fail(hosts.error());
+      matches = contains(*hosts, node);
+    } else if (setting.is("expect")) {
+      own.expect = read_expectation(setting);
+    } else if (setting.is("ignore")) {
+      const std::string what = R"(a list of devices or ports, such as ["mlx5_2", "mlx4_0:2"])";
+      setting.for_each_item(what, [&](const Setting& item) { own.ignore.push_back(item.as<std::string>(what)); });
+    } else {
+      setting.unknown("hosts, expect, ignore");
+    }
+  });
+  if (!matches) table.fail("[[nodes]] needs 'hosts'");
+  if (*matches) config = own;
+}
+
+void read_setting(const Setting& setting, std::string_view node, Config& config) {
+  if (setting.is("mode")) {
+    config.mode = setting.named<Mode>();
+  } else if (setting.is("timeout")) {
+    config.timeout = setting.duration(min_timeout, max_timeout);
+  } else if (setting.is("max_drained")) {
+    config.max_drained = read_budget(setting);
+  } else if (setting.is("allow_waiver")) {
+    config.allow_waiver = setting.as<bool>("true or false");
+  } else if (setting.is("recheck_after")) {
+    config.recheck_after = setting.duration(1s, 1h);
+  } else if (setting.is("probation")) {
+    config.probation = setting.duration(1s, 24h);
+  } else if (setting.is("metrics_file")) {
+    const std::string what = "an absolute path that ends in .prom";
+    config.metrics_file = setting.as<std::string>(what);
+    if (!config.metrics_file.starts_with('/') || !config.metrics_file.ends_with(".prom")) setting.must_be(what);
+  } else if (setting.is("use_rdma_cm")) {
+    config.through_rdma_cm = setting.as<bool>("true or false");
+  } else if (setting.is("nodes")) {
+    setting.for_each_item("written as [[nodes]]", [&](const Setting& table) { read_nodes(table, node, config); });
+  } else {
+    setting.unknown(
+        "mode, timeout, max_drained, allow_waiver, recheck_after, probation, metrics_file, use_rdma_cm, nodes");
+  }
+}
+
+}  // namespace
+
+Result<Config> parse_config(std::string_view text, const std::string& path, std::string_view node) {
+  // The TOML library follows dotted keys by recursion, without a limit.
+  constexpr std::ptrdiff_t max_dots_in_line = 1000;
+  for (const std::string_view line : split(text, '\n')) {
+    if (std::count(line.begin(), line.end(), '.') <= max_dots_in_line) continue;
+    return tl::unexpected(fmt::format("{}:{}: the line has more than {} dots", path,
+                                      std::count(text.data(), line.data(), '\n') + 1, max_dots_in_line));
+  }
+  try {
+    const toml::table file = toml::parse(text);
+    Config config;
+    Setting{"", file}.for_each_key([&](const Setting& setting) { read_setting(setting, node, config); });
+    return config;
+  } catch (const toml::parse_error& error) {
+    return tl::unexpected(
+        fmt::format("{}:{}: {}", path, error.source().begin.line, printable(error.description(), 300)));
+  }
+}
+
+Result<Config> load_config(const std::string& path, std::string_view node, IfMissing if_missing, Ownership ownership) {
+  const Fd file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  if (!file && errno == ENOENT && if_missing == IfMissing::use_defaults) return Config{};
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return system_failure(path);
+  if (!S_ISREG(status.st_mode)) return tl::unexpected(path + ": not a regular file");
+  if (ownership == Ownership::check && geteuid() == 0 &&
+      (status.st_uid != 0 || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)) {
+    return tl::unexpected(
+        fmt::format("{0}: others than root can write it; run 'chown root {0}; chmod go-w {0}'", path));
+  }
+  const auto text = read_all(file.get(), max_config_bytes);
+  if (!text) return tl::unexpected(path + ": " + text.error());
+  return parse_config(*text, path, node);
+}
+
+}  // namespace fabric_check

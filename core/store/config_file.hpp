@@ -1,0 +1,21 @@
+// Reads /etc/fabric-check.toml. Errors read "PATH:LINE: cause".
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/model/config.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+
+// The whole text is checked, also the parts for other nodes.
+Result<Config> parse_config(std::string_view text, const std::string& path, std::string_view node);
+
+enum class IfMissing { use_defaults, fail };
+// Root refuses a file that anyone else can write, unless it is only looking at a captured machine's.
+enum class Ownership { check, ignore };
+Result<Config> load_config(const std::string& path, std::string_view node, IfMissing if_missing,
+                           Ownership ownership = Ownership::check);
+
+}  // namespace fabric_check

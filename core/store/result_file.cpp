@@ -1,0 +1,55 @@
+#include "core/store/result_file.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/model/codec.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t max_result_bytes = 32 << 20;
+
+std::string result_path(const std::string& directory, std::uint32_t job) {
+  return directory + "/" + std::to_string(job);
+}
+
+}  // namespace
+
+std::string encode_result(const StoredResult& result) { return encode_versioned(result, result_version); }
+
+Result<StoredResult> decode_result(std::string_view text) {
+  return decode_versioned<StoredResult>(text, result_version);
+}
+
+Result<StoredResult> read_result(const std::string& directory, std::uint32_t job) {
+  const std::string path = result_path(directory, job);
+  const auto text = read_file(path, max_result_bytes);
+  if (!text) return tl::unexpected(text.error());
+  return decode_result(*text).map_error([&](const std::string& error) { return path + ": " + error; });
+}
+
+Result<> write_result(const std::string& directory, const StoredResult& result) {
+  if (auto made = make_directories(directory); !made) return made;
+  return replace_file(result_path(directory, result.job), encode_result(result) + "\n", 0644);
+}
+
+void remove_result(const std::string& directory, std::uint32_t job) { unlink(result_path(directory, job).c_str()); }
+
+void prune_results(const std::string& directory, std::size_t keep) {
+  const std::vector<std::string> names = list_directory(directory);
+  if (names.size() <= keep) return;
+  const std::string prefix = directory + "/";
+  std::vector<std::tuple<std::int64_t, std::int64_t, std::string>> files;
+  for (const std::string& name : names) {
+    struct stat status {};
+    if (lstat((prefix + name).c_str(), &status) == 0)
+      files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, name);
+  }
+  std::sort(files.begin(), files.end());
+  for (std::size_t i = 0; i + keep < files.size(); ++i) unlink((prefix + std::get<std::string>(files[i])).c_str());
+}
+
+}  // namespace fabric_check

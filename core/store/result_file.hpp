@@ -1,0 +1,37 @@
+// A job's stored result.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/model/counters.hpp"
+#include "core/model/verdict.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+
+inline constexpr int result_version = 1;
+inline constexpr std::size_t max_kept_reports = 500;
+
+struct StoredResult {
+  std::uint32_t job = 0;
+  std::int64_t time = 0;
+  double seconds = 0;  // How long the check took.
+  std::string hosts;
+  Verdict verdict;
+  std::vector<CounterEvent> events;  // On this node, while the job ran.
+  FABRIC_CHECK_FIELDS(StoredResult, job, time, seconds, hosts, verdict, events);
+};
+
+std::string encode_result(const StoredResult& result);
+Result<StoredResult> decode_result(std::string_view text);
+
+// One file per job id, readable by all.
+Result<StoredResult> read_result(const std::string& directory, std::uint32_t job);
+Result<> write_result(const std::string& directory, const StoredResult& result);
+void remove_result(const std::string& directory, std::uint32_t job);
+// Keeps the newest.
+void prune_results(const std::string& directory, std::size_t keep);
+
+}  // namespace fabric_check
