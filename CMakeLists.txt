@@ -13,6 +13,8 @@ endif()
 
 option(BUILD_TESTING "Build the tests" OFF)
 option(FABRIC_CHECK_WERROR "Treat warnings as errors" OFF)
+# Loading the shared C++ library would take longer than the rest of a start-up. Empty this where there is no static one.
+set(FABRIC_CHECK_RUNTIME -static-libstdc++ -static-libgcc CACHE STRING "How to link the C++ run-time library")
 
 include(GNUInstallDirs)
 include(scripts/unity.cmake)
@@ -33,6 +35,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(spank)
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)

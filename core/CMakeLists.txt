@@ -1,6 +1,13 @@
+# The part that the plugin shares, which needs nothing but the standard library.
+set(base_sources model/config.cpp model/options.cpp model/text.cpp system/files.cpp system/lock.cpp system/process.cpp)
+list(TRANSFORM base_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+add_library(fabric_check_base STATIC ${base_sources})
+target_include_directories(fabric_check_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fabric_check_base PUBLIC tl::expected)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${base_sources})
 add_library(fabric_check_core STATIC ${sources})
-target_include_directories(fabric_check_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(fabric_check_core SYSTEM PUBLIC ${TOML_INCLUDE_DIR} ${LIBFABRIC_INCLUDE_DIR})
-target_link_libraries(fabric_check_core PUBLIC fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::VERBS
+target_link_libraries(fabric_check_core PUBLIC fabric_check_base fmt::fmt nlohmann_json::nlohmann_json PkgConfig::VERBS
                                                PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,71 @@
+#include "spank/helper/access.hpp"
+
+#include <grp.h>
+#include <pwd.h>
+
+#include "core/model/codec.hpp"
+#include "core/probe/open_port.hpp"
+#include "core/system/process.hpp"
+#include "spank/helper/commands.hpp"
+#include "spank/helper/process_context.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr int access_version = 1;
+constexpr const char* rdma_cm_word = "rdma_cm";
+
+Result<AccessErrors> ask_child(const std::vector<Port>& ports, const User& user, const Config& config, Time deadline) {
+  std::vector<std::string> arguments{own_executable(), "internal-access", std::to_string(user.uid),
+                                     std::to_string(user.gid), config.through_rdma_cm ? rdma_cm_word : ""};
+  for (const Port& port : ports) arguments.push_back(port.label());
+  return Child::spawn(arguments, {})
+      .and_then([&](Child child) { return child.finish(deadline); })
+      .and_then([](const std::string& text) { return decode_versioned<AccessErrors>(text, access_version); });
+}
+
+void become(const User& user) {
+  const passwd* account = getpwuid(user.uid);
+  // Without the account the user's groups are not known, and a denial would prove nothing.
+  if (account == nullptr || initgroups(account->pw_name, user.gid) != 0 || setgid(user.gid) != 0 ||
+      setuid(user.uid) != 0) {
+    throw std::runtime_error("cannot become user " + std::to_string(user.uid));
+  }
+}
+
+}  // namespace
+
+AccessErrors access_errors(const std::vector<Port>& ports, const std::optional<User>& user, const Config& config,
+                           Time deadline) {
+  if (user && user->uid == 0) return {};
+  const Result<AccessErrors> found = user ? ask_child(ports, *user, config, deadline) : AccessErrors{};
+  AccessErrors errors;
+  for (const Port& port : ports) {
+    const std::string label = port.label();
+    if (const auto closed = file_closed_to_users(port)) {
+      errors[label] = *closed;
+    } else if (!found) {
+      errors[label] = {AccessFault::other, "the check as the user " + found.error()};
+    } else if (found->contains(label)) {
+      errors[label] = {found->at(label).fault, found->at(label).detail};
+    }
+  }
+  return errors;
+}
+
+Exit run_access(const std::vector<std::string>& arguments) {
+  const auto uid = parse_integer<uid_t>(arguments.at(0));
+  const auto gid = parse_integer<gid_t>(arguments.at(1));
+  if (!uid || !gid) return Exit::bad_input;
+  take_memlock();
+  become({*uid, *gid});
+  AccessErrors errors;
+  for (const Port& port : read_inventory_or_throw("").ports) {
+    if (!contains(arguments, port.label())) continue;
+    const auto open = open_port(port, {.through_rdma_cm = arguments.at(2) == rdma_cm_word});
+    if (!open) errors[port.label()] = open.error();
+  }
+  return write_all(STDOUT_FILENO, encode_versioned(errors, access_version)) ? Exit::usable : Exit::unknown;
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,50 @@
+// The subcommands. Each gives its exit status, and throws if its usage, input or configuration is bad.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/model/options.hpp"
+#include "core/system/files.hpp"
+#include "spank/step_protocol.hpp"
+
+namespace fabric_check {
+
+enum class Exit { usable = 0, failed = 1, bad_input = 2, unknown = 3 };
+
+struct Arguments {
+  std::string config;  // Empty: the default.
+  std::string root;    // Empty: this machine.
+  std::string user;
+  std::string name;  // Of this node, in Slurm.
+  Options options;
+  bool json = false;
+  bool all = false;
+  std::vector<std::string> operands;
+};
+
+Exit run_node(const Arguments& arguments);
+Exit run_env(const Arguments& arguments);
+Exit run_explain(const Arguments& arguments);
+Exit run_snapshot(const Arguments& arguments);
+Exit run_report(const Arguments& arguments);
+Exit run_resume(const Arguments& arguments);
+Exit run_doctor(const Arguments& arguments);
+Exit run_prolog(const Arguments& arguments);
+Exit run_epilog(const Arguments& arguments);
+Exit run_health(const Arguments& arguments);
+
+// What the plugin, or the helper itself, runs.
+Exit run_step(const StepRequest& request);
+Exit run_end_step(const StepRequest& request);
+Exit run_access(const std::vector<std::string>& arguments);
+
+template <typename Value>
+Value or_throw(Result<Value> result) {
+  if (!result) throw std::runtime_error(result.error());
+  if constexpr (!std::is_void_v<Value>) return std::move(*result);
+}
+
+}  // namespace fabric_check

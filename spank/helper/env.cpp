@@ -1,0 +1,20 @@
+#include "spank/helper/lone_check.hpp"
+#include "spank/helper/terminal.hpp"
+
+namespace fabric_check {
+
+// Standard output is for a shell to evaluate, so all else goes to standard error.
+Exit run_env(const Arguments& arguments) {
+  const auto [hosts, verdict, profile] = check_named_machine(arguments);
+  const ExportWhen when = arguments.options.export_when;
+  for (const std::string& line : finding_lines(verdict.findings, hosts, {})) complain(line);
+  for (const std::string& line : change_lines(verdict.nodes, hosts, when)) complain(line);
+  const Settlement* own = value_of(verdict.nodes, 0);
+  if (own == nullptr || when == ExportWhen::never) return exit_for(verdict);
+  for (const Change& change : own->changes) {
+    print_lines({change.value ? "export " + change.name + "=" + shell_word(*change.value) : "unset " + change.name});
+  }
+  return exit_for(verdict);
+}
+
+}  // namespace fabric_check

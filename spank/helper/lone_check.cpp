@@ -1,0 +1,76 @@
+#include "spank/helper/lone_check.hpp"
+
+#include <pwd.h>
+
+#include "core/check/offline.hpp"
+#include "core/judge/decision.hpp"
+#include "core/model/text.hpp"
+#include "core/store/config_file.hpp"
+#include "core/transport/correct.hpp"
+#include "spank/helper/access.hpp"
+#include "spank/helper/process_context.hpp"
+
+namespace fabric_check {
+namespace {
+
+// Nothing if it is whoever runs this.
+std::optional<User> other_user(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  const auto number = parse_integer<uid_t>(name);
+  const passwd* account = number ? getpwuid(*number) : getpwnam(name.c_str());
+  if (account == nullptr) throw std::runtime_error("there is no user '" + name + "'");
+  if (account->pw_uid == getuid()) return std::nullopt;
+  if (getuid() != 0) throw std::runtime_error("only root can check as another user");
+  return User{account->pw_uid, account->pw_gid};
+}
+
+NodeContext captured_context(const Arguments& arguments, const std::string& node) {
+  const Result<Config> config = arguments.config.empty() ? load_config(arguments.root + default_config_path, node,
+                                                                       IfMissing::use_defaults, Ownership::ignore)
+                                                         : site_config(arguments.config, node);
+  return {.read_inventory = [root = arguments.root] { return read_inventory_or_throw(root); },
+          .opens_devices = false,
+          .config = or_throw(config)};
+}
+
+}  // namespace
+
+LoneResult check_alone(const NodeContext& context, const std::string& node, Time deadline) {
+  const auto result = finish_by(deadline, [context, node] {
+    const Job job{.hosts = {node}, .options = context.options};
+    std::list<LocalMachine> machines;
+    const LocalMachine& machine = machines.emplace_back(context);
+    const Verdict verdict = check_offline(job, machines);
+    return LoneResult{job.hosts, verdict, machine.profile()};
+  });
+  if (result) return *result;
+  return {{node}, undecided(incomplete_check("reading or opening a device did not finish in time"), RankSet::of(0))};
+}
+
+LoneResult check_named_machine(const Arguments& arguments) {
+  const std::string node = arguments.name.empty() ? own_node_name() : arguments.name;
+  const bool live = arguments.root.empty();
+  if (!live && !arguments.user.empty())
+    throw std::runtime_error("--root opens no device, so --user has no meaning with it");
+  NodeContext context =
+      live ? live_context(or_throw(site_config(arguments.config, node)), node) : captured_context(arguments, node);
+  const Time deadline = Clock::now() + context.config.timeout;
+  context.environment = own_environment();
+  context.options = arguments.options;
+  if (!context.options.fabric) context.options.fabric = fabric_asked_by(context.environment);
+  if (!live) return check_alone(context, node, deadline);
+
+  const std::optional<User> user = other_user(arguments.user);
+  // No limit binds root.
+  if (user || getuid() != 0) context.memlock = take_memlock();
+  if (user) {
+    context.access_of_user = [user, config = context.config, deadline](const std::vector<Port>& ports) {
+      return access_errors(ports, user, config, deadline);
+    };
+  } else {
+    context.providers = check_providers(context.environment, "", deadline - context.config.timeout / 2);
+  }
+  return check_alone(context, node, deadline);
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,22 @@
+// One machine checked by itself, for `node`, `env` and the hooks.
+#pragma once
+
+#include "core/check/local_machine.hpp"
+#include "core/system/clock.hpp"
+#include "spank/helper/commands.hpp"
+
+namespace fabric_check {
+
+struct LoneResult {
+  Hosts hosts;
+  Verdict verdict;
+  Profile profile;
+};
+
+// The verdict is `unknown` if a driver holds the check up until the deadline.
+LoneResult check_alone(const NodeContext& context, const std::string& node, Time deadline);
+
+// The machine that a command line names, with this process's environment as the job's.
+LoneResult check_named_machine(const Arguments& arguments);
+
+}  // namespace fabric_check

@@ -1,0 +1,41 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "spank/helper/command_line.hpp"
+#include "spank/helper/terminal.hpp"
+
+namespace fabric_check {
+namespace {
+
+Exit dispatch(const std::vector<std::string>& words) {
+  const std::string command = words.empty() ? "" : words.front();
+  if (!command.starts_with("internal-")) return run_command_line(words);
+  const std::vector<std::string> rest{words.begin() + 1, words.end()};
+  if (command == "internal-access") return run_access(rest);
+  const auto request = StepRequest::from_arguments(rest);
+  if (request && command == "internal-step") return run_step(*request);
+  if (request && command == "internal-end-step") return run_end_step(*request);
+  throw std::runtime_error("the plugin and the helper are of different versions");
+}
+
+}  // namespace
+}  // namespace fabric_check
+
+int main(int count, char** words) {
+  using fabric_check::Exit;
+  signal(SIGPIPE, SIG_IGN);
+  Exit status = Exit::bad_input;
+  try {
+    status = fabric_check::dispatch({words + 1, words + count});
+  } catch (const std::exception& error) {
+    fabric_check::complain(error.what());
+  }
+  if (std::fflush(stdout) != 0 && errno != EPIPE) {
+    fabric_check::complain(fabric_check::system_failure("standard output").value());
+    status = Exit::bad_input;
+  }
+  // An abandoned thread may still be inside a library, whose destructors must therefore not run.
+  _exit(static_cast<int>(status));
+}

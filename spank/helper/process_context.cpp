@@ -1,0 +1,85 @@
+#include "spank/helper/process_context.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/judge/memlock.hpp"
+#include "core/model/text.hpp"
+#include "core/observe/libraries.hpp"
+#include "core/probe/providers.hpp"
+#include "core/store/config_file.hpp"
+#include "core/store/history_file.hpp"
+#include "spank/slurm/library.hpp"
+#include "spank/step_protocol.hpp"
+
+namespace fabric_check {
+namespace {
+
+void add_entry(Environment& environment, std::string_view entry) {
+  const std::size_t equals = entry.find('=');
+  if (equals != std::string_view::npos) environment.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+}
+
+}  // namespace
+
+std::string own_variable(const char* name) { return text_of(std::getenv(name)); }
+
+Environment parse_environment(std::string_view entries) {
+  Environment environment;
+  for (const std::string_view entry : split(entries, '\0')) add_entry(environment, entry);
+  return environment;
+}
+
+Environment own_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) add_entry(environment, *entry);
+  return environment;
+}
+
+std::string variable_in(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+std::vector<std::string> environment_entries(const Environment& environment) {
+  std::vector<std::string> entries;
+  for (const auto& [name, value] : environment) entries.push_back(join({name, value}, "="));
+  return entries;
+}
+
+std::string own_node_name() {
+  const std::string named = own_variable("SLURMD_NODENAME");
+  const std::string host = own_host_name();
+  return named.empty() ? host.substr(0, host.find('.')) : named;
+}
+
+Memlock take_memlock(std::string_view propagated) {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  const Memlock memlock = memlock_for_task(limit.rlim_cur, limit.rlim_max, propagated);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_MEMLOCK, &limit);
+  return memlock;
+}
+
+Result<Config> site_config(const std::string& path, const std::string& node) {
+  if (path.empty()) return load_config(default_config_path, node, IfMissing::use_defaults);
+  return load_config(path, node, IfMissing::fail);
+}
+
+NodeContext live_context(const Config& config, const std::string& node) {
+  return {.read_inventory = [] { return read_inventory_or_throw(""); },
+          .config = config,
+          .history = HistoryFile{state_root, node}.read().value_or(History{})};
+}
+
+std::optional<Providers> check_providers(const Environment& job, const std::string& program, Time deadline) {
+  const auto library = job_libfabric(job, program);
+  if (!library) return std::nullopt;
+  auto providers = probe_providers(*library, job, deadline);
+  return providers ? std::optional{std::move(*providers)} : std::nullopt;
+}
+
+}  // namespace fabric_check

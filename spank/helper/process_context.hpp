@@ -1,0 +1,44 @@
+// What this process finds around it: variables, limits, settings and history.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "core/check/local_machine.hpp"
+#include "core/probe/poller.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+
+// Empty if it is not set.
+std::string own_variable(const char* name);
+// From NUL-terminated NAME=value entries.
+Environment parse_environment(std::string_view entries);
+Environment own_environment();
+std::string variable_in(const Environment& environment, std::string_view name);
+std::vector<std::string> environment_entries(const Environment& environment);
+
+// Slurm's name for this node, else its short host name.
+std::string own_node_name();
+
+// The limits for a task started from here. Afterwards our own soft limit is the hard one, as after a repair.
+Memlock take_memlock(std::string_view propagated = {});
+
+// `path` may be empty, for the default.
+Result<Config> site_config(const std::string& path, const std::string& node);
+// This machine, with its history if that can be read.
+NodeContext live_context(const Config& config, const std::string& node);
+// Looks at the job's libfabric, if it shows signs of using one. The caller must have no other thread.
+std::optional<Providers> check_providers(const Environment& job, const std::string& program, Time deadline);
+
+// Nothing if `work` is not over by the deadline; it is then abandoned, and so must own all that it uses.
+template <typename Work>
+auto finish_by(Time deadline, Work work) -> std::optional<decltype(work())> {
+  auto outcome = run_detached(std::move(work), [] {});
+  if (!outcome.valid() || outcome.wait_until(deadline) != std::future_status::ready) return std::nullopt;
+  return outcome.get();
+}
+
+}  // namespace fabric_check

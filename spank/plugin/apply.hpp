@@ -1,0 +1,14 @@
+// Carries out directives in a task that is about to start.
+#pragma once
+
+#include <vector>
+
+#include "spank/plugin/spank.hpp"
+#include "spank/step_protocol.hpp"
+
+namespace fabric_check {
+
+// Does not return if the job is refused.
+void apply_directives(spank_t spank, const StepRequest& request, const std::vector<Directive>& directives);
+
+}  // namespace fabric_check

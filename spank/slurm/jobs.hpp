@@ -1,0 +1,35 @@
+// Jobs, as the controller has them. Each call takes a number, which means one array task and never its siblings.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "core/judge/requeue_policy.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+
+struct JobRecord {
+  bool running = false;
+  bool batch = false;
+  bool requeueable = false;
+  std::uint32_t leader = 0;  // The job itself, or the first component of its heterogeneous job.
+  QueuedJob queued;
+};
+
+Result<JobRecord> load_job(std::uint32_t job);
+// The nodes on which any job but this one, with its other components, is running.
+Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job);
+
+Result<> set_admin_comment(std::uint32_t job, std::string comment);
+// Only for a pending job.
+Result<> exclude_nodes(std::uint32_t job, const Hosts& nodes);
+// Only if it is running, so that a cancelled job stays cancelled.
+Result<> requeue_job(std::uint32_t job, bool hold);
+// Reaches a waiting srun or salloc.
+Result<> notify_job(std::uint32_t job, std::string message);
+Result<> fail_job(std::uint32_t job);
+Result<> kill_step(std::uint32_t job, std::uint32_t step);
+
+}  // namespace fabric_check

@@ -1,0 +1,66 @@
+#include "spank/slurm/library.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <stdexcept>
+
+#include "spank/build_info.hpp"
+
+namespace fabric_check {
+namespace {
+
+// Slurm's own plugins look for its symbols in the global scope. It is never unloaded.
+const Result<void*>& slurm_library() {
+  static const Result<void*> library = []() -> Result<void*> {
+    const std::string_view path = build_info::slurm_library;
+    for (const std::string_view name : {path, path.substr(path.rfind('/') + 1)}) {
+      if (void* handle = dlopen(name.data(), RTLD_LAZY | RTLD_GLOBAL)) return handle;
+    }
+    return tl::unexpected(
+        fmt::format("built for Slurm {}, which is not installed: {}", built_for_release(), dlerror()));
+  }();
+  return library;
+}
+
+const slurm_conf_t& slurm_settings() { return *static_cast<const slurm_conf_t*>(slurm_symbol("slurm_conf")); }
+
+}  // namespace
+
+Result<> open_slurm() {
+  static const Result<> opened = slurm_library().map([](void* /*handle*/) { FABRIC_CHECK_SLURM(slurm_init)(nullptr); });
+  return opened;
+}
+
+void* slurm_symbol(const char* name) {
+  if (!slurm_library()) throw std::runtime_error(slurm_library().error());
+  void* symbol = dlsym(*slurm_library(), name);
+  if (symbol == nullptr) throw std::runtime_error(std::string{"libslurm has no "} + name);
+  return symbol;
+}
+
+tl::unexpected<std::string> slurm_failure(const std::string& what) {
+  const int error = errno;
+  return tl::unexpected(what + ": " + text_of(FABRIC_CHECK_SLURM(slurm_strerror)(error)));
+}
+
+std::string text_of(const char* maybe_null) { return maybe_null == nullptr ? "" : maybe_null; }
+
+bool prologs_run_together() { return (slurm_settings().prolog_flags & PROLOG_FLAG_ALLOC) != 0; }
+
+bool steps_use_pam() {
+#ifdef CONF_FLAG_PAM
+  return (slurm_settings().conf_flags & CONF_FLAG_PAM) != 0;
+#else
+  return (slurm_settings().conf_flags & CTL_CONF_PAM) != 0;
+#endif
+}
+
+std::string release_name(unsigned version) {
+  return fmt::format("{}.{:02}", SLURM_VERSION_MAJOR(version), SLURM_VERSION_MINOR(version));
+}
+
+std::string built_for_release() { return release_name(SLURM_VERSION_NUMBER); }
+
+}  // namespace fabric_check

@@ -1,0 +1,108 @@
+#include "spank/slurm/nodes.hpp"
+
+#include <cstdlib>
+#include <ctime>
+#include <thread>
+
+#include "core/system/fd.hpp"
+#include "spank/slurm/library.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr const char* lock_name = "fabric-check-lock";
+constexpr std::chrono::milliseconds lock_retry_interval{100};
+
+void free_nodes(node_info_msg_t* nodes) { FABRIC_CHECK_SLURM(slurm_free_node_info_msg)(nodes); }
+void free_reservations(reserve_info_msg_t* all) { FABRIC_CHECK_SLURM(slurm_free_reservation_info_msg)(all); }
+
+// The state is a base and flags, which is why no suffix of sinfo's can confuse this.
+std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
+  const Owned<node_info_msg_t, free_nodes> nodes{loaded};
+  std::vector<PoolNode> pool;
+  for (std::uint32_t i = 0; i < nodes->record_count; ++i) {
+    const node_info_t& node = nodes->node_array[i];
+    const std::uint32_t base = node.node_state & NODE_STATE_BASE;
+    if (node.name == nullptr || base == NODE_STATE_FUTURE) continue;
+    pool.push_back({node.name, (node.node_state & NODE_STATE_DRAIN) != 0,
+                    base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_FAIL) != 0, text_of(node.reason),
+                    node.reason_time});
+  }
+  return pool;
+}
+
+Result<> set_state(std::string& name, std::uint32_t state, char* reason) {
+  update_node_msg_t update;
+  FABRIC_CHECK_SLURM(slurm_init_update_node_msg)(&update);
+  update.node_names = name.data();
+  update.node_state = state;
+  update.reason = reason;
+  update.reason_uid = getuid();
+  if (FABRIC_CHECK_SLURM(slurm_update_node)(&update) != SLURM_SUCCESS) return slurm_failure("cannot update " + name);
+  return {};
+}
+
+void delete_lock() {
+  std::string name = lock_name;
+  reservation_name_msg_t request{name.data()};
+  FABRIC_CHECK_SLURM(slurm_delete_reservation)(&request);
+}
+
+// Slurm keeps an ended reservation's name for a while.
+void delete_ended_lock() {
+  reserve_info_msg_t* loaded = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_reservations)(0, &loaded) != SLURM_SUCCESS) return;
+  const Owned<reserve_info_msg_t, free_reservations> all{loaded};
+  for (std::uint32_t i = 0; i < all->record_count; ++i) {
+    const reserve_info_t& reservation = all->reservation_array[i];
+    if (text_of(reservation.name) == lock_name && reservation.end_time < all->last_update) delete_lock();
+  }
+}
+
+}  // namespace
+
+Result<std::vector<PoolNode>> load_pool() {
+  node_info_msg_t* nodes = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_node)(0, &nodes, SHOW_ALL) != SLURM_SUCCESS)
+    return slurm_failure("cannot list the nodes");
+  return pool_of(nodes);
+}
+
+Result<PoolNode> load_node(std::string name) {
+  node_info_msg_t* nodes = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_node_single)(&nodes, name.data(), SHOW_ALL) != SLURM_SUCCESS) {
+    return slurm_failure("cannot look up " + name);
+  }
+  const std::vector<PoolNode> found = pool_of(nodes);
+  if (found.empty()) return tl::unexpected("Slurm has no node " + name);
+  return found.front();
+}
+
+Result<> drain_node(std::string name, std::string reason) { return set_state(name, NODE_STATE_DRAIN, reason.data()); }
+
+Result<> undrain_node(std::string name) { return set_state(name, NODE_STATE_UNDRAIN, nullptr); }
+
+DrainLock::DrainLock(std::string node, Time deadline) {
+  std::string name = lock_name;
+  std::string users = "root";
+  while (true) {
+    resv_desc_msg_t request;
+    FABRIC_CHECK_SLURM(slurm_init_resv_desc_msg)(&request);
+    request.name = name.data();
+    request.node_list = node.data();
+    request.users = users.data();
+    request.duration = 1;
+    request.flags = RESERVE_FLAG_OVERLAP | RESERVE_FLAG_IGN_JOBS;
+    if (const Owned<char, std::free> made{FABRIC_CHECK_SLURM(slurm_create_reservation)(&request)}) return;
+    if (errno != ESLURM_RESERVATION_NAME_DUP || Clock::now() + lock_retry_interval >= deadline) break;
+    delete_ended_lock();
+    std::this_thread::sleep_for(lock_retry_interval);
+  }
+  held_ = slurm_failure(std::string{"cannot create the reservation "} + lock_name);
+}
+
+DrainLock::~DrainLock() {
+  if (held_) delete_lock();
+}
+
+}  // namespace fabric_check

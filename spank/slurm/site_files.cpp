@@ -1,0 +1,92 @@
+#include "spank/slurm/site_files.hpp"
+
+#include <glob.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "core/model/text.hpp"
+#include "core/system/fd.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t max_conf_bytes = 16 << 20;
+constexpr int max_include_depth = 5;
+
+using Words = std::vector<std::string>;
+
+std::string beside(const std::string& file, const std::string& path) {
+  return path.starts_with('/') ? path : file.substr(0, file.rfind('/') + 1) + path;
+}
+
+// Both files have comments, and lines that include other files.
+void for_each_line(const std::string& file, const auto& visit, int depth = 0) {
+  const std::string text = read_file(file, max_conf_bytes).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    std::istringstream stream{std::string{line.substr(0, line.find('#'))}};
+    Words words;
+    for (std::string word; stream >> word;) words.push_back(word);
+    if (words.size() == 2 && lower_case(words[0]) == "include" && depth < max_include_depth) {
+      for (const std::string& path : matching_paths(beside(file, words[1]))) for_each_line(path, visit, depth + 1);
+    } else if (!words.empty()) {
+      visit(file, words);
+    }
+  }
+}
+
+}  // namespace
+
+std::string SlurmConf::value(const std::string& key) const {
+  const auto [first, end] = settings.equal_range(key);
+  return first == end ? "" : std::prev(end)->second;
+}
+
+bool SlurmConf::has_word(const std::string& key, std::string_view word) const {
+  const std::string words = lower_case(value(key));
+  return contains(split(words, ','), lower_case(word));
+}
+
+std::string SlurmConf::plugstack_path() const {
+  const std::string named = value("plugstackconfig");
+  return beside(path, named.empty() ? "plugstack.conf" : named);
+}
+
+Result<SlurmConf> read_slurm_conf() {
+  const char* named = std::getenv("SLURM_CONF");
+  const Words places = named != nullptr ? Words{named}
+                                        : Words{"/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf",
+                                                "/usr/local/etc/slurm.conf", "/etc/slurm.conf"};
+  for (const std::string& path : places) {
+    if (access(path.c_str(), R_OK) != 0) continue;
+    SlurmConf conf{path};
+    for_each_line(path, [&](const std::string& /*file*/, const Words& words) {
+      for (std::string word : words) {
+        std::erase(word, '"');
+        const std::size_t equals = word.find('=');
+        if (equals != std::string::npos)
+          conf.settings.emplace(lower_case(word.substr(0, equals)), word.substr(equals + 1));
+      }
+    });
+    return conf;
+  }
+  return tl::unexpected("cannot read " + places.front());
+}
+
+std::vector<PluginLine> find_plugin_lines(const SlurmConf& conf) {
+  std::vector<PluginLine> lines;
+  for_each_line(conf.plugstack_path(), [&](const std::string& file, const Words& words) {
+    if (words.size() < 2 || !words[1].ends_with("fabric_check.so")) return;
+    lines.push_back({file, words[0] == "required", words[1], {words.begin() + 2, words.end()}});
+  });
+  return lines;
+}
+
+std::vector<std::string> matching_paths(const std::string& pattern) {
+  glob_t found{};
+  const Owned<glob_t, globfree> owner{&found};
+  if (glob(pattern.c_str(), 0, nullptr, &found) != 0) return {};
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,37 @@
+// slurm.conf and plugstack.conf, read as text, which works whatever release of Slurm is installed.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+
+struct SlurmConf {
+  std::string path;
+  std::multimap<std::string, std::string> settings;  // By key in lower case.
+
+  // Empty if it is not set.
+  [[nodiscard]] std::string value(const std::string& key) const;
+  // Whether a comma-separated value has this word, in any case.
+  [[nodiscard]] bool has_word(const std::string& key, std::string_view word) const;
+  [[nodiscard]] std::string plugstack_path() const;
+};
+
+Result<SlurmConf> read_slurm_conf();
+
+struct PluginLine {
+  std::string file;
+  bool required = false;
+  std::string plugin;
+  std::vector<std::string> arguments;
+};
+
+// The lines that name fabric_check.so.
+std::vector<PluginLine> find_plugin_lines(const SlurmConf& conf);
+
+std::vector<std::string> matching_paths(const std::string& pattern);
+
+}  // namespace fabric_check

@@ -1,0 +1,42 @@
+// Messages over Slurm's own tree: the peer's slurmd authenticates the sender, and connects to a socket as that user.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+
+#include "core/exchange/channel.hpp"
+#include "core/probe/poller.hpp"
+
+namespace fabric_check {
+
+class SlurmChannel : public Channel {
+ public:
+  // Listens at once, and throws if it cannot. It starts no thread, and needs no libslurm, until the first send.
+  SlurmChannel(const Hosts& hosts, int rank, std::function<std::string(int)> socket_of, std::string nonce);
+
+  void send(int id, int rank, SharedMessage message) override;
+  std::optional<ChannelEvent> receive() override;
+  [[nodiscard]] int fd() const override { return poller_.fd(); }
+
+ private:
+  struct Delivery {
+    Fd socket;
+    std::string bytes;
+  };
+
+  void accept_deliveries();
+  // True once the delivery is over, for better or worse.
+  bool read_delivery(Delivery& delivery);
+
+  const Hosts& hosts_;
+  std::function<std::string(int)> socket_of_;
+  std::string nonce_;
+  Poller poller_;
+  Fd listener_;
+  std::list<Delivery> deliveries_;
+  std::map<int, std::future<bool>> sends_;
+  std::list<ChannelEvent> events_;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,59 @@
+#include "spank/step_protocol.hpp"
+
+#include "core/model/text.hpp"
+
+namespace fabric_check {
+
+std::string StepRequest::directory(int node_rank) const {
+  return std::string{run_root} + "/steps/" + std::to_string(job) + "." + std::to_string(step) + "." +
+         std::to_string(node_rank);
+}
+
+std::vector<std::string> StepRequest::arguments() const {
+  return {std::to_string(job),
+          std::to_string(step),
+          std::to_string(rank),
+          std::to_string(nodes),
+          script ? "script" : "",
+          typed ? "typed" : "",
+          items ? "=" + *items : "",
+          program,
+          config,
+          std::to_string(timeout_ms)};
+}
+
+std::optional<StepRequest> StepRequest::from_arguments(const std::vector<std::string>& arguments) {
+  if (arguments.size() != StepRequest{}.arguments().size()) return std::nullopt;
+  const auto job = parse_integer<std::uint32_t>(arguments[0]);
+  const auto step = parse_integer<std::uint32_t>(arguments[1]);
+  const auto rank = parse_integer<int>(arguments[2]);
+  const auto nodes = parse_integer<int>(arguments[3]);
+  const auto timeout_ms = parse_integer<int>(arguments[9]);
+  if (!job || !step || !rank || !nodes || !timeout_ms || *rank < 0 || *rank >= *nodes) return std::nullopt;
+  const auto items = arguments[6].empty() ? std::nullopt : std::optional{arguments[6].substr(1)};
+  return StepRequest{*job,  *step,        *rank,        *nodes,     !arguments[4].empty(), !arguments[5].empty(),
+                     items, arguments[7], arguments[8], *timeout_ms};
+}
+
+std::string encode_directive(const Directive& directive) {
+  // A NUL would end the text early for any C caller too.
+  return static_cast<char>(directive.order) + directive.key.substr(0, directive.key.find('\0')) + '\0' +
+         directive.value.substr(0, directive.value.find('\0')) + '\0';
+}
+
+std::vector<Directive> take_directives(std::string& stream) {
+  std::vector<Directive> directives;
+  std::size_t begin = 0;
+  while (true) {
+    const std::size_t middle = stream.find('\0', begin + 1);
+    const std::size_t end = middle == std::string::npos ? middle : stream.find('\0', middle + 1);
+    if (end == std::string::npos) break;
+    directives.push_back({static_cast<Order>(stream[begin]), stream.substr(begin + 1, middle - begin - 1),
+                          stream.substr(middle + 1, end - middle - 1)});
+    begin = end + 1;
+  }
+  stream.erase(0, begin);
+  return directives;
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,73 @@
+// What passes between the plugin and the helper, and where their files are.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fabric_check {
+
+inline constexpr const char* run_root = "/run/fabric-check";
+inline constexpr const char* applied_results = "/run/fabric-check/jobs";
+inline constexpr const char* state_root = "/var/lib/fabric-check";
+inline constexpr const char* kept_reports = "/var/lib/fabric-check/reports";
+
+// The option of sbatch or salloc, as Slurm hands a job-control variable to the prolog and to the job.
+inline constexpr const char* job_option_name = "FABRIC_CHECK";
+inline constexpr const char* job_option_in_prolog = "SPANK_FABRIC_CHECK";
+inline constexpr const char* job_option_in_job = "SLURM_SPANK_FABRIC_CHECK";
+// Set in the step that a batch step starts in order to check the whole allocation.
+inline constexpr const char* relay_variable = "FABRIC_CHECK_RELAY";
+inline constexpr const char* verdict_variable = "FABRIC_CHECK_VERDICT";
+inline constexpr const char* propagated_memlock_variable = "SLURM_RLIMIT_MEMLOCK";
+
+struct StepRequest {
+  std::uint32_t job = 0;
+  std::uint32_t step = 0;
+  int rank = 0;
+  int nodes = 1;
+  bool script = false;  // A batch script or a shell, from which a launcher may start ranks on all of the job's nodes.
+  bool typed = false;   // The option is on this very srun, and not inherited.
+  std::optional<std::string> items;
+  std::string program;
+  std::string config;  // Empty: the default.
+  int timeout_ms = 0;
+
+  // Private to the job's user. The rank is in it so that several nodes may share one /run.
+  [[nodiscard]] std::string directory(int node_rank) const;
+  [[nodiscard]] std::string directory() const { return directory(rank); }
+  [[nodiscard]] std::string environment_file() const { return directory() + "/environment"; }
+
+  [[nodiscard]] std::vector<std::string> arguments() const;
+  static std::optional<StepRequest> from_arguments(const std::vector<std::string>& arguments);
+};
+
+enum class Order : char {
+  say = 'P',     // The first task prints `value`, at once.
+  output = 'O',  // The same, on standard output.
+  set = 'S',
+  unset = 'U',
+  lift_memlock = 'L',
+  near = 'N',  // `key` lists a port's nearby CPUs. A task on those gets the NAME=value lines of `value`.
+  far = 'F',   // What to say of a task that is near no port.
+  refuse = 'R',
+  complete = 'C',  // Without it, the orders so far count for nothing.
+  give_up = 'G',   // `value` says why there is no verdict.
+  end_step = 'K',  // Some node missed the refusal, and would hang.
+};
+
+struct Directive {
+  Order order = Order::say;
+  std::string key;
+  std::string value;
+  bool operator==(const Directive&) const = default;
+};
+
+std::string encode_directive(const Directive& directive);
+// Takes the whole directives off the front of `stream`.
+std::vector<Directive> take_directives(std::string& stream);
+
+}  // namespace fabric_check
