@@ -1,0 +1,77 @@
+// The manual lists what the product has, and nothing else.
+#include <gtest/gtest.h>
+
+#include <regex>
+#include <set>
+#include <string>
+
+#include "core/model/finding.hpp"
+#include "core/model/text.hpp"
+#include "core/store/config_file.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+namespace {
+
+// A multiset, so that a name listed twice fails too.
+using ListedNames = std::multiset<std::string>;
+
+constexpr const char* first_column = "\n\\| `([^`]+)` \\|";
+
+// What the pattern's group matches in a page of docs/.
+ListedNames listed_in(const std::string& page, const char* pattern) {
+  const std::string text = read_file(SOURCE_DIR "/docs/" + page, std::size_t{1} << 20).value();
+  const std::regex expression{pattern};
+  ListedNames names;
+  for (std::sregex_iterator match{text.begin(), text.end(), expression}; match != std::sregex_iterator{}; ++match) {
+    names.insert((*match)[1]);
+  }
+  return names;
+}
+
+// The parser names the valid keys of each table when it meets an unknown one.
+ListedNames accepted_keys() {
+  constexpr std::string_view lead = "valid keys: ";
+  ListedNames keys;
+  for (const char* text : {"stray = 1", "[[nodes]]\nstray = 1", "[[nodes]]\nexpect = { stray = 1 }"}) {
+    const Result<Config> config = parse_config(text, "settings", "n1");
+    const std::string error = config ? "" : config.error();
+    const std::size_t start = error.find(lead);
+    if (start == std::string::npos) {
+      ADD_FAILURE() << "no list of keys for: " << text;
+      continue;
+    }
+    for (const std::string_view key : split(std::string_view{error}.substr(start + lead.size()), ',')) {
+      keys.emplace(trim(key));
+    }
+  }
+  return keys;
+}
+
+TEST(Manual, HasOneRowForEachFindingCode) {
+  const auto codes = names_of(Code{});
+  EXPECT_EQ(listed_in("findings.md", first_column), ListedNames(codes.begin(), codes.end()));
+}
+
+TEST(Manual, MentionsOnlyRealFindingCodes) {
+  const ListedNames mentioned = listed_in("findings.md", "`([a-z]+(?:-[a-z]+)+)`");
+  EXPECT_FALSE(mentioned.empty());
+  for (const std::string& name : mentioned) EXPECT_TRUE(from_name<Code>(name)) << name;
+}
+
+TEST(Manual, HasOneEntryForEachSetting) {
+  EXPECT_EQ(listed_in("configuration.md", first_column), accepted_keys());
+  EXPECT_EQ(listed_in("man/fabric-check.toml.5", "\n\\.TP\n\\.B (\\w+)"), accepted_keys());
+}
+
+TEST(Manual, ShowsAValidConfiguration) {
+  const ListedNames examples = listed_in("configuration.md", "```toml\n([^`]+)```");
+  EXPECT_FALSE(examples.empty());
+  for (const std::string& example : examples) {
+    const Result<Config> config = parse_config(example, "configuration.md", "gpu001");
+    EXPECT_TRUE(config) << config.error();
+  }
+}
+
+}  // namespace
+}  // namespace fabric_check
