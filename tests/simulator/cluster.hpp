@@ -1,0 +1,80 @@
+// A job's nodes, their cabling and all that goes wrong with them, as plain data.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/exchange/message.hpp"
+#include "core/exchange/timing.hpp"
+#include "core/probe/meter.hpp"
+
+namespace fabric_check::simulator {
+
+using namespace std::chrono_literals;
+
+// What a port is plugged into, which its own node cannot see.
+struct Cable {
+  int rail = 0;
+  int island = 0;  // Ports reach each other only within one rail and one island.
+  int lid = 0;     // Of two ports with one LID on a rail, the first gets the traffic.
+  std::string subnet;
+  bool dead = false;
+  bool drops_large = false;
+  Duration resolves_in{};
+  Measurement speed{.latency_us = 2, .gbps = 190};
+};
+
+struct Node {
+  Profile profile;
+  std::vector<Cable> cables;  // By port.
+
+  std::vector<std::string> addresses;
+  std::vector<std::string> filtered_networks;  // It drops TCP that comes in on these.
+  double reset_share = 0;
+  bool drops_large_segments = false;
+  std::map<std::string, std::vector<std::string>> hosts_file;  // Other names resolve rightly.
+
+  std::optional<Duration> start = 0s;  // Absent: its helper never runs.
+  bool host_down = false;              // Sends to it block before they fail.
+  int version = protocol_version;
+  Duration stall_start{};
+  Duration stall_length{};
+
+  Cable& cable_on(int rail);
+  PortFacts& port_on(int rail);
+};
+
+enum class Mishap { reported_loss, silent_loss, short_delay, long_delay, sender_dies, receiver_dies };
+inline constexpr std::array all_mishaps{Mishap::reported_loss, Mishap::silent_loss, Mishap::short_delay,
+                                        Mishap::long_delay,    Mishap::sender_dies, Mishap::receiver_dies};
+
+struct Messaging {
+  Duration cost = 2ms;  // A node takes its deliveries one after another.
+  Duration jitter{};
+  double reported_loss = 0;
+  double silent_loss = 0;
+  std::map<int, Mishap> mishaps;  // By the number of the message, counted over the whole job.
+};
+
+struct Cluster {
+  Job job;
+  std::vector<Node> nodes;
+  Timing timing{default_timeout};
+  Messaging messaging;
+  Duration dead_address_blocks{};  // How long it takes to learn that an address does not resolve.
+  std::uint64_t seed = 0;
+
+  // Gives every node one more Active port. The rails of InfiniBand look alike and reuse each other's LIDs.
+  void add_rail(Fabric fabric, double rate_gbps = 200);
+  // Each node's ports go to the rails in an order of its own. They must all be of one kind.
+  void shuffle_cables();
+  // Every node has passed on the ports that it has now.
+  void remember_ports();
+};
+
+// Healthy nodes n0, n1 and so on, on one Ethernet network.
+Cluster make_cluster(int nodes, int rails, Fabric fabric = Fabric::ib, std::uint64_t seed = 1);
+
+}  // namespace fabric_check::simulator

@@ -1,0 +1,65 @@
+// simulate: the check's cost at scale, and its invariants under faults.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "tests/simulator/invariants.hpp"
+#include "tests/simulator/scale.hpp"
+
+namespace fabric_check::simulator {
+namespace {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+bool print_costs(double message_ms) {
+  fmt::print("Simulated: 8 isolated rails in shuffled order, {:g} ms for each delivery.\n", message_ms);
+  fmt::print("Messages and bytes are the most that one node sent and received.\n");
+  constexpr std::string_view row = "{:>6}  {:<14} {:<8} {:>8} {:>9} {:>8}\n";
+  fmt::print(row, "NODES", "ROUNDS", "VERDICT", "TIME", "MESSAGES", "BYTES");
+  bool passed = true;
+  for (const bool settle : {false, true}) {
+    for (const int nodes : {100, 1'000, 10'000}) {
+      const Cost cost = cost_of_check(nodes, std::chrono::duration_cast<Duration>(Milliseconds{message_ms}), settle);
+      fmt::print(row, nodes, settle ? "probe, settle" : "probe", name_of(cost.outcome),
+                 fmt::format("{:.0f} ms", Milliseconds{cost.time}.count()), cost.messages, cost.bytes);
+      passed = passed && cost.outcome == Outcome::ok;
+    }
+  }
+  return passed;
+}
+
+bool print_scores(std::uint64_t seed, int schedules) {
+  const std::vector<Score> scores = check_schedules(seed, schedules);
+  constexpr std::string_view row = "{:<33} {:>9} {:>7}\n";
+  fmt::print(row, "INVARIANT", "SCHEDULES", "BROKEN");
+  bool passed = true;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    fmt::print(row, invariants()[i].name, scores[i].checked, scores[i].broken);
+    for (const std::string& example : scores[i].examples) fmt::print("  {}\n", example);
+    passed = passed && scores[i].broken == 0;
+  }
+  return passed;
+}
+
+}  // namespace
+}  // namespace fabric_check::simulator
+
+int main(int argc, char** argv) {
+  CLI::App app{"Runs fabric-check's protocol and decisions on simulated nodes."};
+  app.require_subcommand(1);
+  double message_ms = 2;
+  CLI::App* scale = app.add_subcommand("scale", "The cost of a healthy check on 100, 1,000 and 10,000 nodes");
+  scale->add_option("--message-ms", message_ms, "What one delivery costs its receiver")->check(CLI::Range(0.0, 1000.0));
+  int schedules = 1000;
+  std::uint64_t seed = 1;
+  CLI::App* faults = app.add_subcommand("faults", "Checks the invariants on seeded schedules of faults");
+  faults->add_option("--schedules", schedules, "How many")->check(CLI::PositiveNumber);
+  faults->add_option("--seed", seed, "The first schedule's; each further one takes the next number");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  using namespace fabric_check::simulator;
+  return (scale->parsed() ? print_costs(message_ms) : print_scores(seed, schedules)) ? 0 : 1;
+}

@@ -1,0 +1,59 @@
+#include "tests/simulator/node_machine.hpp"
+
+#include <cstdlib>
+
+#include "core/judge/decision.hpp"
+#include "core/judge/fabric_choice.hpp"
+#include "core/model/text.hpp"
+
+namespace fabric_check::simulator {
+namespace {
+
+// Its address is its speed, since a pair is as fast as its slower end.
+class CableMeter : public Meter {
+ public:
+  explicit CableMeter(Measurement speed) : speed_(speed) {}
+  [[nodiscard]] std::string address() const override { return std::to_string(speed_.gbps); }
+  void start(const std::string& peer) override {
+    speed_.gbps = std::min(speed_.gbps, std::strtod(peer.c_str(), nullptr));
+  }
+  std::optional<Measurement> result() override { return speed_; }
+
+ private:
+  Measurement speed_;
+};
+
+}  // namespace
+
+const Cable& cable_of(const Node& node, const std::string& label) {
+  std::size_t index = 0;
+  while (node.profile.ports.at(index).label() != label) ++index;
+  return node.cables[index];
+}
+
+Survey NodeMachine::survey(const Plan& plan) {
+  Survey survey{.profile = node_.profile, .addresses = node_.addresses, .token = world_.random.bits()};
+  for (int index = 0; plan.probes() && index < std::ssize(node_.cables); ++index) {
+    const PortFacts& facts = node_.profile.ports[index];
+    if (!facts.ready_for(plan.choice ? plan.choice->fabric : facts.fabric)) continue;
+    auto port = switches_.open(rank_, index, plan.choice);
+    CardPort card{index, facts.fabric, facts.rate_gbps, node_.cables[index].subnet, port->address(), facts.mtu};
+    survey.ports.push_back({std::move(card), std::move(port)});
+  }
+  return survey;
+}
+
+Settlement NodeMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {
+  Settlement settlement = plain_settlement(node_.profile, usable.value_or(ready_ports(node_.profile, choice.fabric)));
+  const bool other_ports = choice.ports_left_out && choice.fabric != Fabric::tcp;
+  if (other_ports || choice.pkey || !choice.network.empty()) {
+    settlement.changes.push_back({.name = "DEVICES", .value = join(settlement.usable, ",")});
+  }
+  return settlement;
+}
+
+std::unique_ptr<Meter> NodeMachine::open_meter(const std::string& label, const Choice& /*choice*/) {
+  return std::make_unique<CableMeter>(cable_of(node_, label).speed);
+}
+
+}  // namespace fabric_check::simulator

@@ -1,0 +1,29 @@
+// One whole check: the real Participant on every node of a simulated cluster.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tests/simulator/post.hpp"
+
+namespace fabric_check::simulator {
+
+struct Ending {
+  std::optional<Verdict> verdict;
+  Duration answered{};  // When it had the verdict, from the start of the simulation.
+  bool overdue = false;
+  bool died = false;  // Or never ran.
+};
+
+struct Run {
+  std::vector<Ending> nodes;
+  std::vector<Verdict> enacted;  // Even by a leader that then died.
+  std::vector<Purpose> rounds;
+  int messages = 0;
+
+  [[nodiscard]] Duration last_answer() const;
+};
+
+Run run_check(const Cluster& cluster, const Tap& tap = {});
+
+}  // namespace fabric_check::simulator

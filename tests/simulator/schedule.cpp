@@ -1,0 +1,173 @@
+#include "tests/simulator/schedule.hpp"
+
+#include <fmt/core.h>
+
+#include "tests/simulator/random.hpp"
+
+namespace fabric_check::simulator {
+namespace {
+
+class ScheduleDraw {
+ public:
+  explicit ScheduleDraw(std::uint64_t seed) : random_(seed), size_(draw_size()) {
+    schedule_.damage = static_cast<Damage>(random_.below(names_of(Damage{}).size()));
+    schedule_.trouble = random_.chance(0.1) ? Trouble::none : static_cast<Trouble>(random_.between(1, 3));
+    rails_ = (schedule_.damage == Damage::lost_rail ? 2 : 1) + (random_.chance(0.3) ? random_.between(1, 2) : 0);
+    const Fabric fabric = random_.chance(0.5) ? Fabric::ib : Fabric::roce;
+    cluster_ = make_cluster(size_, rails_, fabric, seed);
+    cluster_.shuffle_cables();
+    cluster_.remember_ports();
+    if (fabric == Fabric::roce) cluster_.dead_address_blocks = random_.up_to(3s);
+    if (random_.chance(0.5)) cluster_.timing.second_look_pause = 1s;
+  }
+
+  Schedule draw() && {
+    do_damage();
+    if (schedule_.trouble == Trouble::mild) make_mild_trouble();
+    if (schedule_.trouble == Trouble::silence) silence_some();
+    if (schedule_.trouble == Trouble::harsh) make_harsh_trouble();
+    return std::move(schedule_);
+  }
+
+ private:
+  // All pairs, a tree of two levels, and deeper ones.
+  int draw_size() {
+    if (random_.chance(0.005)) return random_.between(100, 300);
+    return random_.chance(0.25) ? random_.between(9, 24) : random_.between(2, 8);
+  }
+
+  // The two nodes that may lead come up more often than the others.
+  int any_rank() { return random_.below(random_.chance(0.3) ? 2 : size_); }
+  Node& any_node() { return cluster_.nodes[any_rank()]; }
+  int any_message() { return random_.below(size_ * random_.between(4, 40)); }
+
+  void do_damage() {
+    if (schedule_.damage == Damage::none) return;
+    if (schedule_.damage == Damage::lost_rail) return lose_rail();
+    if (schedule_.damage == Damage::split_fabric) return split_fabric();
+    if (schedule_.damage != Damage::dead_fabric) return break_node();
+    for (Node& node : cluster_.nodes) {
+      for (Cable& cable : node.cables) cable.dead = true;
+    }
+  }
+
+  void break_node() {
+    const int victim = schedule_.damage == Damage::duplicate_lid ? random_.between(1, size_ - 1) : any_rank();
+    schedule_.victim = victim;
+    schedule_.unfit.insert(victim);
+    Node& node = cluster_.nodes[victim];
+    for (int rail = 0; rail < rails_; ++rail) {
+      Cable& cable = node.cable_on(rail);
+      cable.dead = schedule_.damage == Damage::dead_node;
+      cable.drops_large = schedule_.damage == Damage::large_packets;
+      if (schedule_.damage == Damage::links_down) node.port_on(rail).state = PortState::down;
+      if (schedule_.damage == Damage::duplicate_lid)
+        cable.lid = cluster_.nodes[random_.below(victim)].cable_on(rail).lid;
+    }
+  }
+
+  void lose_rail() {
+    const int rail = schedule_.lost_rail.emplace(random_.below(rails_));
+    if (random_.chance(0.3)) {
+      any_node().port_on(rail).state = PortState::down;
+    } else if (random_.chance(0.6)) {
+      any_node().cable_on(rail).dead = true;
+    } else {
+      for (Node& node : cluster_.nodes) node.cable_on(rail).dead = true;
+    }
+  }
+
+  // A rack or scattered nodes, at most half of all, are cut off from the rest.
+  void split_fabric() {
+    const int count = random_.between(1, size_ / 2);
+    const bool scattered = random_.chance(0.5);
+    const int first = random_.below(size_);
+    const std::vector<int> order = random_.shuffled(size_);
+    RankSet cut_off;
+    for (int i = 0; i < count; ++i) cut_off.insert(scattered ? order[i] : (first + i) % size_);
+    for (const int rank : cut_off.list()) {
+      for (Cable& cable : cluster_.nodes[rank].cables) cable.island = 1;
+    }
+    // A node that meets no other of its island looks just like a dead one, and among missing nodes so may any.
+    if (count == 1 || (scattered && size_ > 8)) schedule_.unfit = cut_off;
+    if (schedule_.trouble == Trouble::silence) schedule_.unfit = 2 * count + 2 < size_ ? cut_off : RankSet::all(size_);
+    if (schedule_.trouble == Trouble::harsh) schedule_.unfit = RankSet::all(size_);
+  }
+
+  void stall(Duration latest, Duration longest) {
+    Node& node = any_node();
+    node.stall_start = random_.up_to(random_.chance(0.5) ? 50ms : latest);
+    node.stall_length = random_.up_to(longest);
+  }
+
+  void slow_an_address(Duration longest) {
+    any_node().cable_on(random_.below(rails_)).resolves_in = random_.up_to(longest);
+  }
+
+  void make_mild_trouble() {
+    cluster_.messaging.reported_loss = random_.below(6) / 100.0;
+    cluster_.messaging.jitter = random_.up_to(50ms);
+    cluster_.messaging.mishaps[any_message()] = random_.chance(0.5) ? Mishap::silent_loss : Mishap::short_delay;
+    const Duration skew = random_.chance(0.5) ? random_.up_to(2s) : 0s;
+    for (Node& node : cluster_.nodes) node.start = random_.up_to(skew);
+    if (random_.chance(0.5)) stall(4s, 1s);
+    if (random_.chance(0.5)) slow_an_address(1s);
+  }
+
+  void silence(int rank) {
+    Node& node = cluster_.nodes[rank];
+    schedule_.silent.insert(rank);
+    if (random_.chance(0.3)) {
+      node.version = protocol_version - 1;
+    } else {
+      node.start.reset();
+      node.host_down = random_.chance(0.5);
+    }
+  }
+
+  void silence_some() {
+    while (schedule_.silent.size() < (size_ + 99) / 100) {
+      const int rank = any_rank();
+      if (rank != schedule_.victim && (rank > 1 || !schedule_.silent.has(1 - rank))) silence(rank);
+    }
+  }
+
+  void make_harsh_trouble() {
+    Messaging& messaging = cluster_.messaging;
+    if (random_.chance(0.5)) messaging.silent_loss = messaging.reported_loss = random_.below(16) / 100.0;
+    if (random_.chance(0.5)) messaging.jitter = random_.up_to(1s);
+    for (int left = random_.below(4); left > 0; --left) {
+      const Mishap mishap = all_mishaps.at(random_.below(all_mishaps.size()));
+      messaging.mishaps[any_message()] = mishap;
+    }
+    const Duration skew = random_.chance(0.3) ? random_.up_to(12s) : 0s;
+    for (Node& node : cluster_.nodes) {
+      node.start = random_.up_to(skew);
+      node.host_down = random_.chance(0.5);
+    }
+    // About when the second node takes over.
+    if (random_.chance(0.3)) cluster_.nodes[0].start = *cluster_.nodes[1].start + 4800ms + random_.up_to(400ms);
+    for (int left = random_.below(3); left > 0; --left) stall(10s, random_.chance(0.8) ? 6s : 25s);
+    if (random_.chance(0.3)) slow_an_address(random_.chance(0.8) ? 6s : 25s);
+    while (random_.chance(0.25)) silence(any_rank());
+  }
+
+  Random random_;
+  int size_;
+  int rails_ = 0;
+  Schedule schedule_;
+  Cluster& cluster_ = schedule_.cluster;
+};
+
+}  // namespace
+
+std::string Schedule::description() const {
+  return fmt::format("seed {}: {} nodes, {} {} rails, damage {}{}, trouble {}{}", cluster.seed, cluster.job.size(),
+                     cluster.nodes[0].cables.size(), name_of(cluster.nodes[0].profile.ports[0].fabric), name_of(damage),
+                     victim ? fmt::format(" to n{}", *victim) : "", name_of(trouble),
+                     silent.empty() ? "" : ", silent ranks " + silent.text());
+}
+
+Schedule draw_schedule(std::uint64_t seed) { return ScheduleDraw{seed}.draw(); }
+
+}  // namespace fabric_check::simulator

@@ -1,0 +1,103 @@
+#include "tests/simulator/switches.hpp"
+
+#include <deque>
+
+#include "core/model/text.hpp"
+
+namespace fabric_check::simulator {
+namespace {
+
+constexpr std::size_t largest_small_packet = 400;
+constexpr std::size_t receive_queue_length = 512;
+constexpr std::uint16_t membership_bit = 0x8000;
+
+}  // namespace
+
+class Switches::QueuePair : public DatagramPort {
+ public:
+  QueuePair(Switches& switches, int rank, int index, const Choice& choice)
+      : switches_(switches),
+        world_(switches.world_),
+        facts_(world_.cluster.nodes[rank].profile.ports[index]),
+        cable_(world_.cluster.nodes[rank].cables[index]),
+        socket_(switches.rails_[cable_.rail].at(cable_.lid)),
+        gid_kind_(choice.gid_kind.value_or(facts_.gid_kinds.empty() ? GidKind::infiniband : facts_.gid_kinds.back())),
+        pkey_(choice.pkey.value_or(facts_.pkeys.empty() ? membership_bit : facts_.pkeys.front())) {
+    if (socket_.cable == &cable_) socket_.open = this;
+  }
+  QueuePair(const QueuePair&) = delete;
+  QueuePair& operator=(const QueuePair&) = delete;
+  ~QueuePair() override {
+    if (socket_.open == this) socket_.open = nullptr;
+  }
+
+  [[nodiscard]] std::string address() const override { return std::to_string(cable_.lid); }
+  [[nodiscard]] std::size_t mtu() const override { return facts_.mtu; }
+  [[nodiscard]] int fd() const override { return 0; }
+
+  Sent send(const std::string& to, std::string_view datagram) override {
+    const int lid = parse_integer<int>(to).value_or(-1);
+    const Socket* target = switches_.route(cable_, lid);
+    const Duration blocks = target == nullptr ? world_.cluster.dead_address_blocks : target->cable->resolves_in;
+    const Time resolved = blocks == 0s ? Time{} : resolved_.try_emplace(lid, world_.now() + blocks).first->second;
+    if (world_.now() < resolved) {
+      if (target == nullptr) return Sent::resolving;
+      world_.at(resolved, [this, alive = std::weak_ptr{alive_}, target, held = std::string{datagram}] {
+        if (!alive.expired()) transmit(*target, held);
+      });
+      return Sent::resolving;
+    }
+    if (target != nullptr) transmit(*target, datagram);
+    return target == nullptr && blocks > 0s ? Sent::unreachable : Sent::done;
+  }
+
+  std::optional<std::string> receive() override {
+    if (arrived_.empty()) return std::nullopt;
+    std::string datagram = std::move(arrived_.front());
+    arrived_.pop_front();
+    return datagram;
+  }
+
+ private:
+  void transmit(const Socket& target, std::string_view datagram) const {
+    QueuePair* peer = target.open;
+    if (peer == nullptr || peer->gid_kind_ != gid_kind_ || peer->arrived_.size() == receive_queue_length) return;
+    if (((pkey_ ^ peer->pkey_) & ~membership_bit) != 0 || ((pkey_ | peer->pkey_) & membership_bit) == 0) return;
+    const bool drops_large = cable_.drops_large || peer->cable_.drops_large;
+    if (datagram.size() > (drops_large ? largest_small_packet : std::min(mtu(), peer->mtu()))) return;
+    peer->arrived_.emplace_back(datagram);
+    world_.wake(target.rank);
+  }
+
+  Switches& switches_;
+  World& world_;
+  const PortFacts& facts_;
+  const Cable& cable_;
+  Socket& socket_;
+  GidKind gid_kind_;
+  std::uint16_t pkey_;
+  std::map<int, Time> resolved_;  // By LID.
+  std::deque<std::string> arrived_;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+};
+
+Switches::Switches(World& world) : world_(world), rails_(max_ports) {
+  for (int rank = 0; rank < world.cluster.job.size(); ++rank) {
+    for (const Cable& cable : world.cluster.nodes[rank].cables) {
+      rails_[cable.rail].try_emplace(cable.lid, Socket{rank, &cable});
+    }
+  }
+}
+
+std::unique_ptr<DatagramPort> Switches::open(int rank, int index, const std::optional<Choice>& choice) {
+  return std::make_unique<QueuePair>(*this, rank, index, choice.value_or(Choice{}));
+}
+
+Switches::Socket* Switches::route(const Cable& from, int lid) {
+  const auto found = rails_[from.rail].find(lid);
+  if (from.dead || found == rails_[from.rail].end()) return nullptr;
+  const Cable& to = *found->second.cable;
+  return to.dead || to.island != from.island ? nullptr : &found->second;
+}
+
+}  // namespace fabric_check::simulator

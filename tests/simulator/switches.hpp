@@ -1,0 +1,34 @@
+// The simulated RDMA fabric.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "core/probe/datagram_port.hpp"
+#include "tests/simulator/world.hpp"
+
+namespace fabric_check::simulator {
+
+class Switches {
+ public:
+  explicit Switches(World& world);
+
+  std::unique_ptr<DatagramPort> open(int rank, int index, const std::optional<Choice>& choice);
+
+ private:
+  class QueuePair;
+  struct Socket {
+    int rank = 0;
+    const Cable* cable = nullptr;
+    QueuePair* open = nullptr;
+  };
+
+  // Null if nothing from that cable can reach that LID.
+  Socket* route(const Cable& from, int lid);
+
+  World& world_;
+  std::vector<std::unordered_map<int, Socket>> rails_;  // By LID.
+};
+
+}  // namespace fabric_check::simulator
