@@ -5,9 +5,12 @@ add_library(fabric_check_base STATIC ${base_sources})
 target_include_directories(fabric_check_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fabric_check_base PUBLIC tl::expected)
 
+# The shared fmt would bring the shared C++ library back with it; see FABRIC_CHECK_RUNTIME.
+set(fmt_target $<IF:$<CONFIG:Debug>,fmt::fmt,fmt::fmt-header-only>)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${base_sources})
 add_library(fabric_check_core STATIC ${sources})
 target_include_directories(fabric_check_core SYSTEM PUBLIC ${TOML_INCLUDE_DIR} ${LIBFABRIC_INCLUDE_DIR})
-target_link_libraries(fabric_check_core PUBLIC fabric_check_base fmt::fmt nlohmann_json::nlohmann_json PkgConfig::VERBS
+target_link_libraries(fabric_check_core PUBLIC fabric_check_base ${fmt_target} nlohmann_json::nlohmann_json PkgConfig::VERBS
                                                PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS})

@@ -35,10 +35,15 @@ std::optional<StepRequest> StepRequest::from_arguments(const std::vector<std::st
                      items, arguments[7], arguments[8], *timeout_ms};
 }
 
-std::string encode_directive(const Directive& directive) {
-  // A NUL would end the text early for any C caller too.
-  return static_cast<char>(directive.order) + directive.key.substr(0, directive.key.find('\0')) + '\0' +
-         directive.value.substr(0, directive.value.find('\0')) + '\0';
+std::string encode_directives(const std::vector<Directive>& directives) {
+  std::string stream;
+  for (const Directive& directive : directives) {
+    stream += static_cast<char>(directive.order);
+    // A NUL would end the text early for any C caller too.
+    for (const std::string* text : {&directive.key, &directive.value})
+      stream.append(*text, 0, text->find('\0')) += '\0';
+  }
+  return stream;
 }
 
 std::vector<Directive> take_directives(std::string& stream) {

@@ -66,7 +66,7 @@ struct Directive {
   bool operator==(const Directive&) const = default;
 };
 
-std::string encode_directive(const Directive& directive);
+std::string encode_directives(const std::vector<Directive>& directives);
 // Takes the whole directives off the front of `stream`.
 std::vector<Directive> take_directives(std::string& stream);
 

@@ -1,13 +1,22 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 
+#include "core/system/fd.hpp"
 #include "spank/helper/command_line.hpp"
 #include "spank/helper/terminal.hpp"
 
 namespace fabric_check {
 namespace {
+
+// Once a process has threads, each growth of its table of files waits for the kernel's next grace period: tens of
+// milliseconds. So it is grown now.
+void reserve_file_table() {
+  constexpr int most_files = 1000;
+  const Fd high{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, most_files)};
+}
 
 Exit dispatch(const std::vector<std::string>& words) {
   const std::string command = words.empty() ? "" : words.front();
@@ -26,6 +35,7 @@ Exit dispatch(const std::vector<std::string>& words) {
 int main(int count, char** words) {
   using fabric_check::Exit;
   signal(SIGPIPE, SIG_IGN);
+  fabric_check::reserve_file_table();
   Exit status = Exit::bad_input;
   try {
     status = fabric_check::dispatch({words + 1, words + count});

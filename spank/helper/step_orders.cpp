@@ -64,14 +64,14 @@ void add_settings_files(const StepFacts& step, const std::vector<Change>& own, s
   }
 }
 
-Environment wanted_environment(const StepFacts& step, const StoredResult& result, int rank) {
-  const Verdict& verdict = result.verdict;
+Environment wanted_environment(const StepFacts& step, const PlacedResult& placed) {
+  const Verdict& verdict = placed.verdict();
   const bool script = step.request.script;
   Environment wanted = step.original;
   for (const char* stale : {fabric_variable, ports_variable}) wanted.erase(stale);
   wanted[verdict_variable] = name_of(verdict.outcome);
   if (verdict.choice) wanted[fabric_variable] = name_of(verdict.choice->fabric);
-  if (const Settlement* own = value_of(verdict.nodes, rank)) {
+  if (const Settlement* own = placed.own()) {
     const bool alike =
         ranks_where(verdict.nodes, [&](const Settlement& node) { return node.usable != own->usable; }).empty();
     if (alike || !script) wanted[ports_variable] = join(own->usable, ",");
@@ -84,15 +84,17 @@ Environment wanted_environment(const StepFacts& step, const StoredResult& result
   if (!script) return wanted;
   for (const char* stale : {shown_variable, result_variable}) wanted.erase(stale);
   if (const std::string marks = marks_of(verdict); !marks.empty()) wanted[shown_variable] = marks;
-  const std::string text = step.request.items ? passed_on(result) : "";
+  const std::string text = step.passes_result_on ? passed_on(placed.result) : "";
   if (!text.empty() && text.size() <= max_passed_on_bytes) wanted[result_variable] = text;
   return wanted;
 }
 
 }  // namespace
 
-std::vector<Directive> message_orders(const StepFacts& step, Verdict verdict, const Hosts& hosts, bool refuses) {
+std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult& placed, bool refuses) {
   const Options& options = step.options;
+  const Hosts& hosts = placed.hosts;
+  Verdict verdict = placed.verdict();
   if (!step.request.script && !step.request.typed && !refuses) {
     const std::string shown = variable_in(step.given, shown_variable);
     const auto was_shown = [&](const auto& item) { return shown.find(mark_of(item)) != std::string::npos; };
@@ -121,8 +123,8 @@ std::vector<Directive> message_orders(const StepFacts& step, Verdict verdict, co
   return orders;
 }
 
-std::vector<Directive> environment_orders(const StepFacts& step, const StoredResult& result, int rank) {
-  const Environment wanted = wanted_environment(step, result, rank);
+std::vector<Directive> environment_orders(const StepFacts& step, const PlacedResult& placed) {
+  const Environment wanted = wanted_environment(step, placed);
   std::vector<Directive> orders;
   for (const auto& [name, value] : wanted) {
     const auto given = step.given.find(name);
@@ -131,7 +133,7 @@ std::vector<Directive> environment_orders(const StepFacts& step, const StoredRes
   for (const auto& [name, value] : step.given) {
     if (!wanted.contains(name)) orders.push_back({Order::unset, name});
   }
-  const Verdict& verdict = result.verdict;
+  const Verdict& verdict = placed.verdict();
   if (corrects(step, verdict) && verdict.choice && verdict.choice->fabric != Fabric::tcp &&
       is_repairable(step.memlock)) {
     orders.push_back({Order::lift_memlock});
@@ -139,15 +141,18 @@ std::vector<Directive> environment_orders(const StepFacts& step, const StoredRes
   return orders;
 }
 
-std::vector<Directive> locality_orders(const StepFacts& step, const LocalMachine& machine, const Choice& choice,
-                                       const std::vector<std::string>& usable) {
+std::vector<Directive> locality_orders(const StepFacts& step, const LocalMachine& machine, const PlacedResult& placed) {
+  const std::optional<Choice>& choice = placed.verdict().choice;
+  if (!placed.verdict().verified() || !choice || placed.own() == nullptr) return {};
+  const std::vector<std::string>& usable = placed.own()->usable;
   std::vector<Port> ports = machine.inventory().ports;
   std::erase_if(ports, [&](const Port& port) { return !contains(usable, port.label()); });
   std::vector<Directive> orders;
   for (const auto& [label, cpus] : cpus_near_ports("", ports)) {
     Directive& order = orders.emplace_back(Directive{Order::near, cpus});
     if (step.options.export_when != ExportWhen::always) continue;
-    for (const Change& change : nearest_port_variables(machine.inventory(), machine.selection(choice, usable), label)) {
+    for (const Change& change :
+         nearest_port_variables(machine.inventory(), machine.selection(*choice, usable), label)) {
       if (change.value && !step.original.contains(change.name)) order.value += change.name + "=" + *change.value + "\n";
     }
   }
@@ -156,8 +161,7 @@ std::vector<Directive> locality_orders(const StepFacts& step, const LocalMachine
       .code = Code::task_far_from_port,
       .message = fmt::format("a task is bound to CPUs far from every usable port ({}); try --cpu-bind with CPUs {}",
                              join(usable, ", "), orders.front().key)};
-  const Hosts own{variable_in(step.given, "SLURMD_NODENAME")};
-  orders.push_back({Order::far, "", finding_lines({{far, RankSet::of(0)}}, own, {}).front()});
+  orders.push_back({Order::far, "", finding_lines({{far, RankSet::of(placed.rank)}}, placed.hosts, {}).front()});
   return orders;
 }
 

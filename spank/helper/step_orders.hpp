@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/check/local_machine.hpp"
-#include "core/store/result_file.hpp"
+#include "spank/helper/earlier_result.hpp"
 #include "spank/step_protocol.hpp"
 
 namespace fabric_check {
@@ -18,15 +18,14 @@ struct StepFacts {
   Environment given;     // As the step has it,
   Environment original;  // and as it would be without our earlier changes.
   Memlock memlock;
+  bool passes_result_on = false;  // The steps of this script cannot count on finding the result on their nodes.
 };
 
 // Findings and changes that the job's script has printed already are left out.
-std::vector<Directive> message_orders(const StepFacts& step, Verdict verdict, const Hosts& hosts, bool refuses);
+std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult& placed, bool refuses);
 
-// `rank` is this node's place among the result's hosts.
-std::vector<Directive> environment_orders(const StepFacts& step, const StoredResult& result, int rank);
+std::vector<Directive> environment_orders(const StepFacts& step, const PlacedResult& placed);
 
-std::vector<Directive> locality_orders(const StepFacts& step, const LocalMachine& machine, const Choice& choice,
-                                       const std::vector<std::string>& usable);
+std::vector<Directive> locality_orders(const StepFacts& step, const LocalMachine& machine, const PlacedResult& placed);
 
 }  // namespace fabric_check

@@ -84,9 +84,7 @@ std::vector<Directive> consult_helper(const StepRequest& request, char** job_env
   if (!first) return unknown_verdict(request, "", false);
   auto result = run_helper(request, job_environment, deadline);
   std::vector<Directive> directives = result ? *result : unknown_verdict(request, result.error(), true);
-  std::string stream;
-  for (const Directive& directive : directives) stream += encode_directive(directive);
-  replace_file(saved, stream, 0600);
+  replace_file(saved, encode_directives(directives), 0600);
   lock->reset();
   if (has_order(directives, Order::end_step)) {
     if (auto ender = start_helper("internal-end-step", request)) ender->wait(Clock::now() + end_step_patience);
