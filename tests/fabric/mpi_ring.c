@@ -1,4 +1,5 @@
 // Passes large messages round a ring of ranks, checks every word, and prints "ring ok: N ranks" once.
+// With any argument it only starts, sums and ends: the least that an MPI job can do.
 #include <mpi.h>
 #include <stdio.h>
 
@@ -18,7 +19,7 @@ int main(int argc, char** argv) {
   const int previous = (rank + size - 1) % size;
 
   int wrong = 0;
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < (argc > 1 ? 0 : rounds); ++round) {
     for (int i = 0; i < words; ++i) {
       sent[i] = word_from(rank, round, i);
     }

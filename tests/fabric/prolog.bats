@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# The prolog, the epilog and the health check, on four nodes with real verbs.
+# shellcheck disable=SC2016
+
+bats_require_minimum_version 1.5.0
+load ../lab
+load fabric
+
+setup_file() { start_vm_lab --nodes 4 --rails 1 --prolog; }
+teardown_file() { stop_lab; }
+setup() { reset_vm_lab; }
+
+health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
+was_refused() { [[ $(job_field "$1" admin_comment) == "fabric-check: refusal"* ]]; }
+
+@test "an unreachable node alone is drained, the job completes elsewhere, and the node returns on probation" {
+  lab fault rdma-drop n1
+  job=$(submit -N3 --wrap 'echo "$SLURM_JOB_NODELIST" >>started')
+  wait_until 180 job_is "$job" COMPLETED
+  [ "$(cat "$LAB_DIR/started")" = "n[2-4]" ]
+  [ "$(drained_nodes)" = n1 ]
+  [ "$(node_reason n1)" = "fabric-check: port-unreachable rxe0:1: observed no echo, expected an echo at full MTU" ]
+  [[ $(job_field "$job" admin_comment) == "fabric-check: refusal 1: n1: rxe0:1 is Active"* ]]
+
+  for _ in 1 2 3; do health n1; done
+  [ "$(drained_nodes)" = n1 ]
+  configure_vms 'probation = "1s"'
+  health n1
+  [ -z "$(drained_nodes)" ]
+}
+
+@test "a link that goes down drains its node, health resumes it, and an administrator's drain stays" {
+  lab run srun -Q -N2 -w n1,n2 true
+  lab root scontrol update NodeName=n2 State=DRAIN Reason="bad fan"
+  lab fault link-down n1
+  job=$(submit -N2 -w n1,n3 --wrap true)
+  wait_until 120 was_refused "$job"
+  lab root scancel "$job"
+  [[ $(node_reason n1) == "fabric-check: link-down rxe0:1: observed Down"*", expected Active" ]]
+  lab fault link-down n2
+  health n2
+  lab heal
+  for _ in 1 2; do health n1; done
+  [ "$(drained_nodes)" = "n1 n2" ]
+  health n1
+  for _ in 1 2 3; do health n2; done
+  [[ $(drained_nodes) == n2 && $(node_reason n2) == "bad fan" ]]
+}
+
+@test "with all RDMA dropped, no node is drained and none of 20 queued jobs is lost" {
+  lab fault rdma-drop all
+  jobs=()
+  for _ in {1..20}; do jobs+=("$(submit -N4 --exclusive --wrap 'touch ran')"); done
+  wait_until 180 was_refused "${jobs[0]}"
+  wait_until 180 was_refused "${jobs[1]}"
+  [[ -z $(drained_nodes) && ! -e $LAB_DIR/ran ]]
+  [ "$(lab root squeue --noheader --format=%A | wc -l)" = 20 ]
+  lab root scancel "${jobs[@]:1}"
+  lab heal
+  wait_until 180 job_is "${jobs[0]}" COMPLETED
+}
+
+@test "with links down on many nodes, drains stop at the budget" {
+  configure_vms 'max_drained = 2' '[[nodes]]' 'hosts = "n[1-4]"' 'expect = { fabric = "roce" }'
+  lab fault link-down all
+  job=$(submit -N4 --wrap true)
+  wait_until 120 was_refused "$job"
+  [ "$(drained_nodes)" = "n1 n2" ]
+}
+
+@test "a user outside the device's group drains nothing, and a root-only device does" {
+  lab fault root-only n2
+  lab on n2 sh -c 'chgrp daemon /dev/infiniband/uverbs0 && chmod 660 /dev/infiniband/uverbs0'
+  run ! lab run srun -Q -N2 -w n1,n2 true
+  [[ $output == *"n2: rxe0:1 cannot be opened by this user"* && -z $(drained_nodes) ]]
+  lab on n2 sh -c 'chgrp root /dev/infiniband/uverbs0 && chmod 600 /dev/infiniband/uverbs0'
+  run ! lab run srun -Q -N2 -w n1,n2 true
+  [[ $(drained_nodes) == n2 && $(node_reason n2) == "fabric-check: device-mode rxe0:1"* ]]
+}
+
+@test "the epilog records a link that dropped during the job" {
+  job=$(submit -N2 -w n1,n2 --wrap 'touch started; until [ -e stop ]; do sleep 1; done')
+  wait_until 120 test -e "$LAB_DIR/started"
+  lab on n2 sh -c 'ip link set eth1 carrier off && ip link set eth1 carrier on'
+  touch "$LAB_DIR/stop"
+  wait_until 120 job_is "$job" COMPLETED
+  [ "$(lab on n1 fabric-check report "$job" --json | jq '.events | length')" = 0 ]
+  [ "$(lab on n2 fabric-check report "$job" --json | jq -c '.events | map([.port, .increase])')" = '[["rxe0:1",1]]' ]
+}

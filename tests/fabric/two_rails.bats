@@ -1,0 +1,150 @@
+#!/usr/bin/env bats
+# --fabric-check on two nodes with two rails each, with real MPI, as an ordinary user.
+# shellcheck disable=SC2016
+
+bats_require_minimum_version 1.5.0
+load ../lab
+load fabric
+
+setup_file() { start_vm_lab --nodes 2 --rails 2; }
+teardown_file() { stop_lab; }
+setup() { reset_vm_lab; }
+
+@test "a healthy job with several tasks per node is silent and keeps its variables" {
+  plain=$(lab run srun -Q -N2 -n4 env | grep -Ev '^(SLURM|SRUN)' | sort -u)
+  run -0 --separate-stderr lab run srun -Q -N2 -n4 --fabric-check env
+  [ -z "$stderr" ]
+  added=$(grep -Ev '^(SLURM|SRUN)' <<<"$output" | sort -u | comm -3 - <(echo "$plain") | xargs)
+  [ "$added" = "FABRIC_CHECK_FABRIC=roce FABRIC_CHECK_PORTS=rxe0:1,rxe1:1 FABRIC_CHECK_VERDICT=ok" ]
+}
+
+@test "MPICH hangs on a dead rail, and with the option finishes on the other" {
+  require_mpi mpich
+  run -0 ring mpich
+  lab fault rdma-drop n2 0
+  run -124 lab run timeout 20 with-mpi mpich srun -Q -N2 --mpi=pmi2 ring
+  [[ $output != *"ring ok"* ]]
+
+  dead=$(lab counter n1 rxe0) good=$(lab counter n1 rxe1)
+  run -0 ring mpich --fabric-check
+  [[ $output == *"ring ok: 2 ranks"* && $output == *"UCX_NET_DEVICES=rxe1:1"* ]]
+  [ "$(grep -c UCX_NET_DEVICES <<<"$output")" = 1 ]
+  # The ring sends a megabyte, in packets of a kilobyte. The pings are far fewer.
+  (($(lab counter n1 rxe1) - good > 1000 && $(lab counter n1 rxe0) - dead < 500))
+}
+
+@test "report B: MPICH dies under a propagated 8 MiB limit, and finishes with the option" {
+  require_mpi mpich
+  run ! lab run --propagate timeout 60 with-mpi mpich srun -Q -N2 --mpi=pmi2 --kill-on-bad-exit ring
+  [[ $output == *"Cannot allocate memory"* ]]
+  run -0 lab run --propagate timeout 120 with-mpi mpich srun -Q -N2 --mpi=pmi2 --fabric-check ring
+  [[ $output == *"[memlock-repaired]"* && $output == *"ring ok: 2 ranks"* ]]
+}
+
+@test "report B: each way to be denied a device is refused by its own name" {
+  for pair in root-only:device-mode device-missing:device-file-missing device-cgroup:device-cgroup \
+    no-provider:provider-library-missing; do
+    lab fault "${pair%:*}" n2
+    refused -N2
+    [[ $output == *"error: n2: rxe0:1 "*"[${pair#*:}]"* ]]
+    lab heal
+  done
+  lab fault low-memlock n2 8192
+  refused -N2
+  [[ $output == *"error: n2: the locked-memory limit is 8 MiB"*LimitMEMLOCK* ]]
+  lab heal
+  gives_verdict ok -N2
+}
+
+@test "with two nodes it says that it cannot tell which is at fault" {
+  lab fault rdma-drop n2 0
+  lab fault rdma-drop n2 1
+  refused -N2
+  [[ $output == *"n1 and n2 get no RDMA reply from each other; cannot tell which"* ]]
+}
+
+@test "report E: Intel MPI dies on the verbs provider, and finishes with the option" {
+  require_mpi intel
+  run ! lab run I_MPI_OFI_PROVIDER=verbs timeout 90 with-mpi intel srun -Q -N2 --mpi=pmi2 --kill-on-bad-exit ring
+  [[ $output == *"OFI EP enable failed"* ]]
+  run -0 lab run I_MPI_OFI_PROVIDER=verbs timeout 150 with-mpi intel srun -Q -N2 --mpi=pmi2 --fabric-check ring
+  [[ $output == *"[ofi-provider-broken]"* && $output == *"I_MPI_OFI_PROVIDER"*"(was verbs)"* ]]
+  [[ $output == *"ring ok: 2 ranks"* ]]
+}
+
+@test "mpiexec finishes when the one good rail has a different name on each node" {
+  require_mpi mpich
+  require_mpi openmpi
+  lab fault rdma-drop n2 0
+  # The name of n2's good port is that of n1's dead one, so no single value could serve both.
+  lab fault rename n2 0 dead0
+  lab fault rename n2 1 rxe0
+  for stack in mpich openmpi; do
+    job=$(lab run with-mpi "$stack" sbatch --parsable -N2 --fabric-check --wrap 'printenv UCX_NET_DEVICES; mpiexec ring')
+    wait_until 150 job_is "$job" COMPLETED
+    run job_output "$job"
+    [[ $output == *"ring ok: 2 ranks"* && $output != *$'\n'rxe* ]]
+    [ "$(grep -c UCX_NET_DEVICES= <<<"$output")" = 2 ]
+  done
+}
+
+@test "cure table: a variable that names a missing device" {
+  require_mpi mpich
+  run -0 "$BATS_TEST_DIRNAME/../../scripts/cure-table" mpich missing-device
+  [[ $output == *"| mpich | missing-device | fails | passes |"* ]]
+}
+
+@test "fabric=tcp moves a job off a fabric that is down, and export=never only reports" {
+  lab fault link-down n2 0
+  run -0 lab run srun -Q -N2 --fabric-check=export=never sh -c 'echo "[${UCX_NET_DEVICES-unset}]"'
+  [[ $output == *"would correct: n1"* && $(grep -c '^\[unset\]$' <<<"$output") == 2 ]]
+  lab fault link-down n2 1
+  refused -N2
+  run -0 --separate-stderr lab run srun -Q -N2 --fabric-check=fabric=tcp printenv UCX_NET_DEVICES FABRIC_CHECK_FABRIC
+  [ "$(sort -u <<<"$output" | xargs)" = "eth0 tcp" ]
+}
+
+@test "a lower MTU and blocked TCP beside working RDMA are warnings" {
+  lab fault mtu n2 0
+  lab fault tcp-block n2
+  gives_verdict warning -N2
+  [[ $stderr == *"n2: rxe0:1 has an RDMA MTU of 512"* && $stderr == *"[tcp-unreachable]"* ]]
+}
+
+@test "the probe through rdma_cm, as iWARP needs it, passes a healthy rail and finds a dead one" {
+  configure_vms 'use_rdma_cm = true'
+  gives_verdict ok -N2
+  lab fault large-drop n2 0
+  gives_verdict corrected -N2
+  [[ $stderr == *"UCX_NET_DEVICES=rxe1:1"* ]]
+}
+
+@test "node checks as the user, and a snapshot gives the live machine's findings" {
+  lab on n1 fabric-check node --user labuser
+  lab fault root-only n1 0
+  lab on n1 fabric-check node
+  run -1 lab on n1 fabric-check node --user labuser
+  [[ $output == *"[device-mode]"* ]]
+  lab heal
+
+  lab fault link-down n1 0
+  configure_vms '[[nodes]]' 'hosts = "n1"' 'expect = { fabric = "roce", ports = 2 }'
+  run -1 lab on n1 fabric-check node --json
+  live=$(jq '[.verdict, .nodes[].ports, .findings]' <<<"$output")
+  [[ $live == *expect-ports* ]]
+  lab on n1 sh -c 'fabric-check snapshot n1.tar.gz && mkdir tree && tar -xzf n1.tar.gz -C tree'
+  run -1 lab root fabric-check --config "$LAB_DIR/fabric-check.toml" node --root tree --name n1 --json
+  [ "$(jq '[.verdict, .nodes[].ports, .findings]' <<<"$output")" = "$live" ]
+}
+
+@test "the prolog's result corrects a batch script and its steps, with no option" {
+  require_mpi mpich
+  enable_hooks
+  lab fault rdma-drop n2 0
+  job=$(lab run --propagate with-mpi mpich sbatch --parsable -N2 --wrap 'mpiexec ring && srun printenv UCX_NET_DEVICES')
+  wait_until 150 job_is "$job" COMPLETED
+  run job_output "$job"
+  [[ $output == *"ring ok: 2 ranks"* && $(grep -c '^rxe1:1' <<<"$output") == 2 ]]
+  [ "$(grep -c UCX_NET_DEVICES= <<<"$output")" = 1 ]
+  [ -z "$(drained_nodes)" ]
+}
