@@ -3,10 +3,10 @@
 _fabric_check() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command='' typed source
   local -A options=(
-    [node]='--root --user --fabric --json'
-    [env]='--root --fabric --export'
-    [explain]='--json'
-    [snapshot]=''
+    [node]='--root --fabric --export --name --user --json'
+    [env]='--root --fabric --export --name'
+    [explain]='--fabric --export --json'
+    [snapshot]='--root'
     [report]='--json'
     [resume]='--all'
     [doctor]=''
@@ -29,6 +29,7 @@ _fabric_check() {
     --root) source=(-d) ;;
     --config) source=(-f) ;;
     --user) source=(-u) ;;
+    --name) source=(-A hostname) ;;
     --fabric) source=(-W 'ib roce iwarp efa opa cxi tcp') ;;
     --export) source=(-W 'needed always never') ;;
     *)

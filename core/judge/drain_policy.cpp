@@ -10,7 +10,7 @@
 namespace fabric_check {
 namespace {
 
-constexpr std::size_t max_reason_bytes = 200;
+constexpr std::size_t max_reason_part_bytes = 64;
 constexpr int max_probation_doublings = 10;
 
 int allowed_drains(const DrainBudget& budget, std::size_t cluster_size) {
@@ -20,18 +20,24 @@ int allowed_drains(const DrainBudget& budget, std::size_t cluster_size) {
 
 }  // namespace
 
+std::optional<Code> PoolNode::our_code() const {
+  const std::string_view words = after_prefix(reason, message_prefix).value_or("");
+  return from_name<Code>(words.substr(0, words.find_first_of(" :")));
+}
+
 std::string drain_reason(const Finding& finding) {
-  return printable(fmt::format("{}{}{}{}: observed {}, expected {}", message_prefix, name_of(finding.code),
-                               finding.port.empty() ? "" : " ", printable(finding.port, 64),
-                               printable(finding.observed, 80), finding.expected),
-                   max_reason_bytes);
+  // Each part is cut by itself, so that a long one does not push out the next.
+  return fmt::format("{}{}{}{}: observed {}, expected {}", message_prefix, name_of(finding.code),
+                     finding.port.empty() ? "" : " ", printable(finding.port, max_reason_part_bytes),
+                     printable(finding.observed, max_reason_part_bytes),
+                     printable(finding.expected, max_reason_part_bytes));
 }
 
 DrainPlan plan_drains(const Grouped<Fault>& faults, const Hosts& hosts, const std::vector<PoolNode>& pool,
                       const DrainBudget& budget, const std::function<bool(const std::string&)>& is_shared) {
   std::map<std::string_view, const PoolNode*> by_name;
   for (const PoolNode& node : pool) by_name[node.name] = &node;
-  const auto ours = [](const PoolNode& node) { return node.reason.starts_with(message_prefix); };
+  const auto ours = [](const PoolNode& node) { return node.our_code().has_value(); };
   const int allowed = allowed_drains(budget, pool.size());
   const auto room = allowed - std::count_if(pool.begin(), pool.end(), ours);
 
@@ -62,11 +68,8 @@ DrainPlan plan_drains(const Grouped<Fault>& faults, const Hosts& hosts, const st
 bool is_blamed_by_peers(Code code) { return code == Code::port_unreachable || code == Code::large_packets_lost; }
 
 bool may_resume(const PoolNode& node, const History& history, const Config& config, std::int64_t now) {
-  if (!node.drained_by_us()) return false;
-  const std::string_view words = std::string_view{node.reason}.substr(message_prefix.size());
-  const auto code = from_name<Code>(words.substr(0, words.find_first_of(" :")));
-  // A reason that only begins like ours was written by a person.
-  if (!code) return false;
+  const auto code = node.our_code();
+  if (!node.drained || !code) return false;
   if (!is_blamed_by_peers(*code)) return history.passes_in_a_row >= passes_to_resume;
   // The node cannot see this fault by itself, so only a job can tell whether it is gone.
   const int doublings = std::clamp(history.times_blamed - 1, 0, max_probation_doublings);

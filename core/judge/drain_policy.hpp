@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,9 @@ struct PoolNode {
   std::string reason;
   std::int64_t reason_time = 0;
 
-  [[nodiscard]] bool drained_by_us() const { return drained && reason.starts_with(message_prefix); }
+  // The finding that our reason names. A reason that only begins like ours was written by a person.
+  [[nodiscard]] std::optional<Code> our_code() const;
+  [[nodiscard]] bool drained_by_us() const { return drained && our_code(); }
 };
 
 struct DrainOrder {

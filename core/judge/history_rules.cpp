@@ -47,10 +47,11 @@ void remember_verdict(History& history, const Verdict& verdict, int rank, const 
   const Fault* fault = value_of(verdict.faults, rank);
   if (fault == nullptr) return;
   history.passes_in_a_row = 0;
+  // A drain may have gone through although the controller's answer came too late.
+  history.maybe_drained = true;
   const Code code = fault->finding.code;
   if (verdict.drained.has(rank)) {
     history.suspicion.reset();
-    history.maybe_drained = true;
     ++history.drains;
     if (!is_blamed_by_peers(code)) return;
     history.times_blamed = now - history.last_blamed > week ? 1 : history.times_blamed + 1;

@@ -14,7 +14,7 @@ struct QueuedJob {
   std::string admin_comment;
   Hosts excluded;
   Hosts required;
-  Hosts eligible;  // The nodes of its partition.
+  Hosts eligible;  // The nodes on which it could run.
   int nodes = 0;
 };
 

@@ -167,6 +167,10 @@ Result<Config> parse_config(std::string_view text, const std::string& path, std:
     const toml::table file = toml::parse(text);
     Config config;
     Setting{"", file}.for_each_key([&](const Setting& setting) { read_setting(setting, node, config); });
+    // The plugin and the scripts find the timeout without a TOML parser.
+    if (const toml::node* timeout = file.get("timeout"); timeout != nullptr && scan_timeout(text) != config.timeout) {
+      Setting{"timeout", *timeout}.must_be(R"(written plainly on one line, as in timeout = "20s")");
+    }
     return config;
   } catch (const toml::parse_error& error) {
     return tl::unexpected(

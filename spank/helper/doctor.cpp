@@ -129,8 +129,10 @@ class Doctor {
     for (auto setting = first; setting != end; ++setting) {
       for (const std::string& path : matching_paths(setting->second)) {
         if (real_path(path) == installed_path(build_info::bin_to_hooks, hook)) return true;
-        if (read_file(path, max_script_bytes).value_or("").find("fabric-check/" + hook) != std::string::npos)
-          return true;
+        const std::string script = read_file(path, max_script_bytes).value_or("");
+        for (const std::string_view line : split(script, '\n')) {
+          if (line.find("fabric-check/" + hook) < line.find('#')) return true;
+        }
       }
     }
     return false;
@@ -146,7 +148,10 @@ class Doctor {
       const std::string fix = current.empty() || matching_paths(current).empty()
                                   ? add(fmt::format("{}={}", key, path))
                                   : fmt::format("add to {}: {}", current, path);
-      if (runs_hook(conf, lower_case(key), hook)) {
+      const bool runs = runs_hook(conf, lower_case(key), hook);
+      if (runs && access(path.c_str(), X_OK) != 0) {
+        problem(path + " cannot be run", "install it again, or run: chmod 755 " + shell_word(path));
+      } else if (runs) {
         fine(fmt::format("{} runs the {} script", key, hook));
       } else if (enabled || current.find("fabric-check") != std::string::npos) {
         problem(fmt::format("{} does not run the {} script", key, hook), fix);
@@ -206,6 +211,8 @@ class Doctor {
     std::vector<std::string> paths{run_root,         applied_results,
                                    state_root,       kept_reports,
                                    own_executable(), installed_path(build_info::bin_to_plugin, "fabric_check.so")};
+    // Root's own reading of the settings has checked this one.
+    if (getuid() != 0) paths.push_back(arguments_.config.empty() ? default_config_path : arguments_.config);
     for (const char* hook : {"prolog", "epilog", "health"})
       paths.push_back(installed_path(build_info::bin_to_hooks, hook));
     for (const std::string& path : paths) {

@@ -5,11 +5,11 @@
 #include <mutex>
 
 #include "core/report/text.hpp"
-#include "spank/helper/process_context.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
 #include "spank/slurm/site_files.hpp"
+#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 namespace {
@@ -24,8 +24,9 @@ class Enforcer {
       : hook_(std::move(hook)), hosts_(std::move(hosts)), job_(job), verdict_(std::move(verdict)) {}
 
   void drain(Time deadline) {
-    // A first plan, so that the lock is taken only when there is something to drain.
-    Result<DrainPlan> plan = make_plan();
+    // Each plan costs the controller more than the last, and is made only if that one had something to drain.
+    Result<DrainPlan> plan = hosts_.size() == 1 ? make_own_plan() : make_plan();
+    if (hosts_.size() == 1 && plan && !plan->orders.empty()) plan = make_plan();
     std::optional<DrainLock> lock;
     if (plan && !plan->orders.empty() && !observing()) {
       lock.emplace(hosts_[plan->orders.front().rank], deadline);
@@ -61,7 +62,7 @@ class Enforcer {
       return record(requeues ? "would requeue the job " + how : "would fail the job, which cannot be requeued");
 
     note(set_admin_comment(job, plan.admin_comment));
-    if (!requeues) return fail(own->leader, leader->batch);
+    if (!requeues) return fail(*leader);
     if (!note(requeue_job(own->leader, plan.hold))) return;
     if (plan.excluded != own->queued.excluded) note(exclude_nodes(job, plan.excluded));
     record("requeued the job " + how);
@@ -88,22 +89,36 @@ class Enforcer {
     return result.has_value();
   }
 
+  // Every node may be running its health check at once, and then must not list the whole cluster.
+  Result<DrainPlan> make_own_plan() {
+    return load_node(hosts_.front()).map([&](const PoolNode& node) { return plan_for({node}); });
+  }
+
   Result<DrainPlan> make_plan() {
+    return load_pool().map([&](const std::vector<PoolNode>& pool) { return plan_for(pool); });
+  }
+
+  DrainPlan plan_for(const std::vector<PoolNode>& pool) {
     const auto is_shared = [&](const std::string& node) {
       if (!busy_nodes_) busy_nodes_ = nodes_of_other_jobs(job_.value_or(0));
       return !*busy_nodes_ || (*busy_nodes_)->contains(node);
     };
-    return load_pool().map([&](const std::vector<PoolNode>& pool) {
-      return plan_drains(verdict_.faults, hosts_, pool, hook_.config.max_drained, is_shared);
-    });
+    return plan_drains(verdict_.faults, hosts_, pool, hook_.config.max_drained, is_shared);
   }
 
-  void fail(std::uint32_t job, bool batch) {
-    // The plugin does it better for a batch job: it writes the cause to the job's output.
+  // The plugin ends a batch job better, with the cause in its output. Only this node's plugin is sure to find the
+  // cause.
+  [[nodiscard]] bool plugin_will_refuse(const JobRecord& leader) const {
     const auto conf = read_slurm_conf();
-    if (batch && conf && !find_plugin_lines(*conf).empty() && prologs_run_together()) {
+    return leader.batch && leader.batch_host == hook_.node && conf && !find_plugin_lines(*conf).empty() &&
+           read_result(applied_results, leader.leader);
+  }
+
+  void fail(const JobRecord& leader) {
+    if (leader.leader == job_ && plugin_will_refuse(leader)) {
       return record("the job cannot be requeued, and will fail before its script starts");
     }
+    const std::uint32_t job = leader.leader;
     std::string notice = "job refused";
     for (const std::string& line : finding_lines(verdict_.findings, hosts_, {}))
       notice += "\n" + std::string{message_prefix} + line;
@@ -132,6 +147,8 @@ void enforce(const Hook& hook, const Hosts& hosts, std::optional<std::uint32_t> 
   verdict.waived = verdict.waived || observing;
   if (verdict.outcome != Outcome::failed) return;
   or_throw(open_slurm());
+  // First, so that the plugin stops the job whatever becomes of the calls to the controller.
+  if (refuses && !observing) hook.note(write_result(applied_results, hook.result(*job, hosts, verdict)));
 
   const auto enforcer = std::make_shared<Enforcer>(hook, hosts, job, verdict);
   // The other nodes need time to get the verdict, and the job matters more than the drains.

@@ -19,7 +19,6 @@ Exit record_job_end(const Hook& hook, std::uint32_t job) {
     }
     if (!report->events.empty()) hook.note(write_result(kept_reports, *report));
   }
-  prune_results(kept_reports, max_kept_reports);
   return Exit::usable;
 }
 

@@ -41,7 +41,7 @@ Exit check_health(const Hook& hook) {
     // A job's prolog may have drained the node meanwhile.
     if (history.drains == known.drains) {
       history.passes_in_a_row = known.passes_in_a_row;
-      history.maybe_drained = (history.maybe_drained && !back_in_pool) || !verdict.faults.empty();
+      history.maybe_drained = history.maybe_drained && !back_in_pool;
     }
     remember_verdict(history, verdict, 0, result.profile, false, seconds_since_epoch());
   });

@@ -23,6 +23,10 @@ void Hook::note(const Result<>& result) const {
   if (!result) log("not recorded: " + result.error());
 }
 
+StoredResult Hook::result(std::uint32_t job, const Hosts& hosts, const Verdict& verdict) const {
+  return {job, seconds_since_epoch(), seconds(), fold_hosts(hosts), verdict};
+}
+
 NodeContext Hook::context(const std::optional<User>& user) const {
   NodeContext context = live_context(config, node);
   context.access_of_user = [user, settings = config](const std::vector<Port>& ports) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/store/history_file.hpp"
+#include "core/store/result_file.hpp"
 #include "spank/helper/access.hpp"
 #include "spank/helper/lone_check.hpp"
 
@@ -26,6 +27,7 @@ struct Hook {
   // Failing to keep a record is no reason to do anything else.
   void note(const Result<>& result) const;
   [[nodiscard]] double seconds() const { return std::chrono::duration<double>{Clock::now() - started}.count(); }
+  [[nodiscard]] StoredResult result(std::uint32_t job, const Hosts& hosts, const Verdict& verdict) const;
 
   // Without a `user`, only what no user could do is a fault.
   [[nodiscard]] NodeContext context(const std::optional<User>& user) const;

@@ -90,14 +90,14 @@ Exit check_job(const Hook& hook, std::uint32_t id) {
   const int rank = together ? *own_rank : 0;
   const LoneResult result = together ? check_with_peers(hook, id, hosts, rank) : check_without_peers(hook, id);
   const Verdict& verdict = result.verdict;
-  const std::int64_t now = seconds_since_epoch();
-  const StoredResult stored{id, now, hook.seconds(), fold_hosts(result.hosts), verdict};
+  const StoredResult stored = hook.result(id, result.hosts, verdict);
   // What one node saw alone is applied only to stop a job: corrections must agree across nodes.
   const bool applies = together || (verdict.outcome == Outcome::failed && !verdict.waived);
   if (applies && hook.config.mode == Mode::enforce) hook.note(write_result(applied_results, stored));
   hook.note(write_result(kept_reports, stored));
+  prune_results(kept_reports, max_kept_reports);
   hook.update_history("", [&](History& history) {
-    remember_verdict(history, verdict, rank, result.profile, together, now);
+    remember_verdict(history, verdict, rank, result.profile, together, stored.time);
     ++history.verdicts[std::string{name_of(verdict.outcome)}];
   });
   hook.write_metrics(verdict, rank);
@@ -108,7 +108,7 @@ Exit check_job(const Hook& hook, std::uint32_t id) {
 
 Exit run_prolog(const Arguments& arguments) {
   const std::uint32_t id = number_from_slurmd("SLURM_JOB_ID");
-  // A requeued job keeps its id.
+  // A requeued job keeps its id, and a site may call this without the script.
   remove_result(applied_results, id);
   return run_hook(arguments, "job " + std::to_string(id), [&](const Hook& hook) { return check_job(hook, id); });
 }

@@ -6,6 +6,7 @@
 #include "core/model/text.hpp"
 #include "core/system/fd.hpp"
 #include "spank/slurm/library.hpp"
+#include "spank/slurm/nodes.hpp"
 
 namespace fabric_check {
 namespace {
@@ -62,6 +63,12 @@ Hosts partition_nodes(const std::string& name) {
   return {};
 }
 
+// The nodes on which the job could surely run too. Too few only cost an exclusion; too many could strand the job.
+Hosts eligible_nodes(const slurm_job_info_t& job) {
+  if (job.resv_name != nullptr) return hosts_in(job.nodes);
+  return nodes_like(hosts_in(job.nodes), partition_nodes(text_of(job.partition)));
+}
+
 Result<> result_of(int status, const char* what) {
   if (status != SLURM_SUCCESS) return slurm_failure(what);
   return {};
@@ -89,8 +96,9 @@ Result<JobRecord> load_job(std::uint32_t job) {
                      info.batch_flag != 0,
                      info.requeue != 0,
                      leader_of(info),
+                     text_of(info.batch_host),
                      {text_of(info.admin_comment), hosts_in(info.exc_nodes), hosts_in(info.req_nodes),
-                      partition_nodes(text_of(info.partition)), static_cast<int>(info.num_nodes)}};
+                      eligible_nodes(info), static_cast<int>(info.num_nodes)}};
   }
   return tl::unexpected(std::string{"Slurm does not know the job"});
 }

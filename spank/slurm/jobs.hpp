@@ -15,6 +15,7 @@ struct JobRecord {
   bool batch = false;
   bool requeueable = false;
   std::uint32_t leader = 0;  // The job itself, or the first component of its heterogeneous job.
+  std::string batch_host;
   QueuedJob queued;
 };
 

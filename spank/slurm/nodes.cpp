@@ -2,6 +2,9 @@
 
 #include <cstdlib>
 #include <ctime>
+#include <map>
+#include <set>
+#include <span>
 #include <thread>
 
 #include "core/system/fd.hpp"
@@ -76,6 +79,21 @@ Result<PoolNode> load_node(std::string name) {
   const std::vector<PoolNode> found = pool_of(nodes);
   if (found.empty()) return tl::unexpected("Slurm has no node " + name);
   return found.front();
+}
+
+Hosts nodes_like(const Hosts& models, Hosts candidates) {
+  node_info_msg_t* loaded = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_node)(0, &loaded, SHOW_ALL) != SLURM_SUCCESS) return {};
+  const Owned<node_info_msg_t, free_nodes> nodes{loaded};
+  using Kind = std::tuple<std::string, std::string, std::uint64_t, std::uint64_t>;
+  std::map<std::string, Kind> kinds;
+  for (const node_info_t& node : std::span{nodes->node_array, nodes->record_count}) {
+    kinds[text_of(node.name)] = {text_of(node.features), text_of(node.gres), node.cpus, node.real_memory};
+  }
+  std::set<Kind> wanted;
+  for (const std::string& model : models) wanted.insert(kinds[model]);
+  std::erase_if(candidates, [&](const std::string& name) { return !wanted.contains(kinds[name]); });
+  return candidates;
 }
 
 Result<> drain_node(std::string name, std::string reason) { return set_state(name, NODE_STATE_DRAIN, reason.data()); }

@@ -12,6 +12,8 @@ namespace fabric_check {
 
 Result<std::vector<PoolNode>> load_pool();
 Result<PoolNode> load_node(std::string name);
+// Those of `candidates` that have the same features and resources as one of `models`.
+Hosts nodes_like(const Hosts& models, Hosts candidates);
 // Overwrites any reason, so look first.
 Result<> drain_node(std::string name, std::string reason);
 // Lifts the drain and nothing else: a node that is also down stays down.
