@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/report/text.hpp"
+#include "spank/helper/process_context.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"

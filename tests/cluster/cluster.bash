@@ -38,6 +38,9 @@ fault_reason='fabric-check: fabric-missing: observed no ib port, expected at lea
 mark='touch "ran.$SLURMD_NODENAME"'
 nodes_marked() { find "$LAB_DIR" -name 'ran.*' -printf '%f\n' | sed 's/^ran\.//' | sort -V | paste -sd' '; }
 
+# As Debian's installer leaves it.
+spoil_first_name() { lab on n1 sed -i 's/^.* n1$/127.0.1.1 n1/' /etc/hosts; }
+
 all_logs() {
   local node
   for node in $(lab nodes); do lab log "$node"; done

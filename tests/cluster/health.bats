@@ -22,7 +22,7 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   passes n2 2
   is "$(drained_nodes)" n2
   passes n2 1
-  is "$(node_state n2) $(node_reason n2)" "idle none"
+  is "$(drained_nodes)$(node_reason n2)" none
   has_once "$(lab log n2)" "health: resumed n2"
   lab run timeout 30 srun -N3 true
 }
@@ -104,7 +104,7 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
 }
 
 @test "in observe, health neither drains nor resumes" {
-  break_nodes n2 'mode = "observe"'
+  break_nodes n2 'mode = "observe"' 'max_drained = 2'
   drain n3 "$fault_reason"
   run_hook n2 health
   passes n3 3

@@ -134,11 +134,12 @@ runs_undrained() {
   gate_prolog n1
   job=$(submit -N4 --wrap "$mark")
   wait_at_gate
-  lab stop controller
+  controller=$(lab root cat /run/slurmctld.pid)
+  lab root kill -STOP "$controller"
   open_gate
   wait_until 30 lab on n1 test -e "/var/lib/fabric-check/reports/$job"
   logged "gave up on requeueing: the controller does not answer"
-  lab restart controller
+  lab root kill -CONT "$controller"
   wait_until 60 is_requeued "$job"
   is "$(nodes_marked)" ""
   lacks "$(lab root sinfo --list-reasons)" "Prolog error"

@@ -156,7 +156,9 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   break_nodes n4
   echo -e "#!/bin/sh\nsleep 600" >"$LAB_DIR/script"
   job=$(submit --no-requeue -w 'n[1-2]' : -w 'n[3-4]' script)
-  wait_until 30 job_is "$job+0" FAILED
+  wait_until 30 logged "failed the job, which cannot be requeued"
+  wait_until 30 nothing_runs
+  is "$(job_state "$job" | xargs)" "FAILED FAILED"
 }
 
 @test "a --no-requeue job is told why and fails before its script" {
@@ -244,7 +246,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
 }
 
 @test "the stored result reaches the script and its steps, and its warning is printed once" {
-  lab on n3 sed -i 's/^.* n1$/127.0.1.1 n1/' /etc/hosts
+  spoil_first_name
   job=$(submit -N4 --wrap 'echo "script $FABRIC_CHECK_VERDICT"
     for nodes in 4 2; do srun -N$nodes -n$nodes sh -c "echo step \$FABRIC_CHECK_VERDICT"; done')
   wait_until 30 job_is "$job" COMPLETED
@@ -310,7 +312,7 @@ END
 }
 
 @test "without PrologFlags=Alloc a prolog checks its own node and waits for nobody" {
-  lab reconfigure PrologFlags=
+  lab reconfigure PrologFlags=DeferBatch
   # With this timeout, a prolog that waited for the node on which none runs would outlast the test's patience.
   break_nodes n3 'timeout = "55s"'
   job=$(submit -w 'n[1-2]' --wrap "$mark")
