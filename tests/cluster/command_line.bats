@@ -103,14 +103,14 @@ rejects() {
 }
 
 @test "env quotes its values, so that a shell gets them as they are" {
-  cp -R "$data/report-b-head" tree
-  conf=$(find tree -name dat.conf)
-  entries=$(<"$conf")
-  for name in plain "it's" '$(touch${IFS}ran)`id`;*~'; do
-    echo "${entries//ofa-v2-mlx4_0-2 /"$name "}" >"$conf"
-    lines=$(exports fabric-check env --root tree)
-    is "$(sh -c "$lines"$'\n''printenv I_MPI_DAPL_PROVIDER')" "$name"
-  done
+  cp -R "$data/report-c" tree
+  odd='$(touch${IFS}ran)`id`;*'\'
+  cp -R tree/sys/class/infiniband/mlx4_0 "tree/sys/class/infiniband/$odd"
+  job=("NCCL_IB_HCA=$odd" "UCX_NET_DEVICES=mlx4_0:1,$odd" "MV2_IBA_HCA=$odd")
+  lines=$(exports "${job[@]}" fabric-check env --root tree --fabric roce)
+  has "$lines" "export NCCL_IB_HCA='=mlx4_0:2"
+  wanted=$(exports "${job[@]}" fabric-check node --root tree --fabric roce --json | jq --sort-keys '.nodes[0].env')
+  is "$(exports sh -c "$lines"$'\n'"jq --null-input --sort-keys 'env | del(.PATH, .PWD)'")" "$wanted"
   [ ! -e ran ]
   is "$(exports fabric-check env --root tree --export never)" ""
 }

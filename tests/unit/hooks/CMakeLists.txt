@@ -1,0 +1,1 @@
+target_link_libraries(hooks_test PRIVATE GTest::gmock)
