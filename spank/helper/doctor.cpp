@@ -85,11 +85,20 @@ class Doctor {
     ++problems_;
   }
 
+  [[nodiscard]] std::string config_path() const {
+    return arguments_.config.empty() ? default_config_path : arguments_.config;
+  }
+
   void check_configuration() {
     const auto config = site_config(arguments_.config, own_node_name());
     if (!config) return problem(config.error(), "correct that; until then nothing is checked");
     config_ = *config;
     fine(fmt::format("settings are valid; mode is {}", name_of(config_.mode)));
+    struct stat status {};
+    if (stat(config_path().c_str(), &status) == 0 && (status.st_mode & S_IROTH) == 0) {
+      problem("users cannot read " + config_path() + ", so their steps are not checked",
+              "run: chmod a+r " + shell_word(config_path()));
+    }
   }
 
   void check_helper() {
@@ -212,7 +221,7 @@ class Doctor {
                                    state_root,       kept_reports,
                                    own_executable(), installed_path(build_info::bin_to_plugin, "fabric_check.so")};
     // Root's own reading of the settings has checked this one.
-    if (getuid() != 0) paths.push_back(arguments_.config.empty() ? default_config_path : arguments_.config);
+    if (getuid() != 0) paths.push_back(config_path());
     for (const char* hook : {"prolog", "epilog", "health"})
       paths.push_back(installed_path(build_info::bin_to_hooks, hook));
     for (const std::string& path : paths) {

@@ -1,5 +1,5 @@
 # The fabric-check program and what is installed with it. These tests need no lab.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 bats_require_minimum_version 1.5.0
 load checks
 
@@ -107,10 +107,10 @@ rejects() {
   odd='$(touch${IFS}ran)`id`;*'\'
   cp -R tree/sys/class/infiniband/mlx4_0 "tree/sys/class/infiniband/$odd"
   job=("NCCL_IB_HCA=$odd" "UCX_NET_DEVICES=mlx4_0:1,$odd" "MV2_IBA_HCA=$odd")
-  lines=$(exports "${job[@]}" fabric-check env --root tree --fabric roce)
-  has "$lines" "export NCCL_IB_HCA='=mlx4_0:2"
+  script=$(exports "${job[@]}" fabric-check env --root tree --fabric roce)
+  has "$script" "export NCCL_IB_HCA='=mlx4_0:2"
   wanted=$(exports "${job[@]}" fabric-check node --root tree --fabric roce --json | jq --sort-keys '.nodes[0].env')
-  is "$(exports sh -c "$lines"$'\n'"jq --null-input --sort-keys 'env | del(.PATH, .PWD)'")" "$wanted"
+  is "$(exports sh -c "$script"$'\n'"jq --null-input --sort-keys 'env | del(.PATH, .PWD)'")" "$wanted"
   [ ! -e ran ]
   is "$(exports fabric-check env --root tree --export never)" ""
 }

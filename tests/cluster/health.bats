@@ -1,5 +1,5 @@
 # The health script, `resume`, the metrics and `doctor`.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load cluster
 
 setup_file() { start_lab --nodes 3 --prolog; }
@@ -80,7 +80,6 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   job=$(submit -w n3 --wrap 'sleep 600')
   wait_until 30 job_is "$job" RUNNING
   lab root scontrol create reservation Reservation=works Nodes=n2 Users=root StartTime=now Duration=5 Flags=MAINT
-  lab root scontrol update NodeName=n3 State=POWER_DOWN || true
   run_hook n2 health
   run_hook n3 health
   states=$(lab root sinfo --noheader --Node --nodes='n[2-3]' --format=%t | xargs)
@@ -189,6 +188,8 @@ END
   doctor_finds "/etc/fabric-check.toml:1: 'mode' must be" "correct that" 'echo mode = 1 >/etc/fabric-check.toml'
   doctor_finds "the directory of metrics_file is missing" "mkdir -p /none" \
     "echo 'metrics_file = \"/none/a.prom\"' >/etc/fabric-check.toml"
+  doctor_finds "users cannot read /etc/fabric-check.toml" "chmod a+r /etc/fabric-check.toml" \
+    'chmod 600 /etc/fabric-check.toml'
   doctor_finds "others than root can write /var/lib/fabric-check" "chmod go-w /var/lib/fabric-check" \
     'mkdir -m 777 /var/lib/fabric-check'
   doctor_finds "$(hook_path prolog) cannot be run" "chmod 755 $(hook_path prolog)" "chmod 644 $(hook_path prolog)"

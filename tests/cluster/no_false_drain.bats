@@ -1,5 +1,5 @@
 # Nothing that a user does, and no mishap of fabric-check's own, drains a node.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load cluster
 
 setup_file() { start_lab --nodes 4 --prolog; }

@@ -1,5 +1,5 @@
 # The job path: what the prolog does to healthy jobs, to faulty nodes and to the jobs on them.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load cluster
 
 setup_file() { start_lab --nodes 4 --prolog; }
@@ -97,7 +97,16 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   drained=$(drained_nodes)
   lab root scontrol delete Reservation=fabric-check-lock
   is "$drained" ""
-  logged "drained nothing: cannot create the reservation fabric-check-lock"
+  logged "drained nothing: cannot create the reservation fabric-check-lock: Duplicate"
+}
+
+@test "a lock whose holder died stops no drain once it has ended" {
+  break_nodes n2
+  lab root scontrol create reservation Reservation=fabric-check-lock Nodes=n4 Users=root StartTime=now EndTime=now+1
+  lock_has_ended() { [[ $(lab root scontrol show reservation) != *State=ACTIVE* ]]; }
+  wait_until 30 lock_has_ended
+  run ! lab run srun -w 'n[1-2]' true
+  is "$(drained_nodes)" n2
 }
 
 @test "an administrator's drain, made during the check, keeps its reason" {
@@ -207,11 +216,15 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
 }
 
 @test "a user's warn or off waives the refusal, and never the drain" {
-  for item in warn off; do
+  for command in "srun --fabric-check=warn" "sbatch --fabric-check=off" "sbatch --fabric-check=warn"; do
     reset_lab
     break_nodes n2
-    job=$(submit -N4 "--fabric-check=$item" --wrap "srun sh -c '$mark'")
-    wait_until 30 job_is "$job" COMPLETED
+    if [[ $command == srun* ]]; then
+      lab run srun -N4 "${command#* }" sh -c "$mark"
+    else
+      job=$(submit -N4 "${command#* }" --wrap "srun sh -c '$mark'")
+      wait_until 30 job_is "$job" COMPLETED
+    fi
     is "$(nodes_marked)" "n1 n2 n3 n4"
     is "$(drained_nodes)" n2
     logged "its user waived the refusal"

@@ -1,5 +1,5 @@
 # The step path: --fabric-check on srun, sbatch and salloc, with no prolog.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load cluster
 
 setup_file() { start_lab --nodes 4; }
