@@ -1,9 +1,10 @@
 # The part that the plugin shares, which needs nothing but the standard library.
-set(base_sources model/config.cpp model/options.cpp model/text.cpp system/files.cpp system/lock.cpp system/process.cpp)
+set(base_sources model/config.cpp model/environment.cpp model/options.cpp model/text.cpp observe/elf_links.cpp
+                 observe/libraries.cpp system/files.cpp system/lock.cpp system/process.cpp)
 list(TRANSFORM base_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(fabric_check_base STATIC ${base_sources})
 target_include_directories(fabric_check_base PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(fabric_check_base PUBLIC tl::expected)
+target_link_libraries(fabric_check_base PUBLIC tl::expected ${CMAKE_DL_LIBS})
 
 # The shared fmt would bring the shared C++ library back with it; see FABRIC_CHECK_RUNTIME.
 set(fmt_target $<IF:$<CONFIG:Debug>,fmt::fmt,fmt::fmt-header-only>)

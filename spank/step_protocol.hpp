@@ -15,6 +15,10 @@ inline constexpr const char* applied_results = "/run/fabric-check/jobs";
 inline constexpr const char* state_root = "/var/lib/fabric-check";
 inline constexpr const char* kept_reports = "/var/lib/fabric-check/reports";
 
+inline std::string shortcut_path(std::uint32_t job) {
+  return applied_results + ("/" + std::to_string(job)) + ".shortcut";
+}
+
 // The option of sbatch or salloc, as Slurm hands a job-control variable to the prolog and to the job.
 inline constexpr const char* job_option_name = "FABRIC_CHECK";
 inline constexpr const char* job_option_in_prolog = "SPANK_FABRIC_CHECK";
@@ -51,8 +55,10 @@ enum class Order : char {
   set = 'S',
   unset = 'U',
   lift_memlock = 'L',
-  near = 'N',  // `key` lists a port's nearby CPUs. A task on those gets the NAME=value lines of `value`.
-  far = 'F',   // What to say of a task that is near no port.
+  near = 'N',        // `key` lists a port's nearby CPUs. A task on those gets the NAME=value lines of `value`.
+  far = 'F',         // What to say of a task that is near no port.
+  unless_set = 'V',  // In a shortcut: it does not hold if the variable `key` is set,
+  unless_memlock_limited = 'M',  // or if the task's limit may need repair.
   refuse = 'R',
   complete = 'C',  // Without it, the orders so far count for nothing.
   give_up = 'G',   // `value` says why there is no verdict.

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include <climits>
+#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "core/model/text.hpp"
 #include "core/system/fd.hpp"
@@ -33,8 +33,9 @@ std::string read_elf_string(const Fd& file, std::uint64_t offset, std::size_t li
 }
 
 std::vector<std::string> expand_search_path(std::string_view list, const std::string& object) {
-  std::error_code ignored;
-  const std::string origin = std::filesystem::canonical(object, ignored).parent_path();
+  const Owned<char, std::free> real{realpath(object.c_str(), nullptr)};
+  std::string origin = real ? real.get() : "";
+  origin.resize(real ? origin.rfind('/') : 0);
   std::vector<std::string> directories;
   for (const std::string_view entry : split(list, ':')) {
     auto rest = after_prefix(entry, "$ORIGIN");

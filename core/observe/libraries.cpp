@@ -1,32 +1,29 @@
 #include "core/observe/libraries.hpp"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
-#include <filesystem>
 
+#include "core/model/environment.hpp"
 #include "core/model/text.hpp"
 #include "core/observe/elf_links.hpp"
-#include "core/probe/libfabric.hpp"
 
 namespace fabric_check {
 namespace {
 
 using SearchPath = std::vector<std::string>;
 
-std::string job_value(const Environment& job, std::string_view name) {
-  const auto found = job.find(name);
-  return found == job.end() ? "" : found->second;
-}
-
 SearchPath search_path_in(const Environment& job, std::string_view name) {
-  const std::string list = job_value(job, name);
+  const std::string list = variable_in(job, name);
   const std::vector<std::string_view> directories = split(list, ':');
   return {directories.begin(), directories.end()};
 }
 
-std::string parent_of(const std::string& path) { return std::filesystem::path{path}.parent_path(); }
+std::string parent_of(const std::string& path) {
+  return path.substr(0, path.find('/') == std::string::npos ? 0 : path.rfind('/'));
+}
 
 std::optional<std::string> find_in(std::initializer_list<SearchPath> paths, const std::string& name, int mode = R_OK) {
   if (name.find('/') != std::string::npos) return name;
@@ -34,8 +31,8 @@ std::optional<std::string> find_in(std::initializer_list<SearchPath> paths, cons
     for (const std::string& directory : directories) {
       std::string path = directory;
       path.append("/").append(name);
-      std::error_code ignored;
-      if (access(path.c_str(), mode) == 0 && std::filesystem::is_regular_file(path, ignored)) return path;
+      struct stat status {};
+      if (access(path.c_str(), mode) == 0 && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) return path;
     }
   }
   return std::nullopt;
@@ -60,7 +57,7 @@ std::optional<std::string> find_mpi(const std::string& program, const ElfLinks& 
     if (!name.starts_with("libmpi.so") && !name.starts_with("libmpich.so")) continue;
     return find_in({links.rpath, library_path, links.runpath, system_library_path()}, name);
   }
-  const std::string name = std::filesystem::path{program}.filename();
+  const std::string name = program.substr(program.rfind('/') + 1);
   if (!name.starts_with("hydra_") && !name.starts_with("mpiexec") && name != "mpirun") return std::nullopt;
   const SearchPath beside{parent_of(program) + "/../lib", parent_of(program) + "/../lib/release"};
   const auto mpich = find_in({beside}, "libmpi.so.12");
@@ -77,10 +74,10 @@ std::optional<std::string> intel_root_of(const std::string& mpi) {
 
 // Intel MPI opens libfabric at run time. Releases up to 2018 have none.
 std::optional<std::string> intel_libfabric(const Environment& job, const std::string& root, const ElfLinks& mpi) {
-  if (job_value(job, "I_MPI_FABRICS") == "shm") return std::nullopt;
-  if (std::string chosen = job_value(job, "I_MPI_OFI_LIBRARY"); !chosen.empty()) return chosen;
+  if (variable_in(job, "I_MPI_FABRICS") == "shm") return std::nullopt;
+  if (std::string chosen = variable_in(job, "I_MPI_OFI_LIBRARY"); !chosen.empty()) return chosen;
   const SearchPath library_path = search_path_in(job, "LD_LIBRARY_PATH");
-  if (contains(std::array{"0", "no", "off", "disable"}, job_value(job, "I_MPI_OFI_LIBRARY_INTERNAL"))) {
+  if (contains(std::array{"0", "no", "off", "disable"}, variable_in(job, "I_MPI_OFI_LIBRARY_INTERNAL"))) {
     return find_in({library_path}, system_libfabric).value_or(system_libfabric);
   }
   SearchPath bundled;
@@ -93,7 +90,7 @@ std::optional<std::string> intel_libfabric(const Environment& job, const std::st
 }
 
 bool netmod_is(const Environment& job, std::string_view netmod) {
-  return job_value(job, "MPIR_CVAR_CH4_NETMOD") == netmod || job_value(job, "MVP_CH4_NETMOD") == netmod;
+  return variable_in(job, "MPIR_CVAR_CH4_NETMOD") == netmod || variable_in(job, "MVP_CH4_NETMOD") == netmod;
 }
 
 }  // namespace
@@ -109,12 +106,12 @@ std::optional<std::string> job_libfabric(const Environment& job, const std::stri
   const auto mpi_path = find_mpi(path, own, library_path);
   const ElfLinks mpi = read_elf_links(mpi_path.value_or(""));
   // The program's own MPI counts for more than a module that happens to be loaded.
-  const std::string intel_root = mpi_path ? intel_root_of(*mpi_path).value_or("") : job_value(job, "I_MPI_ROOT");
+  const std::string intel_root = mpi_path ? intel_root_of(*mpi_path).value_or("") : variable_in(job, "I_MPI_ROOT");
   if (!intel_root.empty()) return intel_libfabric(job, intel_root, mpi);
   if (netmod_is(job, "ucx")) return std::nullopt;
 
-  const std::string filter = job_value(job, "FI_PROVIDER");
-  const bool asked = !filter.empty() || netmod_is(job, "ofi") || job_value(job, "OMPI_MCA_mtl") == "ofi";
+  const std::string filter = variable_in(job, "FI_PROVIDER");
+  const bool asked = !filter.empty() || netmod_is(job, "ofi") || variable_in(job, "OMPI_MCA_mtl") == "ofi";
   if (links_to(mpi, "libfabric.so")) {
     // A build that has UCX too prefers it, and Open MPI passes over a component that fails.
     if (!asked && (links_to(mpi, "libucp.so") || links_to(mpi, "libopen-pal.so"))) return std::nullopt;

@@ -8,6 +8,8 @@
 
 namespace fabric_check {
 
+inline constexpr const char* system_libfabric = "libfabric.so.1";
+
 // A path, or a name for the dynamic linker to search. Absent if the job shows no sign of using libfabric, or needs a
 // vendor's copy that cannot be found. `program` is a path or a name in the job's PATH, and may be empty.
 std::optional<std::string> job_libfabric(const Environment& job, const std::string& program);

@@ -5,11 +5,10 @@
 
 #include <string>
 
+#include "core/observe/libraries.hpp"
 #include "core/system/files.hpp"
 
 namespace fabric_check {
-
-inline constexpr const char* system_libfabric = "libfabric.so.1";
 
 // The rest of the interface is inline in libfabric's headers. Use dupinfo(nullptr) for fi_allocinfo().
 struct Libfabric {

@@ -2,6 +2,7 @@
 
 #include "core/store/result_file.hpp"
 #include "spank/helper/hook.hpp"
+#include "spank/helper/shortcut.hpp"
 
 namespace fabric_check {
 namespace {
@@ -26,7 +27,7 @@ Exit record_job_end(const Hook& hook, std::uint32_t job) {
 
 Exit run_epilog(const Arguments& arguments) {
   const std::uint32_t job = number_from_slurmd("SLURM_JOB_ID");
-  remove_result(applied_results, job);
+  remove_applied_result(job);
   return run_hook(arguments, "job " + std::to_string(job), [&](const Hook& hook) { return record_job_end(hook, job); });
 }
 

@@ -15,39 +15,10 @@
 #include "spank/step_protocol.hpp"
 
 namespace fabric_check {
-namespace {
-
-void add_entry(Environment& environment, std::string_view entry) {
-  const std::size_t equals = entry.find('=');
-  if (equals != std::string_view::npos) environment.emplace(entry.substr(0, equals), entry.substr(equals + 1));
-}
-
-}  // namespace
 
 std::string own_variable(const char* name) { return text_of(std::getenv(name)); }
 
-Environment parse_environment(std::string_view entries) {
-  Environment environment;
-  for (const std::string_view entry : split(entries, '\0')) add_entry(environment, entry);
-  return environment;
-}
-
-Environment own_environment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) add_entry(environment, *entry);
-  return environment;
-}
-
-std::string variable_in(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
-std::vector<std::string> environment_entries(const Environment& environment) {
-  std::vector<std::string> entries;
-  for (const auto& [name, value] : environment) entries.push_back(join({name, value}, "="));
-  return entries;
-}
+Environment own_environment() { return environment_from(environ); }
 
 std::string own_node_name() {
   const std::string named = own_variable("SLURMD_NODENAME");

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/check/local_machine.hpp"
+#include "core/model/environment.hpp"
 #include "core/probe/poller.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/files.hpp"
@@ -14,11 +15,7 @@ namespace fabric_check {
 
 // Empty if it is not set.
 std::string own_variable(const char* name);
-// From NUL-terminated NAME=value entries.
-Environment parse_environment(std::string_view entries);
 Environment own_environment();
-std::string variable_in(const Environment& environment, std::string_view name);
-std::vector<std::string> environment_entries(const Environment& environment);
 
 // Slurm's name for this node, else its short host name.
 std::string own_node_name();

@@ -8,6 +8,7 @@
 #include "core/store/result_file.hpp"
 #include "spank/helper/enforcement.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/helper/shortcut.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/slurm_channel.hpp"
@@ -93,7 +94,8 @@ Exit check_job(const Hook& hook, std::uint32_t id) {
   const StoredResult stored = hook.result(id, result.hosts, verdict);
   // What one node saw alone is applied only to stop a job: corrections must agree across nodes.
   const bool applies = together || (verdict.outcome == Outcome::failed && !verdict.waived);
-  if (applies && hook.config.mode == Mode::enforce) hook.note(write_result(applied_results, stored));
+  if (applies && hook.config.mode == Mode::enforce)
+    hook.note(store_applied_result(stored, hook.node, hook.context(std::nullopt)));
   hook.note(write_result(kept_reports, stored));
   prune_results(kept_reports, max_kept_reports);
   hook.update_history("", [&](History& history) {
@@ -109,7 +111,7 @@ Exit check_job(const Hook& hook, std::uint32_t id) {
 Exit run_prolog(const Arguments& arguments) {
   const std::uint32_t id = number_from_slurmd("SLURM_JOB_ID");
   // A requeued job keeps its id, and a site may call this without the script.
-  remove_result(applied_results, id);
+  remove_applied_result(id);
   return run_hook(arguments, "job " + std::to_string(id), [&](const Hook& hook) { return check_job(hook, id); });
 }
 

@@ -7,6 +7,7 @@
 #include "spank/plugin/consult.hpp"
 #include "spank/plugin/option.hpp"
 #include "spank/plugin/run_directory.hpp"
+#include "spank/plugin/shortcut.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -72,6 +73,9 @@ void check_task(spank_t spank, const Step& step) {
   char** command = nullptr;
   if (spank_get_item(spank, S_JOB_ARGV, &count, &command) == ESPANK_SUCCESS && count > 0) request.program = command[0];
   request.script = request.script || (request.nodes == 1 && job_variable(spank, "SLURM_PTY_PORT"));
+
+  if (const auto shortcut = find_shortcut(request, job_environment(spank)))
+    return apply_directives(spank, request, *shortcut);
 
   const auto config = read_file(request.config.empty() ? default_config_path : request.config, max_config_bytes);
   std::chrono::milliseconds timeout = scan_timeout(config.value_or(""));

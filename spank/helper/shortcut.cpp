@@ -1,0 +1,39 @@
+#include "spank/helper/shortcut.hpp"
+
+#include <unistd.h>
+
+#include "core/transport/correct.hpp"
+#include "core/transport/launchers.hpp"
+#include "spank/helper/step_orders.hpp"
+
+namespace fabric_check {
+namespace {
+
+std::vector<Directive> shortcut_orders(const PlacedResult& placed, NodeContext context) {
+  std::vector<Directive> orders = environment_orders({}, placed);
+  for (const char* name : {exported_variable, result_variable, relay_variable})
+    orders.push_back({Order::unless_set, name});
+  for (const std::string_view name : transport_variables()) orders.push_back({Order::unless_set, std::string{name}});
+  if (placed.own()->usable.empty()) return orders;
+  orders.push_back({Order::unless_memlock_limited});
+  LocalMachine machine{std::move(context)};
+  machine.survey({.purpose = Purpose::recall});
+  for (const Directive& order : locality_orders({}, machine, placed)) orders.push_back(order);
+  return orders;
+}
+
+}  // namespace
+
+Result<> store_applied_result(const StoredResult& result, const std::string& node, NodeContext context) {
+  if (auto written = write_result(applied_results, result); !written) return written;
+  const auto placed = PlacedResult::from(result, result.job, node);
+  if (result.verdict.outcome != Outcome::ok || !placed || placed->own() == nullptr) return {};
+  return replace_file(shortcut_path(result.job), encode_directives(shortcut_orders(*placed, std::move(context))), 0644);
+}
+
+void remove_applied_result(std::uint32_t job) {
+  unlink(shortcut_path(job).c_str());
+  remove_result(applied_results, job);
+}
+
+}  // namespace fabric_check

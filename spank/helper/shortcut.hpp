@@ -1,0 +1,14 @@
+// Most jobs are healthy, and most steps set no transport variable. For those the prolog writes the directives ahead,
+// and the plugin applies them without starting the helper.
+#pragma once
+
+#include "core/check/local_machine.hpp"
+#include "core/store/result_file.hpp"
+
+namespace fabric_check {
+
+// Stores the result that the job's steps are to apply.
+Result<> store_applied_result(const StoredResult& result, const std::string& node, NodeContext context);
+void remove_applied_result(std::uint32_t job);
+
+}  // namespace fabric_check

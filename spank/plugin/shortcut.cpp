@@ -1,0 +1,40 @@
+#include "spank/plugin/shortcut.hpp"
+
+#include <sys/resource.h>
+
+#include "core/model/environment.hpp"
+#include "core/model/profile.hpp"
+#include "core/model/text.hpp"
+#include "core/observe/libraries.hpp"
+#include "core/system/files.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t max_shortcut_bytes = 1 << 20;
+
+bool may_limit_memlock(const Environment& job) {
+  rlimit own{};
+  getrlimit(RLIMIT_MEMLOCK, &own);
+  const std::string propagated = variable_in(job, propagated_memlock_variable);
+  return own.rlim_cur < ample_memlock ||
+         (!propagated.empty() && parse_integer<std::uint64_t>(propagated).value_or(0) < ample_memlock);
+}
+
+}  // namespace
+
+std::optional<std::vector<Directive>> find_shortcut(const StepRequest& request, char** job_environment) {
+  if (request.items || request.script) return std::nullopt;
+  auto stream = read_file(shortcut_path(request.job), max_shortcut_bytes);
+  if (!stream) return std::nullopt;
+  const Environment job = environment_from(job_environment);
+  std::vector<Directive> directives = take_directives(*stream);
+  for (const Directive& directive : directives) {
+    if (directive.order == Order::unless_set && job.contains(directive.key)) return std::nullopt;
+    if (directive.order == Order::unless_memlock_limited && may_limit_memlock(job)) return std::nullopt;
+  }
+  if (job_libfabric(job, request.program)) return std::nullopt;
+  return directives;
+}
+
+}  // namespace fabric_check
