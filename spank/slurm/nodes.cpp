@@ -27,19 +27,23 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
     const node_info_t& node = nodes->node_array[i];
     const std::uint32_t base = node.node_state & NODE_STATE_BASE;
     if (node.name == nullptr || base == NODE_STATE_FUTURE) continue;
-    pool.push_back({node.name, (node.node_state & NODE_STATE_DRAIN) != 0,
-                    base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_FAIL) != 0, text_of(node.reason),
-                    node.reason_time});
+    PoolNode& made = pool.emplace_back(PoolNode{node.name, (node.node_state & NODE_STATE_DRAIN) != 0,
+                                                base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_FAIL) != 0});
+    // Without accounting, Slurm 24.11 leaves the old reason on a node that is back in service.
+    const bool rebooting = (node.node_state & (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED)) != 0;
+    if (!made.drained && !made.down && !rebooting) continue;
+    made.reason = text_of(node.reason);
+    made.reason_time = node.reason_time;
   }
   return pool;
 }
 
-Result<> set_state(std::string& name, std::uint32_t state, char* reason) {
+Result<> set_state(std::string& name, std::uint32_t state, std::string reason) {
   update_node_msg_t update;
   FABRIC_CHECK_SLURM(slurm_init_update_node_msg)(&update);
   update.node_names = name.data();
   update.node_state = state;
-  update.reason = reason;
+  update.reason = reason.data();
   update.reason_uid = getuid();
   if (FABRIC_CHECK_SLURM(slurm_update_node)(&update) != SLURM_SUCCESS) return slurm_failure("cannot update " + name);
   return {};
@@ -96,9 +100,11 @@ Hosts nodes_like(const Hosts& models, Hosts candidates) {
   return candidates;
 }
 
-Result<> drain_node(std::string name, std::string reason) { return set_state(name, NODE_STATE_DRAIN, reason.data()); }
+Result<> drain_node(std::string name, std::string reason) {
+  return set_state(name, NODE_STATE_DRAIN, std::move(reason));
+}
 
-Result<> undrain_node(std::string name) { return set_state(name, NODE_STATE_UNDRAIN, nullptr); }
+Result<> undrain_node(std::string name) { return set_state(name, NODE_STATE_UNDRAIN, ""); }
 
 DrainLock::DrainLock(std::string node, Time deadline) {
   std::string name = lock_name;

@@ -75,6 +75,15 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   is "$(drained_nodes)" "n2 n3"
 }
 
+@test "a node that an administrator has resumed can be drained again, and uses up no budget" {
+  drain n1 "$fault_reason"
+  drain n2 "bad fan"
+  lab root scontrol update 'NodeName=n[1-2]' State=RESUME
+  break_nodes n2
+  run_hook n2 health
+  is "$(drained_nodes) $(node_reason n2)" "n2 $fault_reason"
+}
+
 @test "nodes are drained and resumed whatever suffix their state has" {
   break_nodes 'n[2-3]' 'max_drained = 3'
   job=$(submit -w n3 --wrap 'sleep 600')

@@ -198,7 +198,9 @@ for round in $(seq "$1"); do
   wait
   # Cancelled at a different moment each time: before, during or after its check.
   step -N4 -n4 --job-name=doomed sleep 600 >/dev/null 2>&1 &
-  until doomed=$(squeue --noheader --steps --format='%i %j' | awk '$2 == "doomed" { print $1 }') && [ "$doomed" ]; do :; done
+  until doomed=$(squeue --noheader --steps --format='%i %j' | awk '$2 == "doomed" { print $1 }') && [ "$doomed" ]; do
+    kill -0 $! || exit
+  done
   sleep "0.0$((round % 10))"
   while kill -0 $! 2>/dev/null; do scancel --quiet --signal=KILL "$doomed" 2>/dev/null; sleep 0.1; done
 done
