@@ -21,11 +21,8 @@ boot_namespace() {
 }
 
 mount_private_run() {
-  # /dev/shm serves as a place to build the new /run while the old one is in view.
-  mount -t tmpfs -o mode=755 run /dev/shm
-  mkdir /dev/shm/{munge,lab}
-  mount --bind /run/munge /dev/shm/munge
-  mount --no-mtab --move /dev/shm /run
+  mount -t tmpfs -o mode=755 run /run
+  mkdir /run/{munge,lab}
 }
 
 mount_private_dev() {
@@ -81,7 +78,6 @@ boot_vm() {
     ip link set "$(rail_interface "$rail")" up
     add_rdma_device "$rail" "rxe$rail"
   done
-  start_munged
   detach socat "TCP-LISTEN:$agent_port,fork,reuseaddr,backlog=64" "EXEC:$lab/lab.d/vm-agent $lab/live/calls,nofork"
   start_host
 }
@@ -94,6 +90,8 @@ add_rdma_device() {
 
 start_host() {
   echo "$host" >/proc/sys/kernel/hostname
+  # One for each host. A shared one calls a job's credential replayed, which can crash Slurm 22.05's slurmd.
+  start_munged
   detach socat -u -b 65536 UNIX-RECV:/dev/log,mode=666 "OPEN:$logs/syslog.log,creat,append"
   restore
   : >"$logs/ready"

@@ -38,12 +38,12 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
   return pool;
 }
 
-Result<> set_state(std::string& name, std::uint32_t state, std::string reason) {
+Result<> set_state(std::string& name, std::uint32_t state, char* reason) {
   update_node_msg_t update;
   FABRIC_CHECK_SLURM(slurm_init_update_node_msg)(&update);
   update.node_names = name.data();
   update.node_state = state;
-  update.reason = reason.data();
+  update.reason = reason;
   update.reason_uid = getuid();
   if (FABRIC_CHECK_SLURM(slurm_update_node)(&update) != SLURM_SUCCESS) return slurm_failure("cannot update " + name);
   return {};
@@ -100,11 +100,9 @@ Hosts nodes_like(const Hosts& models, Hosts candidates) {
   return candidates;
 }
 
-Result<> drain_node(std::string name, std::string reason) {
-  return set_state(name, NODE_STATE_DRAIN, std::move(reason));
-}
+Result<> drain_node(std::string name, std::string reason) { return set_state(name, NODE_STATE_DRAIN, reason.data()); }
 
-Result<> undrain_node(std::string name) { return set_state(name, NODE_STATE_UNDRAIN, ""); }
+Result<> undrain_node(std::string name) { return set_state(name, NODE_STATE_UNDRAIN, nullptr); }
 
 DrainLock::DrainLock(std::string node, Time deadline) {
   std::string name = lock_name;

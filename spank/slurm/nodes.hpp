@@ -16,7 +16,7 @@ Result<PoolNode> load_node(std::string name);
 Hosts nodes_like(const Hosts& models, Hosts candidates);
 // Overwrites any reason, so look first.
 Result<> drain_node(std::string name, std::string reason);
-// Lifts the drain and its reason, and nothing else: a node that is also down stays down.
+// Lifts the drain and nothing else: a node that is also down stays down.
 Result<> undrain_node(std::string name);
 
 // Lets one node of the cluster at a time count our drains and add to them. The controller has no locks, but it refuses

@@ -22,7 +22,7 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   passes n2 2
   is "$(drained_nodes)" n2
   passes n2 1
-  is "$(drained_nodes)$(node_reason n2)" none
+  is "$(drained_nodes)" ""
   has_once "$(lab log n2)" "health: resumed n2"
   lab run timeout 30 srun -N3 true
 }
