@@ -179,7 +179,7 @@ Diagnosis diagnose(const Job& job, const std::vector<Round>& rounds) {
   Assessment& now = diagnosis.assessment = assess(job, last, fabric);
   const Assessment before = plain.size() > 1 ? assess(job, rounds[plain[plain.size() - 2]], fabric) : Assessment{};
 
-  const bool unconfirmed = now.troubled() && !before.troubled();
+  const bool unconfirmed = (now.troubled() && !before.troubled()) || (!now.lossy.empty() && before.lossy.empty());
   const bool patchy = !covers(last, fabric) || now.incomplete;
   if (unconfirmed) {
     now = assess_profiles(Evidence{job, last, fabric});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <set>
 
@@ -47,6 +48,9 @@ class EchoRules {
     misconfigured_ = ranks_in(mismatches);
 
     const Blame blame = assign_blame(trials_, [&](int node) { return is_sound(node); });
+    split_ = std::any_of(trials_.begin(), trials_.end(), [&](const Trial& trial) {
+      return !trial.passed && !blame.isolated.has(trial.node) && !blame.isolated.has(trial.partner);
+    });
     for (const auto& [node, partners] : blame.culprits) judge_dead_ports(node, true);
     judge_cut_links(blame);
     for (const auto& [node, own] : records_) {
@@ -129,8 +133,8 @@ class EchoRules {
     if (own.dead() == 0 || (!blamed && partners_with_as_many_ports(node).empty())) return;
     const bool breaks_expect = expects(profile, evidence_.fabric) && std::popcount(own.passed) < profile.expect->ports;
     const bool fatal = own.passed == 0 || breaks_expect;
-    // Another subnet or partition explains the silence with every port in working order.
-    const bool explained = own.subnet_mates.empty() || misconfigured_.has(node);
+    // Another subnet or partition, or a split, explains the silence with every port in working order.
+    const bool explained = own.subnet_mates.empty() || misconfigured_.has(node) || split_;
     if (own.subnet_mates.empty()) assessment_.report(separate_subnets(own.partners), RankSet::of(node));
     for (std::size_t index = 0; index < profile.ports.size(); ++index) {
       if ((own.dead() & port_bit(index)) == 0) continue;
@@ -218,6 +222,8 @@ class EchoRules {
   std::vector<Trial> trials_;
   std::map<int, EchoRecord> records_;
   RankSet misconfigured_;
+  // Two nodes that each pass with others fail together. A healthy node may then have met only the far side.
+  bool split_ = false;
 };
 
 }  // namespace

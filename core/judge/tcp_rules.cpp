@@ -11,8 +11,8 @@ namespace {
 
 // Failed connections, summed over some links.
 struct ConnectionLoss {
-  int passed = 0;
-  int failed = 0;
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
   bool cut = false;
   bool large = false;
   std::string error;
@@ -45,7 +45,7 @@ Finding connection_finding(const ConnectionLoss& loss, const std::string& which,
             "an echo of full segments",
             "check the MTU of the interfaces and of every switch port on the path"};
   }
-  const int total = loss.passed + loss.failed;
+  const std::int64_t total = loss.passed + loss.failed;
   const std::string share = fmt::format("{} of {}", loss.failed, total);
   if (loss.cut) {
     return {Code::tcp_unreachable,
@@ -60,7 +60,7 @@ Finding connection_finding(const ConnectionLoss& loss, const std::string& which,
           Severity::warning,
           "",
           fmt::format("{} new TCP connections {} failed ({}%, {}){}", share, which,
-                      100LL * loss.failed / std::max(total, 1), loss.error, doubt),
+                      100 * loss.failed / std::max<std::int64_t>(total, 1), loss.error, doubt),
           share + " failed",
           "none failed",
           "look for rate limits in the firewall, a full connection-tracking table, or a bad member of a bond"};

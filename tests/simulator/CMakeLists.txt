@@ -5,5 +5,3 @@ target_link_libraries(simulator PUBLIC fabric_check_core)
 
 add_executable(simulate main.cpp)
 target_link_libraries(simulate PRIVATE simulator CLI11::CLI11)
-# It only reads its arguments, and optimising CLI11 takes long.
-target_compile_options(simulate PRIVATE -O0)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tests/simulator/digest.hpp"
 #include "tests/simulator/node_machine.hpp"
 
 namespace fabric_check::simulator {
@@ -116,11 +117,7 @@ constexpr auto all_invariants = std::to_array<Invariant>({
 std::string story_of(const Schedule& schedule, const Run& run) {
   std::string story = schedule.description() + "; rounds:";
   for (const Purpose purpose : run.rounds) story += fmt::format(" {}", name_of(purpose));
-  for (const Verdict& verdict : run.enacted) {
-    story += fmt::format("; {}, faults [{}]", name_of(verdict.outcome), ranks_in(verdict.faults).text());
-    for (const auto& [finding, ranks] : verdict.findings)
-      story += fmt::format(" {}[{}]", name_of(finding.code), ranks.text());
-  }
+  for (const Verdict& verdict : run.enacted) story += "; " + digest(verdict);
   return story;
 }
 

@@ -12,15 +12,15 @@ namespace {
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 bool print_costs(double message_ms) {
-  fmt::print("Simulated: 8 isolated rails in shuffled order, {:g} ms for each delivery.\n", message_ms);
+  fmt::print("Simulated: 8 isolated rails, {:g} ms for each delivery.\n", message_ms);
   fmt::print("Messages and bytes are the most that one node sent and received.\n");
-  constexpr std::string_view row = "{:>6}  {:<14} {:<8} {:>8} {:>9} {:>8}\n";
-  fmt::print(row, "NODES", "ROUNDS", "VERDICT", "TIME", "MESSAGES", "BYTES");
+  constexpr std::string_view row = "{:>6}  {:<24} {:<8} {:>8} {:>9} {:>8}\n";
+  fmt::print(row, "NODES", "CABLING: ROUNDS", "VERDICT", "TIME", "MESSAGES", "BYTES");
   bool passed = true;
   for (const bool settle : {false, true}) {
     for (const int nodes : {100, 1'000, 10'000}) {
       const Cost cost = cost_of_check(nodes, std::chrono::duration_cast<Duration>(Milliseconds{message_ms}), settle);
-      fmt::print(row, nodes, settle ? "probe, settle" : "probe", name_of(cost.outcome),
+      fmt::print(row, nodes, settle ? "alike: probe, settle" : "shuffled: probe", name_of(cost.outcome),
                  fmt::format("{:.0f} ms", Milliseconds{cost.time}.count()), cost.messages, cost.bytes);
       passed = passed && cost.outcome == Outcome::ok;
     }

@@ -25,7 +25,7 @@ void Post::deliver(int rank, ChannelEvent event) {
 
 void Post::send(int from, int id, int to, const SharedMessage& message) {
   if (!world_.running(from)) return;
-  if (tap_) tap_(to, *message);
+  if (tap_) tap_(from, to, *message);
   const Cluster& cluster = world_.cluster;
   const Messaging& messaging = cluster.messaging;
   const auto planned = messaging.mishaps.find(sent_++);

@@ -11,7 +11,7 @@
 namespace fabric_check::simulator {
 
 // Sees every message that is sent.
-using Tap = std::function<void(int to, const Message& message)>;
+using Tap = std::function<void(int from, int to, const Message& message)>;
 
 class Post {
  public:

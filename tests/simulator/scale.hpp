@@ -15,7 +15,8 @@ struct Cost {
   std::size_t bytes = 0;
 };
 
-// With `settle`, the nodes would change a variable, which takes a second round.
+// With `settle`, the nodes would change a variable, which takes a second round. They are then cabled alike: the verdict
+// lists each distinct order of ports, so with shuffled cables its size would follow the number of nodes.
 Cost cost_of_check(int nodes, Duration message_cost, bool settle);
 
 }  // namespace fabric_check::simulator
