@@ -3,15 +3,23 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <toml++/toml.h>
 
 #include <cerrno>
 #include <cmath>
+#include <tuple>
 
 #include "core/model/host_list.hpp"
 #include "core/model/profile.hpp"
 #include "core/model/text.hpp"
 #include "core/system/fd.hpp"
+
+// Some of the library's assertions fail on bad text, such as "[=", which its next lines refuse properly. With NDEBUG it
+// would have the compiler assume them instead.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 namespace fabric_check {
 namespace {
@@ -153,18 +161,35 @@ void read_setting(const Setting& setting, std::string_view node, Config& config)
   }
 }
 
+// The TOML library follows dotted keys by recursion, without a limit, and its test for white space is undefined on
+// many letters beyond ASCII. Those are refused, or blanked in comments. Errors read "LINE: cause".
+Result<std::string> safe_for_toml(std::string_view text) {
+  constexpr int max_dots_in_line = 1000;
+  std::string safe{after_prefix(text, "\xEF\xBB\xBF").value_or(text)};
+  int line = 1;
+  int dots = 0;
+  bool comment = false;
+  for (char& c : safe) {
+    if (c == '\n') std::tie(line, dots, comment) = std::tuple{line + 1, 0, false};
+    comment = comment || c == '#';
+    if (c == '.' && ++dots > max_dots_in_line)
+      return tl::unexpected(fmt::format("{}: the line has more than {} dots", line, max_dots_in_line));
+    if (static_cast<unsigned char>(c) < 0x80) continue;
+    if (!comment) return tl::unexpected(fmt::format("{}: only a comment may have characters that are not ASCII", line));
+    c = '?';
+  }
+  return safe;
+}
+
 }  // namespace
 
 Result<Config> parse_config(std::string_view text, const std::string& path, std::string_view node) {
-  // The TOML library follows dotted keys by recursion, without a limit.
-  constexpr std::ptrdiff_t max_dots_in_line = 1000;
-  for (const std::string_view line : split(text, '\n')) {
-    if (std::count(line.begin(), line.end(), '.') <= max_dots_in_line) continue;
-    return tl::unexpected(fmt::format("{}:{}: the line has more than {} dots", path,
-                                      std::count(text.data(), line.data(), '\n') + 1, max_dots_in_line));
-  }
+  if (text.size() > max_config_bytes)
+    return tl::unexpected(fmt::format("{}: larger than {} bytes", path, max_config_bytes));
+  const auto safe = safe_for_toml(text);
+  if (!safe) return tl::unexpected(path + ":" + safe.error());
   try {
-    const toml::table file = toml::parse(text);
+    const toml::table file = toml::parse(*safe);
     Config config;
     Setting{"", file}.for_each_key([&](const Setting& setting) { read_setting(setting, node, config); });
     // The plugin and the scripts find the timeout without a TOML parser.

@@ -10,8 +10,6 @@
 namespace fabric_check {
 namespace {
 
-constexpr std::size_t max_result_bytes = 32 << 20;
-
 std::string result_path(const std::string& directory, std::uint32_t job) {
   return directory + "/" + std::to_string(job);
 }
@@ -21,6 +19,8 @@ std::string result_path(const std::string& directory, std::uint32_t job) {
 std::string encode_result(const StoredResult& result) { return encode_versioned(result, result_version); }
 
 Result<StoredResult> decode_result(std::string_view text) {
+  if (text.size() > max_result_bytes)
+    return tl::unexpected("larger than " + std::to_string(max_result_bytes) + " bytes");
   return decode_versioned<StoredResult>(text, result_version);
 }
 

@@ -12,6 +12,7 @@
 namespace fabric_check {
 
 inline constexpr int result_version = 1;
+inline constexpr std::size_t max_result_bytes = 32 << 20;
 inline constexpr std::size_t max_kept_reports = 500;
 
 struct StoredResult {

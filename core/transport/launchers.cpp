@@ -10,7 +10,6 @@ namespace {
 
 constexpr int exported_version = 1;
 // The kernel refuses to start a program with a variable over 128 KiB.
-constexpr std::size_t max_exported_bytes = 64 << 10;
 
 const Change* change_named(const std::vector<Change>& changes, const std::string& name) {
   const auto found =
@@ -68,7 +67,7 @@ void apply_changes(Environment& environment, const std::vector<Change>& changes)
 
 Environment without_our_changes(Environment environment) {
   const auto marker = environment.extract(exported_variable);
-  if (marker.empty()) return environment;
+  if (marker.empty() || marker.mapped().size() > max_exported_bytes) return environment;
   const auto record = decode_versioned<std::vector<Change>>(marker.mapped(), exported_version);
   for (const Change& change : record.value_or(std::vector<Change>{})) {
     const auto now = environment.find(change.name);

@@ -22,5 +22,6 @@ void apply_changes(Environment& environment, const std::vector<Change>& changes)
 Environment without_our_changes(Environment environment);
 
 inline constexpr const char* exported_variable = "FABRIC_CHECK_EXPORTED";
+inline constexpr std::size_t max_exported_bytes = 64 << 10;  // A longer record is neither written nor read.
 
 }  // namespace fabric_check
