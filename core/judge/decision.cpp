@@ -72,7 +72,8 @@ void add_tournament(const Job& job, const std::vector<Round>& rounds, Verdict& v
       add_to(verdict.findings, finding, ranks);
     }
   }
-  merge_into(verdict.findings, judge_figures(verdict.figures, verdict.nodes));
+  // A partner that was held up makes a node look slow.
+  if (!incomplete) merge_into(verdict.findings, judge_figures(verdict.figures, verdict.nodes));
 }
 
 Verdict finish(const Job& job, const std::vector<Round>& rounds, Verdict verdict, bool incomplete) {

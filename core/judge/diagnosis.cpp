@@ -104,6 +104,11 @@ void drop_incidental_fabric(const Job& job, const Round& round, Diagnosis& diagn
   Choice& choice = diagnosis.choice;
   if (choice.fabric == Fabric::tcp || choice.asked || !is_incidental(round.summary.profiles, choice.fabric)) return;
   if (!diagnosis.assessment.failed() && !diagnosis.assessment.incomplete) return;
+  // If it works between any two nodes, it is set up, and is the job's fabric like any other.
+  const auto works = [&](const EdgeResult& edge) {
+    return edge.fabric == choice.fabric && edge.prober.lost != edge.prober.probed;
+  };
+  if (!ranks_where(round.summary.edges, works).empty()) return;
   const Grouped<Finding> findings = diagnosis.assessment.findings;
   choice.fabric = Fabric::tcp;
   choice.gid_kind.reset();

@@ -16,12 +16,17 @@ constexpr std::int64_t week = 7 * day;
 // A port that has not passed for this long, while others did, has been retired.
 constexpr std::int64_t port_lifetime = 30 * day;
 
-void remember_passes(History& history, const Profile& profile, const std::vector<std::string>& usable,
+void remember_passes(History& history, const Profile& profile, const std::vector<std::string>& usable, bool with_peers,
                      std::int64_t now) {
   if (usable.empty()) return;
   std::erase_if(history.passed, [&](const auto& entry) { return now - entry.second.time > port_lifetime; });
+  // A port that looks like a management NIC is the fabric after all if peers have reached it and there is no other.
+  const bool only_incidental =
+      with_peers && std::none_of(profile.ports.begin(), profile.ports.end(), [&](const PortFacts& port) {
+        return !port.incidental && contains(usable, port.label());
+      });
   for (const PortFacts& port : profile.ports) {
-    if (port.incidental || !contains(usable, port.label())) continue;
+    if ((port.incidental && !only_incidental) || !contains(usable, port.label())) continue;
     PassedPort& passed = history.passed[port.label()];
     if (port.rate_gbps >= passed.rate_gbps || port.fabric != passed.fabric || now - passed.rate_time > week) {
       passed = {port.fabric, port.rate_gbps, now};
@@ -40,10 +45,12 @@ void remember_passes(History& history, const Profile& profile, const std::vector
 void remember_verdict(History& history, const Verdict& verdict, int rank, const Profile& profile, bool with_peers,
                       std::int64_t now) {
   const Settlement* own = value_of(verdict.nodes, rank);
-  if (verdict.verified() && own != nullptr) remember_passes(history, profile, own->usable, now);
+  if (verdict.verified() && own != nullptr) remember_passes(history, profile, own->usable, with_peers, now);
   if (verdict.verified() && (with_peers || (history.suspicion && history.suspicion->code == Code::port_init))) {
     history.suspicion.reset();
   }
+  // The others may have decided, and drained it, without its hearing of it.
+  if (with_peers && verdict.outcome == Outcome::unknown && !verdict.decider) history.maybe_drained = true;
   const Fault* fault = value_of(verdict.faults, rank);
   if (fault == nullptr) return;
   history.passes_in_a_row = 0;

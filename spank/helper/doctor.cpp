@@ -1,6 +1,5 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -199,14 +198,11 @@ class Doctor {
   }
 
   void check_memlock(const SlurmConf& conf) {
-    const std::string file = conf.value("slurmdpidfile");
-    const std::string text = read_file(file.empty() ? "/var/run/slurmd.pid" : file, 64).value_or("");
-    const auto pid = parse_integer<pid_t>(trim(text));
-    rlimit limit{};
-    if (!pid || prlimit(*pid, RLIMIT_MEMLOCK, nullptr, &limit) != 0) {
+    const auto limit = slurmd_memlock(conf);
+    if (!limit) {
       return advise("slurmd's locked-memory limit was not checked", "run this as root on a compute node");
     }
-    const auto finding = judge_memlock(memlock_for_task(limit.rlim_max, limit.rlim_max, ""));
+    const auto finding = judge_memlock(memlock_for_task(*limit, *limit, ""));
     if (!finding) return fine("slurmd's locked-memory limit is high enough");
     const std::string what = "slurmd's locked-memory limit is " + finding->observed;
     const std::string fix = "add to slurmd's systemd unit, under [Service]: LimitMEMLOCK=infinity";

@@ -1,5 +1,6 @@
 #include "core/judge/drain_policy.hpp"
 #include "core/judge/history_rules.hpp"
+#include "core/observe/counters.hpp"
 #include "spank/helper/enforcement.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
@@ -28,6 +29,9 @@ Exit check_health(const Hook& hook) {
   NodeContext context = hook.context(std::nullopt);
   LoneResult result = hook.check_own_node(context);
   Verdict& verdict = result.verdict;
+  // Slurm runs this as slurmd starts, when drivers may still be loading and links training.
+  const std::optional<CounterSample>& last = context.history.counters;
+  if (last && last->boot_id != read_counters("", {}, 0).boot_id) verdict.faults.clear();
   if (!verdict.verified()) enforce(hook, result.hosts, std::nullopt, verdict);
 
   History& known = context.history;

@@ -4,11 +4,13 @@
 
 #include "core/check/offline.hpp"
 #include "core/judge/decision.hpp"
+#include "core/judge/memlock.hpp"
 #include "core/model/text.hpp"
 #include "core/store/config_file.hpp"
 #include "core/transport/correct.hpp"
 #include "spank/helper/access.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/slurm/site_files.hpp"
 
 namespace fabric_check {
 namespace {
@@ -64,6 +66,10 @@ LoneResult check_named_machine(const Arguments& arguments) {
   // No limit binds root.
   if (user || getuid() != 0) context.memlock = take_memlock();
   if (user) {
+    // That user's jobs get slurmd's limit, and not that of root's shell.
+    if (const auto limit = read_slurm_conf().map(slurmd_memlock).value_or(std::nullopt)) {
+      context.memlock = memlock_for_task(*limit, *limit, "");
+    }
     context.access_of_user = [user, config = context.config, deadline](const std::vector<Port>& ports) {
       return access_errors(ports, user, config, deadline);
     };

@@ -1,6 +1,7 @@
 #include "spank/slurm/site_files.hpp"
 
 #include <glob.h>
+#include <sys/resource.h>
 
 #include <cstdlib>
 #include <sstream>
@@ -71,6 +72,15 @@ Result<SlurmConf> read_slurm_conf() {
     return conf;
   }
   return tl::unexpected("cannot read " + places.front());
+}
+
+std::optional<std::uint64_t> slurmd_memlock(const SlurmConf& conf) {
+  const std::string file = conf.value("slurmdpidfile");
+  const std::string text = read_file(file.empty() ? "/var/run/slurmd.pid" : file, 64).value_or("");
+  const auto pid = parse_integer<pid_t>(trim(text));
+  rlimit limit{};
+  if (!pid || prlimit(*pid, RLIMIT_MEMLOCK, nullptr, &limit) != 0) return std::nullopt;
+  return limit.rlim_max;
 }
 
 std::vector<PluginLine> find_plugin_lines(const SlurmConf& conf) {

@@ -1,7 +1,9 @@
 // slurm.conf and plugstack.conf, read as text, which works whatever release of Slurm is installed.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,9 @@ struct SlurmConf {
 };
 
 Result<SlurmConf> read_slurm_conf();
+
+// The hard locked-memory limit of this node's slurmd, if it is running and the caller may look.
+std::optional<std::uint64_t> slurmd_memlock(const SlurmConf& conf);
 
 struct PluginLine {
   std::string file;

@@ -13,7 +13,8 @@ struct Memory {
     for (const PortFacts& port : profile.ports) {
       if (port.active()) own.usable.push_back(port.label());
     }
-    remember_verdict(history, {.outcome = outcome, .nodes = {{own, ranks("0")}}}, 0, profile, with_peers, now);
+    remember_verdict(history, {.outcome = outcome, .decider = 0, .nodes = {{own, ranks("0")}}}, 0, profile, with_peers,
+                     now);
   }
 
   void fail(Code code, DrainWhen when, bool drained, bool with_peers = true, int at = 0) {
@@ -41,6 +42,23 @@ TEST(HistoryRules, OnlyAVerifiedPortCountsAsPassed) {
   EXPECT_TRUE(node.history.passed.empty());
   node.pass();
   EXPECT_THAT(node.history.passed, testing::ElementsAre(testing::Key("mlx5_0:1")));
+}
+
+TEST(HistoryRules, ALoneManagementNicCountsOnceItHasReachedPeers) {
+  Memory node;
+  node.profile.ports[0].incidental = true;
+  node.pass(false);
+  EXPECT_TRUE(node.history.passed.empty());
+  node.pass();
+  EXPECT_EQ(node.history.passed.size(), 1);
+}
+
+TEST(HistoryRules, ANodeThatMissedTheVerdictMayHaveBeenDrained) {
+  Memory node;
+  node.pass();
+  EXPECT_FALSE(node.history.maybe_drained);
+  remember_verdict(node.history, {}, 0, node.profile, true, node.now);
+  EXPECT_TRUE(node.history.maybe_drained);
 }
 
 TEST(HistoryRules, ASlowerRateBecomesNormalAfterAWeek) {

@@ -100,6 +100,16 @@ TEST(PortsOfDifferentKinds, ManagementNicThatPassesNoRdmaIsNoFault) {
   EXPECT_EQ(verdict.choice->fabric, Fabric::tcp);
 }
 
+TEST(PortsOfDifferentKinds, ManagementNicThatWorksBetweenOthersIsTheFabric) {
+  Cluster cluster = healthy(4, 1, Fabric::roce);
+  for (Node& node : cluster.nodes) node.port_on(0).incidental = true;
+  EXPECT_EQ(verdict_on(cluster).outcome, Outcome::ok);
+  cluster.nodes[2].cable_on(0).dead = true;
+  const Verdict verdict = verdict_on(cluster);
+  EXPECT_EQ(verdict.outcome, Outcome::failed);
+  EXPECT_EQ(ranks_in(verdict.faults), RankSet::of(2));
+}
+
 TEST(LockedMemoryLimit, LowHardLimitRefusesOnlyAJobOnRdma) {
   Cluster cluster = healthy(2, 1);
   cluster.nodes[1].profile.memlock = {64 << 10, 64 << 10};

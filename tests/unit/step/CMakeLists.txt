@@ -1,0 +1,1 @@
+target_link_libraries(step_test PRIVATE fabric_check_step)
