@@ -43,6 +43,16 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   is "$(drained_nodes)" ""
 }
 
+@test "the first health check after a reboot drains nothing, and the second does" {
+  passes n2 1
+  lab on n2 sed -i 's/"boot_id":"/&earlier-/' /var/lib/fabric-check/history-n2.json
+  break_nodes n2
+  run_hook n2 health
+  is "$(drained_nodes)" ""
+  run_hook n2 health
+  is "$(drained_nodes)" n2
+}
+
 @test "slurmd runs the health script" {
   break_nodes n2
   lab reconfigure "HealthCheckProgram=$(hook_path health)" HealthCheckInterval=1
