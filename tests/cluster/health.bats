@@ -89,6 +89,7 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   job=$(submit -w n3 --wrap 'sleep 600')
   wait_until 30 job_is "$job" RUNNING
   lab root scontrol create reservation Reservation=works Nodes=n2 Users=root StartTime=now Duration=5 Flags=MAINT
+  wait_until 30 node_is n2 maint
   run_hook n2 health
   run_hook n3 health
   states=$(lab root sinfo --noheader --Node --nodes='n[2-3]' --format=%t | xargs)
