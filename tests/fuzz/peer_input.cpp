@@ -1,0 +1,88 @@
+// What other nodes send, and what an earlier check stored.
+#include "core/exchange/participant.hpp"
+#include "core/exchange/ping.hpp"
+#include "core/judge/drain_policy.hpp"
+#include "core/model/text.hpp"
+#include "core/report/json.hpp"
+#include "core/report/metrics.hpp"
+#include "core/report/tables.hpp"
+#include "core/transport/launchers.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "tests/simulator/node_machine.hpp"
+#include "tests/simulator/post.hpp"
+
+namespace fabric_check::fuzz {
+namespace {
+
+using namespace std::chrono_literals;
+
+void feed(const simulator::Cluster& cluster, int rank, const std::vector<SharedMessage>& script) {
+  simulator::World world{cluster};
+  simulator::Post post{world, {}};
+  simulator::Switches switches{world};
+  simulator::Ethernet ethernet{world};
+  simulator::NodeMachine machine{world, switches, ethernet, rank};
+  Time now;
+  Participant participant{cluster.job, rank, machine, post.channel(rank), cluster.timing, now};
+  participant.step(now);
+  for (const SharedMessage& message : script) {
+    if (message) post.deliver(rank, message);
+    participant.step(now += message ? 50ms : 8s);
+    participant.step(now);
+  }
+  participant.step(now + cluster.timing.timeout);
+  demand(participant.done() && participant.verdict() != nullptr, "a node has a verdict by its deadline");
+  report(*participant.verdict(), cluster.job.hosts);
+}
+
+}  // namespace
+
+void report(const Verdict& verdict, const Hosts& hosts) {
+  Lines lines{outcome_line(verdict), first_cause(verdict, hosts)};
+  append(lines, finding_lines(verdict.findings, hosts, {.verbose = true}));
+  append(lines, change_lines(verdict.nodes, hosts, ExportWhen::needed));
+  append(lines, port_table(verdict.nodes, hosts));
+  append(lines, pair_matrices(verdict.figures, hosts));
+  for (const auto& [fault, ranks] : verdict.faults) lines.push_back(drain_reason(fault.finding));
+  for (const std::string& line : lines) demand_printable(line);
+  changes_for_script(verdict.nodes);
+  metrics_text(verdict, 0, {}, 0, 0);
+  verdict_json(verdict, hosts);
+}
+
+// One message a line, to the leader of four nodes and to a follower. A line of "wait" lets a round run out.
+void messages(std::string_view input) {
+  static const simulator::Cluster cluster = simulator::make_cluster(4, 2);
+  std::vector<SharedMessage> script;
+  for (const std::string_view line : split(input, '\n')) {
+    if (line == "wait") {
+      script.emplace_back();
+      continue;
+    }
+    auto message = decode_message("nonce\n" + std::string{line}, "nonce", cluster.job.size());
+    if (!message) return demand_printable(message.error());
+    script.push_back(std::make_shared<Message>(std::move(*message)));
+  }
+  for (const int rank : {0, 2}) feed(cluster, rank, script);
+}
+
+void pings(std::string_view input) {
+  const auto ping = decode_ping(input);
+  if (!ping) return;
+  const std::string echo = encode_ping(*ping);
+  demand(echo.size() <= input.size(), "an echo is no larger than its ping");
+  const auto again = decode_ping(echo);
+  demand(again && encode_ping(*again) == echo, "an echo reads back");
+}
+
+void results(std::string_view input) {
+  const auto result = decode_result(input);
+  if (!result) return demand_printable(result.error());
+  demand(decode_result(encode_result(*result)) == result, "a result reads back");
+  // A longer list would cost only time.
+  const Hosts hosts = hosts_of(expand_hosts(result->hosts).value_or(Hosts{}), RankSet::all(20));
+  report(result->verdict, hosts);
+  result_json(*result, hosts);
+}
+
+}  // namespace fabric_check::fuzz
