@@ -7,6 +7,8 @@ foreach(suite IN LISTS suites)
   add_executable(${suite}_test ${sources})
   target_link_libraries(${suite}_test PRIVATE fabric_check_core GTest::gtest_main)
   target_compile_definitions(${suite}_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising assertions would take far longer than running them.
+  target_compile_options(${suite}_test PRIVATE -O0)
   add_test(NAME unit/${suite} COMMAND ${suite}_test)
   set_tests_properties(unit/${suite} PROPERTIES LABELS unit)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/${suite}/CMakeLists.txt)

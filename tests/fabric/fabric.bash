@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 # configure_vms [LINE]...: an emulated machine on a shared core is slow, so it gets the longest deadline.
+# shellcheck disable=SC2120
 configure_vms() {
   printf '%s\n' 'timeout = "55s"' "$@" | install -m 644 /dev/stdin "$LAB_DIR/fabric-check.toml"
   configure all <"$LAB_DIR/fabric-check.toml"
