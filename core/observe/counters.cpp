@@ -23,8 +23,10 @@ PortCounters read_port_counters(const Directory& classes, const Port& port) {
   PortCounters counters;
   const Directory netdev = port.netdev.empty() ? Directory{} : classes / "net" / port.netdev;
   const bool managed = has_subnet_manager(port.fabric);
-  const Directory own = classes / "infiniband" / port.device / "ports" / std::to_string(port.number) / "counters";
-  const auto drops = add_counter(counters, own, "link_downed");
+  const Directory place = classes / "infiniband" / port.device / "ports" / std::to_string(port.number);
+  const Directory own = place / "counters";
+  // Soft-RoCE has only the driver's own counters.
+  const auto drops = add_counter(counters, own ? own : place / "hw_counters", "link_downed");
   // IPoIB also loses its carrier when the subnet manager changes, so there it is only a stand-in.
   if (!managed || !drops || *drops == link_downed_ceiling) add_counter(counters, netdev, "carrier_down_count");
   if (!port.has_link()) {

@@ -44,7 +44,6 @@ Result<> set_state(std::string& name, std::uint32_t state, char* reason) {
   update.node_names = name.data();
   update.node_state = state;
   update.reason = reason;
-  update.reason_uid = getuid();
   if (FABRIC_CHECK_SLURM(slurm_update_node)(&update) != SLURM_SUCCESS) return slurm_failure("cannot update " + name);
   return {};
 }

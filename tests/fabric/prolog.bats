@@ -71,17 +71,18 @@ was_refused() { [[ $(job_field "$1" admin_comment) == "fabric-check: refusal"* ]
 @test "a user outside the device's group drains nothing, and a root-only device does" {
   lab fault root-only n2
   lab on n2 sh -c 'chgrp daemon /dev/infiniband/uverbs0 && chmod 660 /dev/infiniband/uverbs0'
-  run ! lab run srun -Q -N2 -w n1,n2 true
+  run ! lab run srun -N2 -w n1,n2 true
   [[ $output == *"n2: rxe0:1 cannot be opened by this user"* && -z $(drained_nodes) ]]
   lab on n2 sh -c 'chgrp root /dev/infiniband/uverbs0 && chmod 600 /dev/infiniband/uverbs0'
-  run ! lab run srun -Q -N2 -w n1,n2 true
+  run ! lab run srun -N2 -w n1,n2 true
   [[ $(drained_nodes) == n2 && $(node_reason n2) == "fabric-check: device-mode rxe0:1"* ]]
 }
 
 @test "the epilog records a link that dropped during the job" {
   job=$(submit -N2 -w n1,n2 --wrap 'touch started; until [ -e stop ]; do sleep 1; done')
   wait_until 120 test -e "$LAB_DIR/started"
-  lab on n2 sh -c 'ip link set eth1 carrier off && ip link set eth1 carrier on'
+  lab fault link-down n2
+  lab heal
   touch "$LAB_DIR/stop"
   wait_until 120 job_is "$job" COMPLETED
   [ "$(lab on n1 fabric-check report "$job" --json | jq '.events | length')" = 0 ]

@@ -53,6 +53,8 @@ TEST(Counters, SoftRoceUsesItsInterface) {
                            {"net/eth1/carrier_down_count", "3"},
                            {"net/eth1/statistics/rx_crc_errors", "0"}});
   EXPECT_EQ(sample_tree(tree).ports["rxe0:1"], (CounterValues{{"carrier_down_count", 3}, {"rx_crc_errors", 0}}));
+  tree.file("sys/class/infiniband/rxe0/ports/1/hw_counters/link_downed", "2");
+  EXPECT_EQ(sample_tree(tree).ports["rxe0:1"]["link_downed"], 2U);
 }
 
 TEST(Counters, DownPortCountsOnlyIfItHadALink) {
