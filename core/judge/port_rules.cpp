@@ -28,7 +28,7 @@ PortList active_ports(const Profile& profile, Fabric fabric) {
 
 // The ports that ought to be Active and are not: those with a link or a past, else any that could be meant.
 PortList missed_ports(const Profile& profile, Fabric fabric, bool short_of_ports) {
-  const PortList known = ports_where(
+  PortList known = ports_where(
       profile, fabric, [](const PortFacts& port) { return !port.active() && (port.has_link() || port.passed_before); });
   if (!known.empty() || !short_of_ports) return known;
   return ports_where(profile, fabric, [](const PortFacts& port) { return !port.active(); });
