@@ -76,7 +76,7 @@ Lines change_lines(const Grouped<Settlement>& nodes, const Hosts& hosts, ExportW
 std::string outcome_line(const Verdict& verdict, const Style& style) {
   const Colour colour = std::array{Colour::green, Colour::yellow, Colour::yellow, Colour::yellow, Colour::red}.at(
       static_cast<int>(verdict.outcome));
-  const std::string outcome = painted(name_of(verdict.outcome), colour, style);
+  std::string outcome = painted(name_of(verdict.outcome), colour, style);
   if (!verdict.choice) return outcome;
   return fmt::format("{}: fabric {}; checked {}", outcome, name_of(verdict.choice->fabric),
                      printable(verdict.coverage));

@@ -78,7 +78,7 @@ void correct_gid_index(Correction& job, const GidVariable& variable) {
   const GidKind kind = job.selection().gid_kind.value_or(best_gid(*ports.front())->kind);
   const bool peers_lack_best =
       job.selection().gid_kind && any_port(ports, [&](const Port& port) { return best_gid(port)->kind > kind; });
-  const Objection against_automatic = peers_lack_best ? gid_reason : Objection{};
+  Objection against_automatic = peers_lack_best ? gid_reason : Objection{};
 
   const auto judge = [&](std::string_view value) -> Objection {
     constexpr const char* no_gid_reason = "the old value selects no usable GID";
@@ -110,7 +110,7 @@ void correct_pkey(Correction& job, const PkeyVariable& variable) {
   }
 
   const auto verified = job.selection().pkey;
-  const Objection against_default = verified ? partition_reason : Objection{};
+  Objection against_default = verified ? partition_reason : Objection{};
   const auto judge = [&](std::string_view /*value*/) -> Objection {
     if (ucx && given == "auto") return against_default;
     return may_work || (!number && !ucx) ? Objection{} : no_partition_reason;

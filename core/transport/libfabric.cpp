@@ -51,7 +51,7 @@ void correct_psm3(Correction& job) {
   std::erase_if(good, [&](const Port* port) { return !is_first(*port); });
   const std::vector<std::string> devices = devices_of(good);
   if (devices.empty()) return;
-  const Objection against_default = any_port(job.bad_ports(), is_first) ? job.against_any_port() : Objection{};
+  Objection against_default = any_port(job.bad_ports(), is_first) ? job.against_any_port() : Objection{};
   const auto judge = [&](std::string_view value) -> Objection {
     if (value.empty() || lower_case(value) == "any") return against_default;
     const auto patterns = plain_patterns(value);
@@ -80,7 +80,7 @@ void correct_psm3(Correction& job) {
 // For a provider that sees only the devices of its own fabric, and takes a list of exact names.
 void correct_device_list(Correction& job, std::string_view name) {
   const auto on_fabric = [&](const Port& port) { return port.fabric == job.selection().fabric; };
-  const Objection against_default = any_port(job.bad_ports(), on_fabric) ? job.against_any_port() : Objection{};
+  Objection against_default = any_port(job.bad_ports(), on_fabric) ? job.against_any_port() : Objection{};
   const auto judge = [&](std::string_view value) {
     if (value == "all") return against_default;
     const std::vector<std::string_view> devices = split(value, ',');

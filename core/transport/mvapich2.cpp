@@ -77,7 +77,8 @@ void correct_rails(Correction& job, const RailVariables& names) {
   const auto port_text = job.get(names.port);
   // It reads the number with atoi, to which other text is port 0.
   const PortNumber given =
-      port_text ? PortNumber{std::atoi(std::string{port_text->substr(0, 9)}.c_str())} : std::nullopt;
+      port_text ? PortNumber{static_cast<int>(std::strtol(std::string{port_text->substr(0, 9)}.c_str(), nullptr, 10))}
+                : std::nullopt;
   const std::vector<PortNumber> numbers = port_numbers_to_try(job, given);
 
   const bool has_list = job.get(names.devices).has_value();

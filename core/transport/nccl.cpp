@@ -67,7 +67,7 @@ Objection against_nccl_interface(const Correction& job) {
 }
 
 void correct_nccl_interface(Correction& job) {
-  const Objection against_default = against_nccl_interface(job);
+  Objection against_default = against_nccl_interface(job);
   const auto judge = [&](std::string_view value) {
     const NcclList list{value};
     if (list.empty()) return against_default;

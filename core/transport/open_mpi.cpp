@@ -65,7 +65,7 @@ void correct_open_mpi_tcp(Correction& job) {
   if (job.get(tcp_exclude)) return;
   // It tries every interface, and hangs on one whose address the peer has too.
   const bool misled = job.on_tcp() && !job.selection().misleading_interfaces.empty();
-  const Objection against_default =
+  Objection against_default =
       misled ? "several nodes have the same address on another interface" : job.against_any_interface();
   const auto judge = [&](std::string_view list) {
     if (list.empty()) return against_default;

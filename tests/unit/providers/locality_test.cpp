@@ -25,6 +25,7 @@ class Locality : public testing::Test {
 
   CpuLists near(const std::vector<std::string>& local_cpus) {
     std::vector<Port> ports;
+    ports.reserve(local_cpus.size());
     for (const std::string& cpus : local_cpus)
       ports.push_back({.device = fmt::format("hca{}", ports.size()), .local_cpus = cpus});
     return cpus_near_ports(tree_.path(), ports);
