@@ -39,8 +39,8 @@ helper_memory() {
   local helper dir
   helper=$(lab prefix)/bin/fabric-check dir=$(lab dir)
   lab on n1 mv "$helper" "$helper.real" </dev/null
-  printf '#!/bin/sh\nexec /usr/bin/time -f %%M -o %q %q "$@"\n' "$dir/kib" "$helper.real" |
-    lab on n1 install -m 755 /dev/stdin "$helper"
+  printf '#!/bin/sh\nexec /usr/bin/time -f %%M -o %q %q "$@"\n' "$dir/kib" "$helper.real" >"$dir/measured"
+  lab on n1 install -m 755 measured "$helper" </dev/null
   gives_verdict ok --nodes="$1" --mem=64M --fabric-check
   echo "  the helper's resident size: $(($(<"$dir/kib") / 1024)) MiB (target 20)"
 }
