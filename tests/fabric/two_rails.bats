@@ -35,7 +35,7 @@ setup() { reset_vm_lab; }
 
 @test "report B: MPICH dies under a propagated 8 MiB limit, and finishes with the option" {
   require_mpi mpich
-  run ! lab run --propagate timeout 60 with-mpi mpich srun -Q -N2 --mpi=pmi2 --kill-on-bad-exit ring
+  run ! lab run --propagate timeout 30 with-mpi mpich srun -Q -N2 --mpi=pmi2 --kill-on-bad-exit ring
   [[ $output == *"Cannot allocate memory"* ]]
   run -0 lab run --propagate timeout 120 with-mpi mpich srun -Q -N2 --mpi=pmi2 --fabric-check ring
   [[ $output == *"[memlock-repaired]"* && $output == *"ring ok: 2 ranks"* ]]
