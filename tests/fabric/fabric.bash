@@ -2,9 +2,10 @@
 # The tag `vm` marks a test that twins cannot run, and `roce` one that InfiniBand cannot.
 # shellcheck shell=bash disable=SC2154
 
-# configure_nodes [LINE]...
+# configure_nodes [LINE]...: emulated machines are slow, so they get the longest deadline that a site can set.
 # shellcheck disable=SC2120
 configure_nodes() {
+  on_twins || set -- 'timeout = "55s"' "$@"
   printf '%s\n' "$@" | install -m 644 /dev/stdin "$LAB_DIR/fabric-check.toml"
   configure all <"$LAB_DIR/fabric-check.toml"
 }

@@ -180,3 +180,15 @@ setup() { reset_fabric_lab; }
   run -0 long_ring
   [ "$output" = "ring ok: 2 ranks" ]
 }
+
+@test "the epilog records a link that dropped during the job" {
+  enable_hooks
+  job=$(submit -N2 --wrap 'touch started; until [ -e stop ]; do sleep 1; done')
+  wait_until 120 test -e "$LAB_DIR/started"
+  lab fault link-down n2
+  lab heal
+  touch "$LAB_DIR/stop"
+  wait_until 120 job_is "$job" COMPLETED
+  [ "$(lab on n1 fabric-check report "$job" --json | jq '.events | length')" = 0 ]
+  [ "$(lab on n2 fabric-check report "$job" --json | jq -c '.events | map([.port, .increase])')" = '[["rxe0:1",1]]' ]
+}

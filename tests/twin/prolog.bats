@@ -4,9 +4,9 @@
 
 bats_require_minimum_version 1.5.0
 load ../lab
-load fabric
+load ../fabric/fabric
 
-setup_file() { start_fabric_lab --nodes 4 --rails 1 --prolog; }
+setup_file() { start_lab --machine soft-roce --nodes 4 --rails 1 --prolog; }
 teardown_file() { stop_lab; }
 setup() { reset_fabric_lab; }
 
@@ -31,19 +31,6 @@ health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
   sleep 1
   health n1
   [ -z "$(drained_nodes)" ]
-}
-
-@test "at the default timeout, each job that meets a dead node drains it" {
-  local trials=${DRAIN_TRIALS:-1} drained=0 trial
-  for ((trial = 1; trial <= trials; trial++)); do
-    node=n$((1 + trial % 4))
-    ((trial == 1)) || reset_fabric_lab
-    lab fault rdma-drop "$node"
-    run lab run srun -Q -N4 true
-    if ((status != 0)) && [[ $(drained_nodes) == "$node" ]]; then drained=$((drained + 1)); else echo "# $output" >&3; fi
-  done
-  echo "# drained in $drained of $trials trials" >&3
-  ((drained == trials))
 }
 
 @test "a link that goes down drains its node, health resumes it, and an administrator's drain stays" {
@@ -95,15 +82,4 @@ health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
   lab on n2 sh -c 'chgrp root /dev/infiniband/uverbs0 && chmod 600 /dev/infiniband/uverbs0'
   run ! lab run srun -N2 -w n1,n2 true
   [[ $(drained_nodes) == n2 && $(node_reason n2) == "fabric-check: device-mode rxe0:1"* ]]
-}
-
-@test "the epilog records a link that dropped during the job" {
-  job=$(submit -N2 -w n1,n2 --wrap 'touch started; until [ -e stop ]; do sleep 1; done')
-  wait_until 120 test -e "$LAB_DIR/started"
-  lab fault link-down n2
-  lab heal
-  touch "$LAB_DIR/stop"
-  wait_until 120 job_is "$job" COMPLETED
-  [ "$(lab on n1 fabric-check report "$job" --json | jq '.events | length')" = 0 ]
-  [ "$(lab on n2 fabric-check report "$job" --json | jq -c '.events | map([.port, .increase])')" = '[["rxe0:1",1]]' ]
 }

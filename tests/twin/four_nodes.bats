@@ -3,9 +3,9 @@
 
 bats_require_minimum_version 1.5.0
 load ../lab
-load fabric
+load ../fabric/fabric
 
-setup_file() { start_fabric_lab --nodes 4 --rails 1; }
+setup_file() { start_lab --machine soft-roce --nodes 4 --rails 1; }
 teardown_file() { stop_lab; }
 setup() { reset_fabric_lab; }
 
