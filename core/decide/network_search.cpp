@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "core/checks/traffic/traffic.hpp"
 
 namespace fabric_check {
@@ -31,17 +32,28 @@ bool is_vouched_for(const Diagnosis& diagnosis) {
   return diagnosis.choice.asked || !ranks_where(diagnosis.summary.profiles, vouches).empty();
 }
 
-// Whoever runs jobs over RDMA has installed its software.
-bool lacks_software(const PortFacts& port) {
-  return port.access && port.access->fault != AccessFault::mode && port.access->fault != AccessFault::cgroup &&
-         port.access->fault != AccessFault::memlock;
+// Whoever runs jobs over RDMA has installed its software, and has given its ports addresses.
+bool is_not_set_up(const PortFacts& port) {
+  constexpr std::array missing{AccessFault::file_missing, AccessFault::library_missing, AccessFault::library_abi,
+                               AccessFault::no_address};
+  return port.access && contains(missing, port.access->fault);
+}
+
+// The error may be our own, so it says nothing of the network.
+bool has_unexplained_error(const Diagnosis& diagnosis) {
+  const auto is_unexplained = [&](const PortFacts& port) {
+    return port.counts_for(diagnosis.choice.fabric) && port.access && port.access->fault == AccessFault::other;
+  };
+  const auto has_one = [&](const Profile& node) { return std::ranges::any_of(node.ports, is_unexplained); };
+  return !ranks_where(diagnosis.summary.profiles, has_one).empty();
 }
 
 // Nobody asked for it, it has never had an echo, and now it carries nothing.
 bool is_unused(const Job& job, const Diagnosis& diagnosis) {
   const Fabric fabric = diagnosis.choice.fabric;
   const Summary& summary = diagnosis.summary;
-  if (fabric == Fabric::tcp || job.wanted == fabric || is_vouched_for(diagnosis)) return false;
+  if (fabric == Fabric::tcp || job.wanted == fabric || is_vouched_for(diagnosis) || has_unexplained_error(diagnosis))
+    return false;
   if (!diagnosis.assessment.failed() && !diagnosis.assessment.incomplete) return false;
   const auto passes = [&](const EdgeResult& edge) {
     return edge.fabric == fabric && (edge.prober.lost != edge.prober.probed || edge.prober.small_only != 0);
@@ -50,7 +62,7 @@ bool is_unused(const Job& job, const Diagnosis& diagnosis) {
   if (is_incidental(summary.profiles, fabric)) return true;
 
   if (ranks_in(summary.profiles).size() < job.size()) return false;
-  if (traits_of(fabric).is_on_ip() && of_all_ports(diagnosis, lacks_software)) return true;
+  if (traits_of(fabric).is_on_ip() && of_all_ports(diagnosis, is_not_set_up)) return true;
   return diagnosis.assessment.failed() && !diagnosis.assessment.incomplete &&
          diagnosis.assessment.lossy.size() == job.size() &&
          of_all_ports(diagnosis, [](const PortFacts& port) { return !port.access; });

@@ -8,9 +8,10 @@
 
 namespace fabric_check {
 
-enum class AccessFault { mode, cgroup, file_missing, library_missing, library_abi, memlock, other };
+enum class AccessFault { mode, cgroup, file_missing, library_missing, library_abi, memlock, no_address, other };
 constexpr auto names_of(AccessFault /*tag*/) {
-  return std::array{"mode", "cgroup", "file-missing", "library-missing", "library-abi", "memlock", "other"};
+  return std::array{"mode",        "cgroup",  "file-missing", "library-missing",
+                    "library-abi", "memlock", "no-address",   "other"};
 }
 
 struct AccessError {

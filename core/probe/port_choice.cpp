@@ -7,7 +7,7 @@ namespace fabric_check {
 tl::expected<TableSlots, AccessError> find_slots(const Port& port, const PortChoice& choice) {
   const Gid* gid = gid_for(port, choice.gid_kind);
   if (gid == nullptr && traits_of(port.fabric).has_gid_kinds) {
-    return tl::unexpected(AccessError{AccessFault::other, port.label() + " has no GID"});
+    return tl::unexpected(AccessError{AccessFault::no_address, port.label() + " has no GID"});
   }
   const PartitionKey* key = partition_for(port, choice.pkey);
   return TableSlots{.gid = gid == nullptr ? 0 : gid->index, .pkey = key == nullptr ? 0 : key->index};

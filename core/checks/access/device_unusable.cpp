@@ -6,7 +6,7 @@ namespace fabric_check {
 namespace {
 
 void judge_unusable_device(const Denial& denial, Report& report) {
-  if (denial.error.fault != AccessFault::other) return;
+  if (denial.error.fault != AccessFault::other && denial.error.fault != AccessFault::no_address) return;
   Finding finding = denied_port(denial, "could not be checked", "a working queue pair",
                                 "look for errors of its driver in dmesg, and try ibv_devinfo");
   finding.severity = warning_if(!denial.harmless);

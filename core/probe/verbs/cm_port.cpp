@@ -55,7 +55,7 @@ SocketAddress source_address(const Port& port, const PortChoice& choice) {
       if (!address.host().starts_with("fe80:")) return address;
     }
   }
-  throw AccessError{AccessFault::other, port.label() + " has no IP address, which rdma_cm needs"};
+  throw AccessError{AccessFault::no_address, port.label() + " has no IP address, which rdma_cm needs"};
 }
 
 class CmPort final : public DatagramPort {

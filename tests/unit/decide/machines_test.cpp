@@ -175,7 +175,8 @@ TEST(Machines, AFilteredStoragePortThatIsLikeTheRailsIsLearnt) {
 }
 
 TEST(Machines, ATcpClusterNeedsNoWorkingProvider) {
-  for (const AccessFault fault : {AccessFault::library_abi, AccessFault::library_missing, AccessFault::file_missing}) {
+  for (const AccessFault fault :
+       {AccessFault::library_abi, AccessFault::library_missing, AccessFault::file_missing, AccessFault::no_address}) {
     Site site{3, tcp_cluster};
     for (MadeMachine& machine : site.machines)
       machine.denial = AccessError{fault, "", fault == AccessFault::file_missing};
@@ -187,6 +188,24 @@ TEST(Machines, ATcpClusterNeedsNoWorkingProvider) {
   Site closed{2, tcp_cluster};
   for (MadeMachine& machine : closed.machines) machine.denial = AccessError{AccessFault::mode, "", true};
   EXPECT_EQ(digest(closed.job()), "failed error:device-mode[0-1]");
+}
+
+TEST(Machines, AnUnexplainedProbeErrorIsUnknownAndChangesAndRecordsNothing) {
+  const std::vector<void (*)(MadeMachine&)> shapes{[](MadeMachine& machine) { machine.add_roce({0}, 0); },
+                                                   [](MadeMachine& machine) { machine.add_management_nic(); },
+                                                   [](MadeMachine& machine) { machine.add_infiniband({}); }};
+  for (const auto equip : shapes) {
+    Site site{3, equip};
+    for (MadeMachine& machine : site.machines) machine.denial = AccessError{AccessFault::other, "ibv_create_qp failed"};
+    const Verdict first = site.job();
+    EXPECT_EQ(digest(first), "unknown warning:device-unusable[0-2]");
+    EXPECT_TRUE(first.nodes.at(0).value.changes.empty());
+
+    for (MadeMachine& machine : site.machines) machine.denial.reset();
+    const simulator::Run next = site.run_job();
+    EXPECT_EQ(next.rounds, std::vector{Purpose::probe});
+    EXPECT_EQ(ports_of(next.enacted.at(0)), "mlx5_0:1");
+  }
 }
 
 TEST(Machines, ABondWithoutRoceLagIsNotTheFabric) {
