@@ -71,9 +71,9 @@ std::vector<Finding> judge_counter_events(const std::vector<CounterEvent>& event
   return without_ranks(assessment.findings);
 }
 
-Grouped<Finding> addressing_mismatches(const Grouped<Profile>& profiles, Fabric fabric) {
+Grouped<Finding> addressing_mismatches(const Grouped<NodeView>& nodes, Fabric fabric) {
   Assessment assessment;
-  run_checks(&Check::on_addressing, {profiles, fabric}, ranks_in(profiles), assessment);
+  run_checks(&Check::on_addressing, {nodes, fabric}, ranks_in(nodes), assessment);
   return assessment.findings;
 }
 

@@ -115,6 +115,6 @@ std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<st
 std::vector<Finding> judge_image(const Image& image);
 std::vector<Finding> judge_counter_events(const std::vector<CounterEvent>& events, std::int64_t now);
 // Why ports may fail to talk although each of them works.
-Grouped<Finding> addressing_mismatches(const Grouped<Profile>& profiles, Fabric fabric);
+Grouped<Finding> addressing_mismatches(const Grouped<NodeView>& nodes, Fabric fabric);
 
 }  // namespace fabric_check

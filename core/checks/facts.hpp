@@ -5,7 +5,7 @@
 #include "core/base/host_list.hpp"
 #include "core/model/counters.hpp"
 #include "core/model/job/image.hpp"
-#include "core/model/profile.hpp"
+#include "core/model/view.hpp"
 
 namespace fabric_check {
 
@@ -45,20 +45,20 @@ enum class Lack {
 // What some like nodes lack on one fabric.
 struct Shortfall {
   Lack lack = Lack::any_port;
-  const Profile& node;
+  const NodeView& node;
   const RankSet& ranks;
   Fabric fabric = Fabric::tcp;
-  std::vector<const PortFacts*> ports;  // Those that are not Active, or too slow.
-  bool relied_on = false;               // The site expects the fabric there, or the node has passed on it.
-  bool peers_active = false;            // At least half of the job's nodes have what these lack.
-  bool peers_have_more = false;         // At least half of them have more Active ports than these.
+  std::vector<const PortView*> ports;  // Those that are not Active, or too slow.
+  bool relied_on = false;              // The site expects the fabric there, or the node has passed on it.
+  bool peers_active = false;           // At least half of the job's nodes have what these lack.
+  bool peers_have_more = false;        // At least half of them have more Active ports than these.
 };
 
 // An Active port of the job's fabric that could not be opened.
 struct Denial {
-  const Profile& node;
+  const NodeView& node;
   const RankSet& ranks;
-  const PortFacts& port;
+  const PortView& port;
   const AccessError& error;
   bool harmless = false;  // Another port remains, and the job was not meant to have this one.
   bool unfit = false;     // No ordinary user could open it, and the node needs it.
@@ -66,13 +66,13 @@ struct Denial {
 
 // What all of the job's nodes say of themselves.
 struct JobNodes {
-  const Grouped<Profile>& profiles;
+  const Grouped<NodeView>& nodes;
   Fabric fabric = Fabric::tcp;
   bool asked = false;
 
   void for_each_ready_port(const auto& visit) const {
-    for (const Group<Profile>& group : profiles) {
-      for (const PortFacts& port : group.value.ports) {
+    for (const Group<NodeView>& group : nodes) {
+      for (const PortView& port : group.value.ports) {
         if (port.ready_for(fabric)) visit(port, group.ranks);
       }
     }
@@ -82,7 +82,7 @@ struct JobNodes {
 // An Active port that got no full-size echo from any partner.
 struct DeadPort {
   int node = 0;
-  const PortFacts* port = nullptr;
+  const PortView* port = nullptr;
   RankSet partners;
   bool passes_small = false;
   bool blamed = false;    // Two sound partners speak against it.
@@ -109,7 +109,7 @@ struct EchoLosses {
 
   // These two are set only where nothing above tells more.
   bool no_common_rail = false;
-  std::vector<std::pair<int, const PortFacts*>> partly_lost;  // By node: it reaches some partners, and not all.
+  std::vector<std::pair<int, const PortView*>> partly_lost;  // By node: it reaches some partners, and not all.
 };
 
 // Failed TCP connections, summed over the links that one cause explains.

@@ -1,6 +1,7 @@
 #include "core/decide/assess.hpp"
 
 #include "core/checks/itself/itself.hpp"
+#include "core/checks/links/links.hpp"
 
 namespace fabric_check {
 
@@ -16,17 +17,16 @@ Assessment assess_profiles(const Evidence& evidence) {
   Assessment assessment;
   report_unread(summary, assessment);
   assess_ports(evidence, assessment);
-  const JobNodes nodes{summary.profiles, evidence.fabric, evidence.asked};
-  run_checks(&Check::on_nodes, nodes, ranks_in(summary.profiles), assessment);
+  const JobNodes job{evidence.view.nodes, evidence.fabric, evidence.asked};
+  run_checks(&Check::on_nodes, job, ranks_in(job.nodes), assessment);
   if (evidence.fabric == Fabric::tcp) return assessment;
-  for (const auto& [profile, ranks] : summary.profiles) {
-    for (const Finding& finding : profile.findings) {
-      // What a node finds in itself is its own fault. A later version's node may have checks that this one lacks.
-      if (const Check* check = find_check(finding.code)) {
-        Report{*check, assessment, ranks}.blame(finding, ranks);
-      } else {
-        assessment.report(finding, ranks);
-      }
+  for (const auto& [node, ranks] : job.nodes) {
+    for (const PortView& port : node.ports) {
+      if (port.benched) assessment.report(benched_rail(port), ranks);
+    }
+    for (const Finding& finding : node.findings) {
+      // What a node finds in itself is its own fault.
+      if (const Check* check = find_check(finding.code)) Report{*check, assessment, ranks}.blame(finding, ranks);
     }
   }
   return assessment;

@@ -12,14 +12,14 @@ namespace {
 
 // Some like nodes' port.
 struct RailPort {
-  const PortFacts* port = nullptr;
+  const PortView* port = nullptr;
   int nodes = 0;
 };
 using RailPorts = std::vector<RailPort>;
 
-std::map<int, RailPorts> ports_by_rail(const Grouped<Profile>& profiles, Fabric fabric) {
+std::map<int, RailPorts> ports_by_rail(const Grouped<NodeView>& nodes, Fabric fabric) {
   std::map<int, RailPorts> rails;
-  JobNodes{profiles, fabric}.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  JobNodes{nodes, fabric}.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     rails[port.position].push_back({&port, ranks.size()});
   });
   return rails;
@@ -42,37 +42,37 @@ bool joins_rail(const RailPorts& rail, std::uint16_t partition) {
 
 }  // namespace
 
-std::optional<GidKind> agreed_gid_kind(const Grouped<Profile>& profiles, Fabric fabric) {
+std::optional<GidKind> agreed_gid_kind(const Grouped<NodeView>& nodes, Fabric fabric) {
   if (!traits_of(fabric).has_gid_kinds) return std::nullopt;
   std::set<std::optional<GidKind>> best;
-  JobNodes{profiles, fabric}.for_each_ready_port([&](const PortFacts& port, const RankSet& /*ranks*/) {
+  JobNodes{nodes, fabric}.for_each_ready_port([&](const PortView& port, const RankSet& /*ranks*/) {
     best.insert(port.gid_kinds.empty() ? std::nullopt : std::optional{port.gid_kinds.back()});
   });
   return best.size() == 1 ? *best.begin() : std::nullopt;
 }
 
-std::optional<GidKind> other_common_gid_kind(const Grouped<Profile>& profiles, Fabric fabric) {
+std::optional<GidKind> other_common_gid_kind(const Grouped<NodeView>& nodes, Fabric fabric) {
   if (!traits_of(fabric).has_gid_kinds) return std::nullopt;
   std::optional<std::vector<GidKind>> common;
-  for (const auto& entry : ports_by_rail(profiles, fabric)) {
+  for (const auto& entry : ports_by_rail(nodes, fabric)) {
     const RailPorts& rail = entry.second;
     const std::vector<GidKind>& first = rail.front().port->gid_kinds;
-    const auto agrees = [&](const PortFacts& port) {
+    const auto agrees = [&](const PortView& port) {
       return !port.gid_kinds.empty() && port.gid_kinds.back() == first.back();
     };
     if (first.empty() || on_whole_rail(rail, agrees)) continue;
     if (!common) common = first;
     std::erase_if(*common, [&](GidKind kind) {
-      return !on_whole_rail(rail, [&](const PortFacts& port) { return contains(port.gid_kinds, kind); });
+      return !on_whole_rail(rail, [&](const PortView& port) { return contains(port.gid_kinds, kind); });
     });
   }
   return common && !common->empty() ? std::optional{common->back()} : std::nullopt;
 }
 
-std::optional<std::uint16_t> other_common_pkey(const Grouped<Profile>& profiles, Fabric fabric) {
-  for (const auto& [position, rail] : ports_by_rail(profiles, fabric)) {
+std::optional<std::uint16_t> other_common_pkey(const Grouped<NodeView>& nodes, Fabric fabric) {
+  for (const auto& [position, rail] : ports_by_rail(nodes, fabric)) {
     for (const std::uint16_t key : rail.front().port->pkeys) {
-      const auto takes_it = [&](const PortFacts& port) { return partition_of(port.own_pkey()) == partition_of(key); };
+      const auto takes_it = [&](const PortView& port) { return partition_of(port.own_pkey()) == partition_of(key); };
       if (joins_rail(rail, partition_of(key)) && !on_whole_rail(rail, takes_it)) return key | full_member;
     }
   }

@@ -6,7 +6,6 @@
 #include "core/base/text.hpp"
 #include "core/checks/access/access.hpp"
 #include "core/checks/traffic/traffic.hpp"
-#include "core/decide/haste.hpp"
 #include "core/decide/network_search.hpp"
 #include "core/decide/networks/port_roles.hpp"
 #include "core/decide/site_policy.hpp"
@@ -24,6 +23,12 @@ const Round* find_round(const std::vector<Round>& rounds, Purpose purpose) {
   return found == rounds.end() ? nullptr : &*found;
 }
 
+// Where the site refuses or drains for a lost rail, an old mark is too weak a proof.
+bool may_bench(const Job& job) {
+  return !job.patient && !job.options.full && job.policy.on_degraded == OnDegraded::warn &&
+         !job.policy.refuses_for_some_finding();
+}
+
 // A node follows one leader only, and the first node wins a tie, so two leaders never both have a quorum.
 bool has_quorum(const Job& job, const Round& first) {
   return 2 * first.summary.heard().size() + (first.leader == 0 ? 1 : 0) > job.size();
@@ -37,36 +42,33 @@ RankSet silent_in(const Job& job, const std::vector<Round>& rounds) {
 
 // Like nodes that all passed and would change nothing need no further round.
 bool needs_settling(const Job& job, const Round& basis, const Diagnosis& diagnosis) {
-  const Grouped<Profile>& profiles = diagnosis.summary.profiles;
+  const Grouped<Profile>& profiles = basis.summary.profiles;
   return diagnosis.choice.asked != job.options.fabric.has_value() || !diagnosis.choice.lost_rails.empty() ||
          diagnosis.choice.names_mislead || job.options.verbose || job.options.full || profiles.size() != 1 ||
          profiles.front().value.would_change || basis.plan.purpose != Purpose::probe ||
-         !diagnosis.assessment.lossy.empty() || !diagnosis.choice.duplicate_addresses.empty();
+         !diagnosis.assessment.lossy.empty() || !diagnosis.choice.duplicate_addresses.empty() ||
+         diagnosis.view.any_port([](const PortView& port) { return port.benched; });
 }
 
-// A node of the first release finds its settlement only in the verdict, and a report of each node's ports needs all.
-Plan settling_plan(const Job& job, const Round& first, const RankSet& nodes, const Choice& choice, int basis) {
+// A report of each node's ports needs every settlement.
+Plan settling_plan(const Job& job, const RankSet& nodes, const Choice& choice, int basis) {
   const bool lists_all = job.options.verbose || job.options.full || job.patient;
-  return {.purpose = Purpose::settle,
-          .nodes = nodes,
-          .choice = choice,
-          .basis = basis,
-          .may_outline = !lists_all && nodes.without(first.summary.likeness.told).empty()};
+  return {.purpose = Purpose::settle, .nodes = nodes, .choice = choice, .basis = basis, .may_outline = !lists_all};
 }
 
 // A step's nodes must meet if the site may refuse it for its variables.
-bool are_alike(const Job& job, const Likeness& likeness, const Verdict& verdict) {
-  return likeness.told == RankSet::all(job.size()) && !likeness.differs && verdict.nodes.size() == 1 &&
+bool are_alike(const Job& job, const Summary& first, const Verdict& verdict) {
+  return ranks_in(first.profiles) == RankSet::all(job.size()) && !first.likeness.differs && verdict.nodes.size() == 1 &&
          verdict.observers.empty() && !job.policy.refuses_for_some_finding();
 }
 
 bool links_only(const Assessment& assessment) { return !checks::port_not_probed.nodes_in(assessment.findings).empty(); }
 
-Grouped<Settlement> unsettled_nodes(const Summary& summary, const Choice& choice, const Grouped<Finding>& findings) {
+Grouped<Settlement> unsettled_nodes(const RoundView& view, const Choice& choice, const Grouped<Finding>& findings) {
   const Fabric fabric = choice.fabric;
   const RankSet lossy = ranks_where(findings, is_lost_echo);
   Grouped<Settlement> nodes;
-  for (const auto& [profile, ranks] : summary.profiles) {
+  for (const auto& [profile, ranks] : view.nodes) {
     add_to(nodes, plain_settlement(profile, choice, ready_ports(profile, fabric)), ranks.without(lossy));
     for (const int rank : ranks.within(lossy).list()) {
       std::vector<std::string> usable = ready_ports(profile, fabric);
@@ -88,7 +90,7 @@ bool add_tournament(const Job& job, const std::vector<Round>& rounds, Verdict& v
     if (round.plan.purpose != Purpose::measure) continue;
     for (const auto& [figure, ranks] : round.summary.figures) verdict.figures.push_back(figure);
     Assessment assessment;
-    assess_links(Evidence{job, round, verdict.choice.value()}, assessment);
+    assess_links(Evidence{job, view_of(round, verdict.choice.value()), verdict.choice.value()}, assessment);
     incomplete = incomplete || assessment.incomplete;
     // One pair, seen once: too little to refuse a job on.
     for (auto [finding, ranks] : assessment.findings) {
@@ -112,7 +114,7 @@ Verdict finish(const Job& job, const std::vector<Round>& rounds, Verdict verdict
   verdict.silent = silent_in(job, rounds);
   add_to(verdict.findings, silent_node(), verdict.silent);
   verdict.observers = ranks_where(rounds.front().summary.profiles, [](const Profile& node) { return node.observing; });
-  verdict.alike = are_alike(job, rounds.front().summary.likeness, verdict);
+  verdict.alike = are_alike(job, rounds.front().summary, verdict);
   add_provider_findings(rounds.front().summary, verdict);
   conclude(verdict, job.options, job.policy, incomplete || !verdict.silent.empty());
   if (!verdict.verified()) {
@@ -128,9 +130,9 @@ std::variant<NextRound, Verdict> decide_from_stored(const Job& job, const std::v
   Verdict verdict{.choice = job.stored, .coverage = "the job's stored result"};
   verdict.choice->providers = common_providers(summary.profiles);
   if (rounds.size() == 1 && time_left) {
-    if (having == everyone) return NextRound{settling_plan(job, rounds.front(), everyone, *verdict.choice, 0)};
+    if (having == everyone) return NextRound{settling_plan(job, everyone, *verdict.choice, 0)};
     if (job.may_probe && summary.heard() == everyone)
-      return NextRound{{.purpose = Purpose::probe, .nodes = everyone, .haste = allowed_haste(job)}};
+      return NextRound{{.purpose = Purpose::probe, .nodes = everyone, .benches_degraded = may_bench(job)}};
   }
   Assessment assessment;
   report_unread(summary, assessment);
@@ -148,7 +150,7 @@ std::variant<NextRound, Verdict> decide_from_stored(const Job& job, const std::v
 Plan first_plan(const Job& job) {
   Plan plan{.purpose = job.stored ? Purpose::recall : Purpose::probe,
             .nodes = RankSet::all(job.size()).without(job.absent),
-            .haste = allowed_haste(job)};
+            .benches_degraded = !job.stored && may_bench(job)};
   if (job.options.fabric) plan.choice = Choice{.fabric = *job.options.fabric, .asked = true, .retries_silent = true};
   return plan;
 }
@@ -165,7 +167,7 @@ std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>
   const Round& basis = rounds[diagnosis.basis];
   Verdict verdict{.choice = diagnosis.choice,
                   .findings = assessment.findings,
-                  .nodes = unsettled_nodes(diagnosis.summary, diagnosis.choice, assessment.findings),
+                  .nodes = unsettled_nodes(diagnosis.view, diagnosis.choice, assessment.findings),
                   .coverage = coverage_of(job.size(), job.options.full) +
                               (links_only(assessment) ? ", over TCP; of the fabric only the links" : ""),
                   .faults = assessment.faults,
@@ -186,8 +188,7 @@ std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>
   const int measured = settled == nullptr ? 0 : static_cast<int>(&rounds.back() - settled);
   const bool more = settled == nullptr || (job.options.full && measured < full_rounds(job.size()));
   if (more && time_left) {
-    if (settled == nullptr)
-      return NextRound{settling_plan(job, *probed, basis.plan.nodes, diagnosis.choice, diagnosis.basis)};
+    if (settled == nullptr) return NextRound{settling_plan(job, basis.plan.nodes, diagnosis.choice, diagnosis.basis)};
     return NextRound{{Purpose::measure, basis.plan.nodes, diagnosis.choice, diagnosis.basis, measured}};
   }
   if (more) add_to(verdict.findings, incomplete_check("the deadline passed"), basis.plan.nodes);
@@ -207,8 +208,8 @@ Verdict undecided(const Finding& why, const RankSet& ranks) {
   return verdict;
 }
 
-Settlement plain_settlement(const Profile& profile, const Choice& choice, std::vector<std::string> usable) {
-  return {.ports = describe_ports(profile, choice), .usable = std::move(usable)};
+Settlement plain_settlement(const NodeView& node, const Choice& choice, std::vector<std::string> usable) {
+  return {.ports = describe_ports(node, choice), .usable = std::move(usable)};
 }
 
 void add_provider_findings(const Summary& summary, Verdict& verdict) {

@@ -18,7 +18,7 @@ std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>
 Verdict undecided(const Finding& why, const RankSet& ranks);
 
 // A node's ports for a report, with no change to its variables.
-Settlement plain_settlement(const Profile& profile, const Choice& choice, std::vector<std::string> usable);
+Settlement plain_settlement(const NodeView& node, const Choice& choice, std::vector<std::string> usable);
 
 // A broken provider is worth a warning only if the job had to be steered away from it.
 void add_provider_findings(const Summary& summary, Verdict& verdict);

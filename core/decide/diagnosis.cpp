@@ -8,7 +8,6 @@
 #include "core/checks/itself/itself.hpp"
 #include "core/decide/common_addressing.hpp"
 #include "core/decide/confirmation.hpp"
-#include "core/decide/haste.hpp"
 #include "core/decide/networks/lost_rails.hpp"
 #include "core/decide/site_policy.hpp"
 
@@ -39,40 +38,38 @@ Plan retest_of(const Round& round, const Assessment& seen, const Choice& choice)
   return {.purpose = Purpose::retest,
           .nodes = round.summary.heard().within(round.plan.nodes),
           .choice = choice,
-          .haste = haste_after(round, seen),
           .tcp_passed = !seen.tcp_trouble && choice.network.empty()};
 }
 
-Assessment assess(const Job& job, const Round& round, const Choice& choice) {
-  const Evidence evidence{job, round, choice};
+Assessment assess(const Job& job, const RoundView& view, const Choice& choice) {
+  const Evidence evidence{job, view, choice};
   Assessment assessment = assess_profiles(evidence);
   assess_links(evidence, assessment);
   return assessment;
 }
 
-bool has_port_where(const Grouped<Profile>& profiles, const auto& holds) {
-  return !ranks_where(profiles, [&](const Profile& node) {
-            return std::any_of(node.ports.begin(), node.ports.end(), holds);
-          }).empty();
-}
-
 // Left to themselves, two nodes may have probed other ports than the job's, or a node may have been missed.
-bool covers(const Round& round, Fabric fabric) {
+bool covers(const RoundView& view) {
+  const Round& round = *view.round;
   if (round.summary.heard() != round.plan.nodes) return false;
-  if (fabric == Fabric::tcp) return true;
-  if (round.plan.choice) return round.plan.choice->fabric == fabric;
-  if (has_port_where(round.summary.profiles,
-                     [&](const PortFacts& port) { return port.counts_for(fabric) && !port.unprobed.empty(); }))
-    return true;
-  return ranks_where(round.summary.edges, [&](const EdgeResult& edge) { return edge.fabric != fabric; }).empty();
+  if (view.fabric == Fabric::tcp) return true;
+  if (round.plan.choice && view.probed_the_choice) return round.plan.choice->fabric == view.fabric;
+  return view.any_port([&](const PortView& port) { return port.counts_for(view.fabric) && !port.unprobed.empty(); }) ||
+         std::ranges::all_of(round.summary.edges, [&](const auto& edge) { return view.has_echoes(edge.value); });
 }
 
-bool leaves_ports_out(const Summary& summary, Fabric fabric) {
-  const auto is_left_out = [&](const PortFacts& port) {
-    return port.fabric == fabric && port.active() && (port.ignored || (!port.aside && port.access)) && !port.withheld();
+bool leaves_ports_out(const RoundView& view) {
+  const auto is_left_out = [&](const PortView& port) {
+    return port.fabric == view.fabric && port.active() && !port.withheld() &&
+           (port.ignored || port.benched || (!port.aside && port.access));
   };
-  const auto is_lossy = [&](const EdgeResult& edge) { return edge.fabric == fabric && edge.has_loss(); };
-  return has_port_where(summary.profiles, is_left_out) || !ranks_where(summary.edges, is_lossy).empty();
+  return view.any_port(is_left_out) || view.any_echoes([](const EdgeResult& edge) { return edge.has_loss(); });
+}
+
+// All that is wrong is rails that earlier checks have waited out and marked as degraded.
+bool loses_only_known_rails(const RoundView& view, const Assessment& assessment) {
+  return !assessment.lossy.empty() && !assessment.failed() && !assessment.tcp_trouble &&
+         !view.any_echoes([](const EdgeResult& edge) { return edge.has_loss() && !edge.known_loss; });
 }
 
 // Null unless all that is wrong is a firewall that some node has met before. That only warns, so one sighting will do.
@@ -84,14 +81,14 @@ const std::string* familiar_firewall(const Round& round, const Assessment& asses
   return nullptr;
 }
 
-std::vector<Choice> alternatives(const Round& round, const Choice& usual, const Assessment& assessment) {
-  const Grouped<Profile>& profiles = round.summary.profiles;
+std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, const Assessment& assessment) {
+  const Round& round = *view.round;
   const Fabric fabric = usual.fabric;
   std::vector<Choice> choices;
   const auto add = [&]() -> Choice& { return choices.emplace_back(network_part(usual)); };
   if (!assessment.lossy.empty()) {
-    if (const auto kind = other_common_gid_kind(profiles, fabric)) add().gid_kind = kind;
-    if (const auto pkey = other_common_pkey(profiles, fabric)) add().pkey = pkey;
+    if (const auto kind = other_common_gid_kind(view.nodes, fabric)) add().gid_kind = kind;
+    if (const auto pkey = other_common_pkey(view.nodes, fabric)) add().pkey = pkey;
   }
   if (fabric == Fabric::tcp && assessment.tcp_trouble && (assessment.failed() || assessment.firewalled)) {
     const std::string* open_network = familiar_firewall(round, assessment);
@@ -109,31 +106,31 @@ std::vector<Choice> alternatives(const Round& round, const Choice& usual, const 
 }
 
 // Another GID, partition or network may work where the usual one does not.
-void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Round& plain, Diagnosis& diagnosis) {
+void try_alternatives(const Job& job, const std::vector<Round>& rounds, const RoundView& plain, Diagnosis& diagnosis) {
   for (const Choice& other : alternatives(plain, diagnosis.choice, diagnosis.assessment)) {
-    const Plan plan = retest_of(plain, diagnosis.assessment, other);
+    const Plan plan = retest_of(*plain.round, diagnosis.assessment, other);
     const auto found =
         std::find_if(rounds.begin(), rounds.end(), [&](const Round& round) { return round.plan == plan; });
     if (found == rounds.end()) {
       diagnosis.further = NextRound{plan};
       return;
     }
-    const Round tried = as_chosen(*found, other);
+    const RoundView tried = view_of(*found, other);
     Assessment result = assess(job, tried, other);
-    if (result.failed() || result.incomplete || !result.lossy.empty() || !covers(tried, other.fabric)) continue;
+    if (result.failed() || result.incomplete || !result.lossy.empty() || !covers(tried)) continue;
     if (result.firewalled && !other.network.empty()) continue;
     result.firewalled = diagnosis.assessment.firewalled;
-    result.blamed = confirmed_blame(result, diagnosis.assessment, tried.summary.profiles, job.policy);
-    merge_into(result.findings, addressing_mismatches(plain.summary.profiles, other.fabric));
+    result.blamed = confirmed_blame(result, diagnosis.assessment, found->summary.profiles, job.policy);
+    merge_into(result.findings, addressing_mismatches(plain.nodes, other.fabric));
     for (auto [finding, ranks] : diagnosis.assessment.findings) {
       finding.severity = std::min(finding.severity, Severity::warning);
       if (!other.network.empty()) result.report(finding, ranks);
     }
     diagnosis.basis = static_cast<int>(found - rounds.begin());
-    diagnosis.summary = tried.summary;
+    diagnosis.view = tried;
     diagnosis.assessment = result;
     if (other.gid_kind) diagnosis.choice.gid_kind = other.gid_kind;
-    diagnosis.choice.ports_left_out = leaves_ports_out(tried.summary, other.fabric);
+    diagnosis.choice.ports_left_out = leaves_ports_out(tried);
     diagnosis.choice.pkey = other.pkey;
     diagnosis.choice.network = other.network;
     return;
@@ -150,37 +147,36 @@ std::vector<int> plain_rounds(const std::vector<Round>& rounds, int first_attemp
   return plain;
 }
 
-bool trouble_is_new(const Round& last, const Assessment& now, const Assessment& before) {
-  if (now.failed() && was_hurried(last)) return true;
+bool trouble_is_new(const RoundView& last, const Assessment& now, const Assessment& before) {
   if (loses_only_known_rails(last, now)) return false;
   if (!now.lossy.empty() && before.lossy.empty()) return true;
-  return now.troubled() && !before.troubled() && familiar_firewall(last, now) == nullptr;
+  return now.troubled() && !before.troubled() && familiar_firewall(*last.round, now) == nullptr;
 }
 
 // What stands of a round whose trouble no other has seen: what the nodes say of themselves.
-Assessment without_probes(const Job& job, const Round& round, const Choice& choice) {
-  Assessment assessment = assess_profiles(Evidence{job, round, choice});
+Assessment without_probes(const Job& job, const RoundView& view, const Choice& choice) {
+  Assessment assessment = assess_profiles(Evidence{job, view, choice});
   assessment.incomplete = true;
   if (!assessment.failed()) {
-    assessment.report(incomplete_check("a probe failed, and no time was left to retest"), round.plan.nodes);
+    assessment.report(incomplete_check("a probe failed, and no time was left to retest"), view.round->plan.nodes);
   }
   return assessment;
 }
 
 // The gaps of a retest that refuses the job anyway are left as they are.
-bool has_gaps_to_fill(const Round& round, Fabric fabric, const Assessment& assessment) {
-  if (!covers(round, fabric)) return true;
-  return assessment.incomplete && (round.plan.purpose == Purpose::probe || !assessment.failed());
+bool has_gaps_to_fill(const RoundView& view, const Assessment& assessment) {
+  if (!covers(view)) return true;
+  return assessment.incomplete && (view.round->plan.purpose == Purpose::probe || !assessment.failed());
 }
 
 // Such a round accuses nobody, though a partner that was merely held up looks the same.
-bool saw_outage(const Round& round) {
-  return !ranks_where(round.summary.edges, [](const EdgeResult& edge) { return edge.all_fell_silent; }).empty();
+bool saw_outage(const RoundView& view) {
+  return view.any_echoes([](const EdgeResult& edge) { return edge.all_fell_silent; });
 }
 
 // A node is not drained for a network that it was on only for this job's sake.
-Assessment without_guests(Assessment assessment, const Grouped<Profile>& profiles) {
-  const RankSet guests = ranks_where(profiles, [](const Profile& node) { return node.guest; });
+Assessment without_guests(Assessment assessment, const Grouped<NodeView>& nodes) {
+  const RankSet guests = ranks_where(nodes, [](const NodeView& node) { return node.guest; });
   for (Grouped<Fault>* accused : {&assessment.faults, &assessment.blamed}) {
     for (const auto& [fault, ranks] : std::exchange(*accused, {})) add_to(*accused, fault, ranks.without(guests));
   }
@@ -190,44 +186,42 @@ Assessment without_guests(Assessment assessment, const Grouped<Profile>& profile
 // It rests on the last of the `plain` rounds.
 Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const std::vector<int>& plain,
                         const NetworkRequest& request) {
-  const Choice choice = first_choice(rounds[plain.back()].summary, request);
-  const Round last = as_chosen(rounds[plain.back()], choice);
-  const Assessment now = without_guests(assess(job, last, choice), last.summary.profiles);
-  const Round previous = plain.size() > 1 ? as_chosen(rounds[plain[plain.size() - 2]], choice) : Round{};
-  const Assessment before = plain.size() > 1 ? assess(job, previous, choice) : Assessment{};
-  // What the nodes say of themselves takes no patience. All else must have been waited out both times.
-  const bool hurried = plain.size() > 1 && (was_hurried(previous) || was_hurried(last));
-  const Assessment first_sighting = hurried ? assess_profiles(Evidence{job, previous, choice}) : before;
+  const Round& round = rounds[plain.back()];
+  const Choice choice = first_choice(round, request);
+  const RoundView last = view_of(round, choice);
+  const Assessment now = without_guests(assess(job, last, choice), last.nodes);
+  const Assessment before =
+      plain.size() > 1 ? assess(job, view_of(rounds[plain[plain.size() - 2]], choice), choice) : Assessment{};
 
   const bool seen_once = trouble_is_new(last, now, before);
-  Diagnosis diagnosis{plain.back(), choice, last.summary,
-                      seen_once ? without_guests(without_probes(job, last, choice), last.summary.profiles) : now};
+  Diagnosis diagnosis{plain.back(), choice, last,
+                      seen_once ? without_guests(without_probes(job, last, choice), last.nodes) : now};
   Assessment& standing = diagnosis.assessment;
-  standing.faults = confirmed_faults(standing, first_sighting, last.summary.profiles);
-  standing.blamed = confirmed_blame(standing, first_sighting, last.summary.profiles, job.policy);
+  standing.faults = confirmed_faults(standing, before, round.summary.profiles);
+  standing.blamed = confirmed_blame(standing, before, round.summary.profiles, job.policy);
 
   const bool may_retest = plain.size() < max_plain_rounds;
-  NextRound retest{.plan = retest_of(last, now, network_part(choice)), .after_pause = now.troubled()};
+  NextRound retest{.plan = retest_of(round, now, network_part(choice)), .after_pause = now.troubled()};
   // Silent nodes are named as such.
-  const bool all_heard = last.summary.heard() == last.plan.nodes;
-  if (all_heard && !covers(last, choice.fabric)) standing.incomplete = true;
-  if (may_retest && (seen_once || has_gaps_to_fill(last, choice.fabric, now))) {
+  const bool all_heard = round.summary.heard() == round.plan.nodes;
+  if (all_heard && !covers(last)) standing.incomplete = true;
+  if (may_retest && (seen_once || has_gaps_to_fill(last, now))) {
     if (all_heard) standing.incomplete = true;
     diagnosis.further = retest;
     return diagnosis;
   }
   if (standing.troubled() && !loses_only_known_rails(last, now)) try_alternatives(job, rounds, last, diagnosis);
   if (diagnosis.further) return diagnosis;
-  if (!standing.failed()) note_lost_rails(diagnosis.summary, standing.findings, diagnosis.choice);
-  // The nodes would remember them.
-  if (was_hurried(last)) diagnosis.choice.silent_rails.clear();
+  if (!standing.failed()) note_lost_rails(diagnosis.view, standing.findings, diagnosis.choice);
 
   const RankSet accused_once = ranks_in(now.faults).without(ranks_in(standing.faults));
   const bool blamed_once = job.may_drain && is_worth_a_second_look(now.blamed, standing.blamed, job.policy);
-  retest.plan.haste = Haste::none;
   const bool drain_in_doubt =
       job.may_drain && standing.failed() && (!accused_once.empty() || blamed_once || saw_outage(last));
-  if (may_retest && (drain_in_doubt || (blamed_once && hurried))) {
+  if (round.summary.has_revived(Bench::degraded)) {
+    retest.after_pause = false;
+    diagnosis.further = retest;
+  } else if (may_retest && drain_in_doubt) {
     retest.only_confirms = true;
     diagnosis.further = retest;
   } else if (blamed_once && plain.size() == 1) {
@@ -241,7 +235,7 @@ Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const 
 bool sees_refused_node_pass(const Job& job, const Round& round, const Diagnosis& earlier) {
   const RankSet refused = ranks_where(earlier.assessment.findings,
                                       [](const Finding& finding) { return finding.severity == Severity::error; });
-  const Round chosen = as_chosen(round, earlier.choice);
+  const RoundView chosen = view_of(round, earlier.choice);
   const std::vector<Link> links = Evidence{job, chosen, earlier.choice}.links;
   return std::any_of(links.begin(), links.end(), [&](const Link& link) {
     const EdgeResult& edge = *link.result;
@@ -271,7 +265,7 @@ Diagnosis diagnose_despite_gaps(const Job& job, const std::vector<Round>& rounds
 }
 
 Diagnosis yet_to_probe(const std::vector<Round>& rounds, int basis, const Choice& choice) {
-  Diagnosis diagnosis{basis, choice, as_chosen(rounds[basis], choice).summary};
+  Diagnosis diagnosis{basis, choice, view_of(rounds[basis], choice)};
   diagnosis.assessment.incomplete = true;
   diagnosis.assessment.report(incomplete_check("no time was left to try the job's network"), rounds[basis].plan.nodes);
   diagnosis.further = NextRound{retest_of(rounds[basis], {}, network_part(choice))};
@@ -302,37 +296,22 @@ std::optional<Providers> common_providers(const Grouped<Profile>& profiles) {
   return common;
 }
 
-Choice first_choice(const Summary& summary, const NetworkRequest& request) {
+Choice first_choice(const Round& round, const NetworkRequest& request) {
+  const Summary& summary = round.summary;
   Choice choice = choose_network(summary.profiles, request);
-  const Summary adopted = as_chosen({.summary = summary}, choice).summary;
-  choice.gid_kind = agreed_gid_kind(adopted.profiles, choice.fabric);
+  const RoundView view = view_of(round, choice);
+  choice.gid_kind = agreed_gid_kind(view.nodes, choice.fabric);
   choice.duplicate_addresses = duplicate_addresses(summary);
   choice.providers = common_providers(summary.profiles);
-  choice.ports_left_out = leaves_ports_out(adopted, choice.fabric);
+  choice.ports_left_out = leaves_ports_out(view);
   return choice;
-}
-
-Round as_chosen(Round round, const Choice& choice) {
-  bool probed_others = false;
-  for (auto& [node, ranks] : round.summary.profiles) {
-    const std::vector<std::string> probed = ready_ports(node, choice.fabric);
-    adopt_network(node, choice);
-    // A node of the first release probes all that it has.
-    const bool names_networks = node.ports.empty() || !node.ports.front().network.empty();
-    probed_others = probed_others || (names_networks && probed != ready_ports(node, choice.fabric));
-  }
-  if (!probed_others) return round;
-  round.plan.choice.reset();
-  round.no_common_rail = false;
-  for (auto& [edge, ranks] : round.summary.edges) edge.fabric = Fabric::tcp;
-  return round;
 }
 
 Diagnosis diagnose_network(const Job& job, const std::vector<Round>& rounds, const NetworkRequest& request) {
   const std::vector<int> so_far = plain_rounds(rounds, 0, request.attempt);
   std::vector<int> plain = plain_rounds(rounds, request.attempt, request.attempt);
   if (request.attempt > 0) {
-    const Choice choice = first_choice(rounds[so_far.back()].summary, request);
+    const Choice choice = first_choice(rounds[so_far.back()], request);
     // Every round tries TCP.
     if (choice.fabric == Fabric::tcp) plain = so_far;
     if (plain.empty()) return yet_to_probe(rounds, so_far.back(), choice);

@@ -18,7 +18,7 @@ struct NextRound {
 struct Diagnosis {
   int basis = 0;  // The round that it rests on.
   Choice choice;
-  Summary summary;        // That round's, with the choice adopted.
+  RoundView view;         // Of that round.
   Assessment assessment;  // A loss counts only if two rounds saw one, and its faults are the confirmed ones.
   std::optional<NextRound> further;
 };
@@ -26,11 +26,8 @@ struct Diagnosis {
 // Of the one network that the request leads to. At least one of the rounds must be a probe.
 Diagnosis diagnose_network(const Job& job, const std::vector<Round>& rounds, const NetworkRequest& request);
 
-// The choice that a summary suggests, before any probe speaks against it.
-Choice first_choice(const Summary& summary, const NetworkRequest& request);
-
-// With the choice adopted. If its nodes probed other ports than those, what the pings showed is left out.
-Round as_chosen(Round round, const Choice& choice);
+// The choice that a round suggests, before any probe speaks against it.
+Choice first_choice(const Round& round, const NetworkRequest& request);
 
 // A provider works for the job if it works on every node that looked, and is broken if it is on any.
 std::optional<Providers> common_providers(const Grouped<Profile>& profiles);

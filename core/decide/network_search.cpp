@@ -9,27 +9,23 @@ namespace fabric_check {
 namespace {
 
 // Whether it holds of the Active ports of the job's network, of which every node must have one.
-bool of_all_ports(const Diagnosis& diagnosis, const auto& holds) {
-  const auto is_probed = [&](const PortFacts& port) {
-    return port.counts_for(diagnosis.choice.fabric) && port.active();
-  };
-  return std::all_of(diagnosis.summary.profiles.begin(), diagnosis.summary.profiles.end(),
-                     [&](const Group<Profile>& group) {
-                       const std::vector<PortFacts>& ports = group.value.ports;
-                       return std::any_of(ports.begin(), ports.end(), is_probed) &&
-                              std::all_of(ports.begin(), ports.end(),
-                                          [&](const PortFacts& port) { return !is_probed(port) || holds(port); });
-                     });
+bool of_all_ports(const RoundView& view, const auto& holds) {
+  const auto is_probed = [&](const PortView& port) { return port.counts_for(view.fabric) && port.active(); };
+  const auto has_one = [&](const Group<NodeView>& nodes) { return std::ranges::any_of(nodes.value.ports, is_probed); };
+  return std::ranges::all_of(view.nodes, has_one) &&
+         !view.any_port([&](const PortView& port) { return is_probed(port) && !holds(port); });
 }
 
-bool is_vouched_for(const Diagnosis& diagnosis) {
-  const Fabric fabric = diagnosis.choice.fabric;
-  const auto vouches = [&](const Profile& node) {
-    const auto echoed = [&](const PortFacts& port) { return port.counts_for(fabric) && port.echoed; };
-    return expects(node, fabric) || std::any_of(node.ports.begin(), node.ports.end(), echoed) ||
-           std::any_of(node.missing.begin(), node.missing.end(), echoed);
-  };
-  return diagnosis.choice.asked || !ranks_where(diagnosis.summary.profiles, vouches).empty();
+bool is_vouched_for(const RoundView& view) {
+  const auto has_echoed = [&](const PortView& port) { return port.counts_for(view.fabric) && port.echoed; };
+  const auto vouches = [&](const NodeView& node) { return node.expects(view.fabric) || port_where(node, has_echoed); };
+  return !ranks_where(view.nodes, vouches).empty();
+}
+
+// Nothing but incidental ports speak for this fabric, so the job cannot be said to need it.
+bool is_incidental(const RoundView& view) {
+  return ranks_where(view.nodes, [&](const NodeView& node) { return node.expects(view.fabric); }).empty() &&
+         !view.any_port([&](const PortView& port) { return port.counts_for(view.fabric) && !port.incidental(); });
 }
 
 // Whoever runs jobs over RDMA has installed its software, and has given its ports addresses.
@@ -40,45 +36,40 @@ bool is_not_set_up(const PortFacts& port) {
 }
 
 // The error may be our own, so it says nothing of the network.
-bool has_unexplained_error(const Diagnosis& diagnosis) {
-  const auto is_unexplained = [&](const PortFacts& port) {
-    return port.counts_for(diagnosis.choice.fabric) && port.access && port.access->fault == AccessFault::other;
-  };
-  const auto has_one = [&](const Profile& node) { return std::ranges::any_of(node.ports, is_unexplained); };
-  return !ranks_where(diagnosis.summary.profiles, has_one).empty();
+bool has_unexplained_error(const RoundView& view) {
+  return view.any_port([&](const PortView& port) {
+    return port.counts_for(view.fabric) && port.access && port.access->fault == AccessFault::other;
+  });
 }
 
 // Nobody asked for it, it has never had an echo, and now it carries nothing.
 bool is_unused(const Job& job, const Diagnosis& diagnosis) {
-  const Fabric fabric = diagnosis.choice.fabric;
-  const Summary& summary = diagnosis.summary;
-  if (fabric == Fabric::tcp || job.wanted == fabric || is_vouched_for(diagnosis) || has_unexplained_error(diagnosis))
-    return false;
-  if (!diagnosis.assessment.failed() && !diagnosis.assessment.incomplete) return false;
-  const auto passes = [&](const EdgeResult& edge) {
-    return edge.fabric == fabric && (edge.prober.lost != edge.prober.probed || edge.prober.small_only != 0);
+  const RoundView& view = diagnosis.view;
+  const Assessment& seen = diagnosis.assessment;
+  if (view.fabric == Fabric::tcp || diagnosis.choice.asked || job.wanted == view.fabric) return false;
+  if (is_vouched_for(view) || has_unexplained_error(view) || (!seen.failed() && !seen.incomplete)) return false;
+  const auto passes = [](const EdgeResult& edge) {
+    return edge.prober.lost != edge.prober.probed || edge.prober.small_only != 0;
   };
-  if (!ranks_where(summary.edges, passes).empty()) return false;
-  if (is_incidental(summary.profiles, fabric)) return true;
+  if (view.any_echoes(passes)) return false;
+  if (is_incidental(view)) return true;
 
-  if (ranks_in(summary.profiles).size() < job.size()) return false;
-  if (traits_of(fabric).is_on_ip() && of_all_ports(diagnosis, is_not_set_up)) return true;
-  return diagnosis.assessment.failed() && !diagnosis.assessment.incomplete &&
-         diagnosis.assessment.lossy.size() == job.size() &&
-         of_all_ports(diagnosis, [](const PortFacts& port) { return !port.access; });
+  if (ranks_in(view.nodes).size() < job.size()) return false;
+  if (traits_of(view.fabric).is_on_ip() && of_all_ports(view, is_not_set_up)) return true;
+  return seen.failed() && !seen.incomplete && seen.lossy.size() == job.size() &&
+         of_all_ports(view, [](const PortFacts& port) { return !port.access; });
 }
 
 // The silence of a fabric that is built for jobs is an outage, unless there are other rails.
-bool may_go_on(const Diagnosis& from, const Diagnosis& next) {
-  const Fabric silent = from.choice.fabric;
-  if (traits_of(silent).is_on_ip() || is_incidental(from.summary.profiles, silent)) return true;
-  return next.choice.fabric != Fabric::tcp && !is_incidental(next.summary.profiles, next.choice.fabric);
+bool may_go_on(const RoundView& silent, const RoundView& next) {
+  if (traits_of(silent.fabric).is_on_ip() || is_incidental(silent)) return true;
+  return next.fabric != Fabric::tcp && !is_incidental(next);
 }
 
 Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
   NetworkRequest request{.asked = job.options.fabric};
-  request.revived =
-      std::any_of(rounds.begin(), rounds.end(), [](const Round& round) { return !round.summary.revived.empty(); });
+  request.revived = std::any_of(rounds.begin(), rounds.end(),
+                                [](const Round& round) { return round.summary.has_revived(Bench::unused); });
   Diagnosis diagnosis = diagnose_network(job, rounds, request);
   Grouped<Finding> earlier;
   std::optional<Fabric> first_unused;
@@ -87,7 +78,7 @@ Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
                                diagnosis.choice.networks.end());
     ++request.attempt;
     Diagnosis next = diagnose_network(job, rounds, request);
-    if (diagnosis.choice.networks.empty() || !may_go_on(diagnosis, next)) break;
+    if (diagnosis.choice.networks.empty() || !may_go_on(diagnosis.view, next.view)) break;
     for (auto [finding, ranks] : diagnosis.assessment.findings) {
       if (finding.severity != Severity::error && !checks::device_unusable.made(finding)) continue;
       finding.severity = Severity::note;
@@ -97,8 +88,7 @@ Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
     diagnosis = std::move(next);
   }
   if (first_unused)
-    diagnosis.assessment.report(silent_network(*first_unused, diagnosis.choice.fabric),
-                                ranks_in(diagnosis.summary.profiles));
+    diagnosis.assessment.report(silent_network(*first_unused, diagnosis.choice.fabric), ranks_in(diagnosis.view.nodes));
   merge_into(diagnosis.assessment.findings, earlier);
   return diagnosis;
 }

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "core/decide/diagnosis.hpp"
-#include "core/decide/haste.hpp"
 
 namespace fabric_check {
 namespace {
@@ -58,23 +57,23 @@ bool has_result(const std::vector<Meeting>& pairs, bool passed) {
 std::vector<Meeting> probed_pairs(const Job& job, const std::vector<Round>& rounds, const Verdict& verdict) {
   if (!verdict.choice || verdict.choice->fabric == Fabric::tcp) return {};
   const Choice& choice = *verdict.choice;
-  // One sighting says nothing of a switch, so it is a retest, and one with full patience.
+  // One sighting says nothing of a switch, so it is a retest.
   const auto last = std::find_if(rounds.rbegin(), rounds.rend(), [&](const Round& round) {
     const std::optional<Choice>& tried = round.plan.choice;
     return round.plan.purpose == Purpose::retest && tried && tried->attempt == choice.attempt &&
            tried->pkey == choice.pkey && (!tried->gid_kind || tried->gid_kind == choice.gid_kind);
   });
-  if (last == rounds.rend() || was_hurried(*last)) return {};
-  const Round round = as_chosen(*last, choice);
-  const Evidence evidence{job, round, choice};
+  if (last == rounds.rend()) return {};
+  const RoundView view = view_of(*last, choice);
+  const Evidence evidence{job, view, choice};
   const auto is_wholly_cut = [&](const Link& link) {
-    return link.result->fabric == choice.fabric && link.result->prober.lost == link.result->prober.probed;
+    return view.has_echoes(*link.result) && link.result->prober.lost == link.result->prober.probed;
   };
   const bool by_rail = std::none_of(evidence.links.begin(), evidence.links.end(), is_wholly_cut);
   std::vector<Meeting> pairs;
   for (const Link& link : evidence.links) {
     const EdgeResult& result = *link.result;
-    if (result.fabric != choice.fabric) continue;
+    if (!view.has_echoes(result)) continue;
     const bool passed = by_rail ? (result.prober.lost | result.target.lost) == 0 : !is_wholly_cut(link);
     pairs.push_back({link.prober, link.target, passed});
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/decide/outlines.hpp"
+#include "core/exchange/outlines.hpp"
 
 namespace fabric_check {
 

@@ -9,6 +9,7 @@
 
 #include "core/base/system/clock.hpp"
 #include "core/exchange/message.hpp"
+#include "core/model/view.hpp"
 #include "core/probe/datagram_port.hpp"
 #include "core/probe/meter.hpp"
 #include "core/probe/tcp/tcp_probe.hpp"
@@ -18,43 +19,39 @@ namespace fabric_check {
 struct OpenPort {
   CardPort card;
   std::unique_ptr<DatagramPort> port;
-  bool silent = false;  // It is not the job's, and is open only so that an echo could show it to work after all.
 };
 
 struct Survey {
   Profile profile;
+  NodeView view;                // Under the round's plan.
   std::vector<OpenPort> ports;  // None unless the plan probes.
   std::vector<std::string> addresses;
   std::uint64_t token = 0;            // New each time, so that no ping of another round or job is taken for ours.
   std::optional<std::string> unread;  // Why the node could not be read. The rest is then empty.
   std::string layout;                 // See Likeness.
 
-  [[nodiscard]] DegradedPorts degraded() const {
-    const auto is_degraded = [](const PortFacts& port) {
-      return !port.degraded.empty() && !port.aside && !port.ignored;
+  // As Card::degraded_ports.
+  [[nodiscard]] int degraded_ports() const {
+    const auto is_out = [&](const PortView& port) {
+      return !port.degraded.empty() && port.counts_for(view.fabric) && (port.benched || !port.active());
     };
-    DegradedPorts found;
-    for (const auto* facts : {&profile.ports, &profile.missing})
-      found.closed += static_cast<int>(std::count_if(facts->begin(), facts->end(), is_degraded));
-    for (const OpenPort& port : ports) {
-      if (!is_degraded(profile.ports[port.card.index])) continue;
-      found.open |= port_bit(port.card.index);
-      --found.closed;
-    }
-    return found;
+    return static_cast<int>(std::ranges::count_if(view.ports, is_out) + std::ranges::count_if(view.missing, is_out));
   }
 
   void summarize(Summary& summary, int rank) const {
     if (unread) return add_to(summary.unread, *unread, RankSet::of(rank));
     add_to(summary.profiles, profile, RankSet::of(rank));
-    if (!layout.empty()) summary.likeness.merge({RankSet::of(rank), layout});
+    summary.likeness.merge({layout});
   }
 };
 
-// Whether a round opens a port of a node that has adopted its choice.
-inline bool is_opened(const PortFacts& port, Fabric fabric, const Plan& plan) {
-  if (!plan.probes()) return false;
-  return port.ready_for(fabric) || (port.silent && port.active() && !port.ignored && !port.access && !plan.choice);
+// How a round probes a port. Nothing: it does not open it.
+inline std::optional<Bench> bench_of(const NodeView& node, const PortView& port, const Plan& plan) {
+  if (!plan.probes()) return std::nullopt;
+  if (port.ready_for(node.fabric)) return Bench::none;
+  if (port.benched) return Bench::degraded;
+  const bool gets_a_ping = port.unused && port.active() && !port.ignored && !port.access && !plan.choice;
+  return gets_a_ping ? std::optional{Bench::unused} : std::nullopt;
 }
 
 class Machine {

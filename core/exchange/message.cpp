@@ -15,7 +15,7 @@ bool is_sound_message(const Message& message, int nodes) {
   if (message.from < 0 || message.from >= nodes || message.leader < 0 || message.leader > 1) return false;
   if (message.round < 0) return false;
   if (message.plan && !is_sound_plan(*message.plan, message.leader, nodes)) return false;
-  if (message.card && message.card->ports.size() + message.card->silent_ports.size() > max_ports) return false;
+  if (message.card && message.card->ports.size() > max_ports) return false;
   switch (message.kind) {
     case MessageKind::start:
       return message.plan.has_value();

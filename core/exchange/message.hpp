@@ -20,7 +20,8 @@ struct CardPort {
   std::string address;
   int mtu = 0;
   int position = -1;
-  FABRIC_CHECK_FIELDS(CardPort, index, fabric, rate_gbps, subnet, address, mtu, position);
+  Bench bench = Bench::none;
+  FABRIC_CHECK_FIELDS(CardPort, index, fabric, rate_gbps, subnet, address, mtu, position, bench);
 };
 
 struct Listener {
@@ -30,22 +31,14 @@ struct Listener {
   FABRIC_CHECK_FIELDS(Listener, addresses, port, token);
 };
 
-// A node's ports on the probed network that are remembered as lost.
-struct DegradedPorts {
-  PortMask open = 0;
-  int closed = 0;  // How many more are Down or gone.
-  FABRIC_CHECK_FIELDS(DegradedPorts, open, closed);
-};
-
 // Where a node listens in one round. Whoever gets it probes its owner.
 struct Card {
   std::uint64_t token = 0;
   std::vector<CardPort> ports;
   Listener listener;
-  std::vector<std::string> meters;     // By rail.
-  std::vector<CardPort> silent_ports;  // Nobody waits for these.
-  DegradedPorts degraded;
-  FABRIC_CHECK_FIELDS(Card, token, ports, listener, meters, silent_ports, degraded);
+  std::vector<std::string> meters;  // By rail.
+  int degraded_ports = 0;           // Those of the job's network that are benched, Down or gone.
+  FABRIC_CHECK_FIELDS(Card, token, ports, listener, meters, degraded_ports);
 };
 
 // The job's first node, which launchers have every other node dial by name.
@@ -78,7 +71,7 @@ struct Message {
                       reached_ports, summary, verdict);
 };
 
-inline constexpr int protocol_version = 1;
+inline constexpr int protocol_version = 2;
 inline constexpr std::size_t max_message_bytes = 16 << 20;
 
 // The nonce tells one check from any other that might use the same socket.

@@ -2,9 +2,8 @@
 
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
-#include "core/decide/haste.hpp"
 #include "core/decide/networks/lost_rails.hpp"
-#include "core/decide/outlines.hpp"
+#include "core/exchange/outlines.hpp"
 
 namespace fabric_check {
 namespace {
@@ -155,7 +154,7 @@ std::vector<int> Participant::settle(const Message& order) {
     kept = keep_ports(rails->second, choice.fabric,
                       rank_ == order.leader ? std::nullopt : std::optional{order.kept_ports});
     labels.emplace();
-    const Profile& own = rails->second.profile;
+    const NodeView& own = rails->second.node;
     for (const int index : kept) labels->push_back(own.ports[index].label());
     labels = without_lost_rails(own, *labels, choice);
   }
@@ -207,10 +206,9 @@ Time Participant::advance_round() {
 void Participant::end_round() {
   const Plan plan = *gather_->start().plan;
   rounds_.push_back({plan, rank_, gather_->with_children(own_summary())});
-  const std::optional<Fabric> fabric = plan.choice ? plan.choice->fabric : fabric_of_known_loss(rounds_.back());
-  if (prober_ && fabric && rounds_.back().summary.unread.empty()) {
-    rounds_.back().no_common_rail = keep_ports(rails_now(), *fabric, std::nullopt).empty();
-  }
+  // A known loss gets no retest, so the first round must already tell whether the nodes have a rail in common.
+  if (prober_ && rounds_.back().summary.unread.empty())
+    rounds_.back().no_common_rail = keep_ports(rails_now(), prober_->view().fabric, std::nullopt).empty();
   auto next = decide(job_, rounds_, true);
   if (const NextRound* further = std::get_if<NextRound>(&next)) {
     const Time begins = now() + (further->after_pause ? timing_.second_look_pause : Duration{});
@@ -233,11 +231,11 @@ void Participant::announce(Verdict verdict) {
 }
 
 Rails Participant::rails_now() const {
-  Rails rails{prober_->profile(), prober_->viable_ports() & gather_->ports_reached_by_children()};
+  Rails rails{prober_->view(), prober_->viable_ports() & gather_->ports_reached_by_children()};
   const int parent = gather_->topology().parent(rank_).value_or(-1);
-  for (std::size_t i = 0; i < rails.profile.ports.size(); ++i) {
+  for (std::size_t i = 0; i < rails.node.ports.size(); ++i) {
     rails.parent_ports.push_back(prober_->reached_on(parent, port_bit(i)));
-    rails.level_ports.push_back(prober_->level_with(parent, rails.profile.ports[i]));
+    rails.level_ports.push_back(prober_->level_with(parent, rails.node.ports[i]));
   }
   return rails;
 }

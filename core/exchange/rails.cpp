@@ -5,7 +5,7 @@
 namespace fabric_check {
 
 std::vector<int> keep_ports(const Rails& rails, Fabric fabric, const std::optional<std::vector<int>>& kept_by_parent) {
-  const std::vector<PortFacts>& ports = rails.profile.ports;
+  const std::vector<PortView>& ports = rails.node.ports;
   PortMask parents = kept_by_parent ? 0 : ~PortMask{0};
   for (const int parent_port : kept_by_parent.value_or(std::vector<int>{})) parents |= port_bit(parent_port);
 

@@ -4,13 +4,13 @@
 
 #include <vector>
 
-#include "core/model/profile.hpp"
+#include "core/model/view.hpp"
 
 namespace fabric_check {
 
 // What one probing round showed a node.
 struct Rails {
-  Profile profile;
+  NodeView node;
   PortMask viable = 0;                 // They work throughout this node's subtree.
   std::vector<PortMask> parent_ports;  // For each of our ports, those of the parent that it reaches.
   std::vector<PortMask> level_ports;   // And the parent's port at the same position, if any.

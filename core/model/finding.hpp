@@ -14,7 +14,7 @@ constexpr auto names_of(Severity /*tag*/) { return std::array{"note", "warning",
 
 // The texts never name the finding's own node, so that equal findings fold into a host list.
 struct Finding {
-  std::string code = "check-incomplete";  // Its check's. A later version's node may send one that this one lacks.
+  std::string code = "check-incomplete";  // Its check's.
   Severity severity = Severity::warning;
   std::string port;  // "mlx5_0:1", or empty.
   std::string message;

@@ -1,6 +1,7 @@
 // What a node tells the others about itself. It holds no name or address, so that like nodes share one profile.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -36,7 +37,6 @@ struct PortFacts {
   std::vector<GidKind> gid_kinds;    // Ascending.
   std::vector<std::uint16_t> pkeys;  // In slot order.
   bool ignored = false;
-  bool incidental = false;  // It merely can do RDMA, as a management NIC can. This follows from `use`.
   bool passed_before = false;
   double earlier_rate_gbps = 0;  // Set only if it was faster then.
   std::optional<AccessError> access;
@@ -48,22 +48,17 @@ struct PortFacts {
   int bus_order = 0;
   bool was_cabled = false;  // It is Down, and still has an address.
   bool echoed = false;      // Another node has answered it in some job.
-  bool silent = false;      // It never has, and an earlier job waited for that on all of its nodes.
+  bool unused = false;      // None ever has, and an earlier job waited for that on all of its nodes.
   std::string degraded;     // The code of the finding that it was lost with, if no traffic has passed on it since.
-
-  // These two follow from the job's choice.
-  bool aside = false;  // It is not of the network that a job on its kind of fabric uses.
-  int position = -1;   // Among that network's ports. On like nodes, the ports of a rail have the same.
   FABRIC_CHECK_FIELDS(PortFacts, device, number, fabric, state, link_layer, physical_state, rate_gbps, width, mtu,
-                      model, firmware, gid_kinds, pkeys, ignored, incidental, passed_before, earlier_rate_gbps, access,
-                      unprobed, use, network, full_rate_gbps, bus_order, was_cabled, echoed, silent, aside, position,
-                      degraded);
+                      model, firmware, gid_kinds, pkeys, ignored, passed_before, earlier_rate_gbps, access, unprobed,
+                      use, network, full_rate_gbps, bus_order, was_cabled, echoed, unused, degraded);
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
   [[nodiscard]] bool active() const { return state == PortState::active; }
   [[nodiscard]] bool has_link() const { return state >= PortState::init; }
-  [[nodiscard]] bool counts_for(Fabric kind) const { return fabric == kind && !ignored && !aside; }
-  [[nodiscard]] bool ready_for(Fabric kind) const { return counts_for(kind) && active() && !access; }
+  // It merely can do RDMA, as a management NIC can.
+  [[nodiscard]] bool incidental() const { return use != PortUse::data && use != PortUse::unplaced; }
   // The one that partition_for() takes by itself. Zero if there is none.
   [[nodiscard]] std::uint16_t own_pkey() const {
     for (const std::uint16_t key : pkeys) {
@@ -84,23 +79,14 @@ struct Memlock {
   FABRIC_CHECK_FIELDS(Memlock, task, hard);
 };
 
-// A kind of fabric that the node has passed on, and the sum of its ports' rates then.
-struct PassedFabric {
-  Fabric fabric = Fabric::tcp;
-  double gbps = 0;
-  FABRIC_CHECK_FIELDS(PassedFabric, fabric, gbps);
-};
-
 // The node booted less than `boot_grace` ago, so a port that is not Active may still be training.
 struct BootGrace {
   std::map<std::string, Fabric> lost_ports;  // By label. These have been Active since, and have no such excuse.
   FABRIC_CHECK_FIELDS(BootGrace, lost_ports);
 };
 
-struct Profile {
-  std::vector<PortFacts> ports;
-  std::vector<PassedFabric> passed;
-  std::vector<PortFacts> missing;  // They have passed, and their devices are gone.
+// All that a profile says, but for its ports.
+struct HostFacts {
   std::optional<Expectation> expect;
   Memlock memlock;
   std::vector<Finding> findings;              // About the host; they matter only to a job on RDMA.
@@ -113,20 +99,38 @@ struct Profile {
   std::optional<BootGrace> boot_grace;
   std::optional<std::string> known_firewall;  // An earlier job met one, and found this network open. Empty: none.
   bool observing = false;                     // It will not store the result for the job's steps.
-  bool guest = false;                         // The job is not on the network that this node would use by itself.
-  bool unclear = false;                       // Nothing says which of its networks is for jobs.
-  bool told_unclear = false;                  // An earlier job has heard that.
-  FABRIC_CHECK_FIELDS(Profile, ports, passed, expect, memlock, findings, bridge_addresses, providers, suspected,
-                      would_change, has_stored_result, boot_grace, known_firewall, observing, suspected_port, missing,
-                      guest, unclear, told_unclear);
+  bool told_unclear = false;  // An earlier job has heard that nothing says which of its networks is for jobs.
+  bool operator==(const HostFacts&) const = default;
+
+  [[nodiscard]] bool expects(Fabric fabric) const { return expect && expect->fabric == fabric; }
 };
 
-bool expects(const Profile& profile, Fabric fabric);
-bool has_passed(const Profile& profile, Fabric fabric);
-// A link on a port that is not ignored, incidental or aside.
-bool shows_link(const Profile& profile, Fabric fabric);
-std::vector<std::string> ready_ports(const Profile& profile, Fabric fabric);
-// Among those that it has or misses. Null if there is none.
-const PortFacts* port_named(const Profile& profile, const std::string& label);
+// What was observed. Nothing changes it once the node has sent it: what a choice makes of it is a NodeView.
+struct Profile : HostFacts {
+  std::vector<PortFacts> ports;
+  std::vector<PortFacts> missing;  // They have passed, and their devices are gone.
+  FABRIC_CHECK_FIELDS(Profile, ports, missing, expect, memlock, findings, bridge_addresses, providers, suspected,
+                      suspected_port, would_change, has_stored_result, boot_grace, known_firewall, observing,
+                      told_unclear);
+};
+
+// These take a Profile or a NodeView, and look at the ports that the node has or misses.
+
+// Null if there is none.
+auto port_where(const auto& node, const auto& holds) -> decltype(node.ports.data()) {
+  for (const auto* ports : {&node.ports, &node.missing}) {
+    if (const auto found = std::ranges::find_if(*ports, holds); found != ports->end()) return &*found;
+  }
+  return nullptr;
+}
+
+auto port_named(const auto& node, const std::string& label) {
+  return port_where(node, [&](const PortFacts& port) { return port.label() == label; });
+}
+
+bool has_passed(const auto& node, Fabric fabric) {
+  return port_where(
+      node, [&](const PortFacts& port) { return port.fabric == fabric && port.passed_before && !port.ignored; });
+}
 
 }  // namespace fabric_check

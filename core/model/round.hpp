@@ -22,20 +22,20 @@ enum class Purpose {
 };
 constexpr auto names_of(Purpose /*tag*/) { return std::array{"recall", "probe", "retest", "settle", "measure"}; }
 
-// Which losses a prober need not wait out, as long as other rails between the two nodes pass.
-enum class Haste { none, known_rails, any_rail };
-constexpr auto names_of(Haste /*tag*/) { return std::array{"none", "known-rails", "any-rail"}; }
+// Why a port gets one ping and no wait: it is degraded, or its network has never had an echo.
+enum class Bench { none, degraded, unused };
+constexpr auto names_of(Bench /*tag*/) { return std::array{"none", "degraded", "unused"}; }
 
 struct Plan {
   Purpose purpose = Purpose::probe;
   RankSet nodes;
-  std::optional<Choice> choice;  // Absent: each node offers the network that it would use by itself.
-  int basis = 0;                 // To settle: the round whose echoes give the rails.
-  int pairing = 0;               // To measure: which round of the tournament.
-  Haste haste = Haste::none;
-  bool tcp_passed = false;   // To retest: no connection has failed, so no more are made than in a probe.
-  bool may_outline = false;  // To settle: every node can do without its own settlement in the verdict.
-  FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, haste, tcp_passed, may_outline);
+  std::optional<Choice> choice;   // Absent: each node offers the network that it would use by itself.
+  int basis = 0;                  // To settle: the round whose echoes give the rails.
+  int pairing = 0;                // To measure: which round of the tournament.
+  bool benches_degraded = false;  // Nobody waits for a degraded rail. Only a first round may do that.
+  bool tcp_passed = false;        // To retest: no connection has failed, so no more are made than in a probe.
+  bool may_outline = false;       // To settle: the verdict need not list every node's settlement.
+  FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline);
 
   [[nodiscard]] bool probes() const { return purpose != Purpose::recall && purpose != Purpose::settle; }
 };
@@ -62,27 +62,23 @@ struct EdgeResult {
   std::string duplicate_address;
   bool all_fell_silent = false;  // Set only with a loss: ports that had echoed to the prober no longer did.
   bool routed = false;           // An echo came, although the two share no subnet.
-  bool hurried = false;          // Set only with a loss: it was not waited out.
-  bool known_loss = false;       // Set only with a loss: ports that are degraded already account for it.
+  bool known_loss = false;       // Set only with a loss: degraded ports account for it, so it was not waited out.
   FABRIC_CHECK_FIELDS(EdgeResult, slot, fabric, prober, target, subnets_differ, connections_passed, connections_failed,
-                      large_segments_lost, connection_error, duplicate_address, all_fell_silent, routed, hurried,
-                      known_loss);
+                      large_segments_lost, connection_error, duplicate_address, all_fell_silent, routed, known_loss);
 
   [[nodiscard]] bool has_loss() const { return (prober.lost | target.lost) != 0; }
 };
 
 // Whether nodes have the same names for the same things, so that a variable means the same on each.
 struct Likeness {
-  RankSet told;        // A node of the first release does not tell.
   std::string layout;  // A digest of one node's names.
   bool differs = false;
-  FABRIC_CHECK_FIELDS(Likeness, told, layout, differs);
+  FABRIC_CHECK_FIELDS(Likeness, layout, differs);
 
   void merge(const Likeness& other) {
-    if (other.told.empty()) return;
-    if (told.empty()) layout = other.layout;
+    if (other.layout.empty()) return;
+    if (layout.empty()) layout = other.layout;
     differs = differs || other.differs || layout != other.layout;
-    told.merge(other.told);
   }
 };
 
@@ -94,7 +90,7 @@ struct Summary {
   Grouped<Settlement> settlements;
   Grouped<PairFigure> figures;
   Grouped<std::string> unread;  // Nodes that answered, but could not read their own ports. They have no profile.
-  RankSet revived;              // Nodes that got an echo on a port that is remembered as silent.
+  Grouped<Bench> revived;       // Nodes whose one ping to or from a benched port had an echo.
   Likeness likeness;
   FABRIC_CHECK_FIELDS(Summary, profiles, edges, name_findings, networks, settlements, figures, unread, revived,
                       likeness);
@@ -107,8 +103,12 @@ struct Summary {
     merge_into(settlements, other.settlements);
     merge_into(figures, other.figures);
     merge_into(unread, other.unread);
-    revived.merge(other.revived);
+    merge_into(revived, other.revived);
     likeness.merge(other.likeness);
+  }
+
+  [[nodiscard]] bool has_revived(Bench bench) const {
+    return std::ranges::any_of(revived, [&](const Group<Bench>& group) { return group.value == bench; });
   }
 
   [[nodiscard]] RankSet heard() const {
@@ -140,7 +140,7 @@ struct Job {
   // In the prolog, the fabric that the job asks for. Unlike the one in `options`, it has no bearing on drains.
   std::optional<Fabric> wanted;
   Policy policy;
-  bool patient = false;  // An administrator's test waits out every loss.
+  bool patient = false;  // It probes degraded rails in full, as an administrator's test does.
 
   [[nodiscard]] int size() const { return static_cast<int>(hosts.size()); }
 };

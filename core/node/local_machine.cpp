@@ -38,14 +38,14 @@ void take_failure(PortFacts& port, const AccessError& error) {
 }
 
 // Nothing for a port that the job would use if all were well.
-std::optional<AsidePort::Kind> why_aside(const Profile& node, const PortFacts& port, const Choice& choice) {
+std::optional<AsidePort::Kind> why_aside(const NodeView& node, const PortView& port, const Choice& choice) {
   if (port.ignored) return AsidePort::ignored;
   if (port.counts_for(choice.fabric)) return std::nullopt;
-  const bool is_silent = rests(node, port, choice) || contains(choice.passed_over, network_of(port));
+  const bool is_silent = rests(node, port, choice) || contains(choice.passed_over, port.network);
   if (is_silent || is_internal(port.use) || is_unreliable(port.use) || port.use == PortUse::own_subnet ||
-      expects(node, Fabric::tcp))
+      node.expects(Fabric::tcp))
     return AsidePort::unfit;
-  if (port.incidental) return AsidePort::management;
+  if (port.incidental()) return AsidePort::management;
   // The other nodes lack this node's own network.
   return node.guest && !choice.asked ? std::nullopt : std::optional{AsidePort::other};
 }
@@ -121,9 +121,11 @@ Survey LocalMachine::survey(const Plan& plan) {
     survey.addresses.insert(survey.addresses.end(), interface.addresses.begin(), interface.addresses.end());
   }
   if (context_.opens_devices) find_withheld_ports(survey.profile);
-  const Fabric fabric = adopt_network(survey.profile, plan.choice);
-  if (plan.probes() && context_.opens_devices) open_ports(plan, fabric, survey);
-  if (plan.probes()) predict(survey.profile);
+  if (plan.probes() && context_.opens_devices) open_ports(plan, survey);
+  if (plan.probes()) {
+    predict(survey.profile);
+    survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
+  }
   profile_ = survey.profile;
   return survey;
 }
@@ -149,34 +151,40 @@ void LocalMachine::find_withheld_ports(Profile& profile) const {
 }
 
 // Libraries pass over a device that they cannot open, and no variable may name one.
-Inventory LocalMachine::granted_inventory(const Profile& profile) const {
+Inventory LocalMachine::granted_inventory(const NodeView& node) const {
   Inventory granted = inventory_;
   granted.ports.clear();
   for (std::size_t index = 0; index < inventory_.ports.size(); ++index) {
-    if (!profile.ports[index].withheld() && profile.ports[index].use != PortUse::management_only)
+    if (!node.ports[index].withheld() && node.ports[index].use != PortUse::management_only)
       granted.ports.push_back(inventory_.ports[index]);
   }
   return granted;
 }
 
-void LocalMachine::open_ports(const Plan& plan, Fabric fabric, Survey& survey) const {
+void LocalMachine::open_ports(const Plan& plan, Survey& survey) const {
+  const NodeView node = view_of(survey.profile, plan.choice, plan.benches_degraded);
   survey.token = random_token();
   std::vector<Port> opened;
   for (std::size_t index = 0; index < inventory_.ports.size(); ++index) {
     const Port& port = inventory_.ports[index];
     PortFacts& facts = survey.profile.ports[index];
-    const bool silent = !facts.ready_for(fabric);
-    if (!is_opened(facts, fabric, plan) || (silent && context_.alone)) continue;
+    const std::optional<Bench> bench = bench_of(node, node.ports[index], plan);
+    const bool is_jobs = bench == Bench::none;
+    if (!bench || (!is_jobs && context_.alone)) continue;
     auto open = open_port(port, port_choice(plan.choice, context_.config));
-    if (!open && !silent) take_failure(facts, open.error());
-    if (!silent && !facts.access) opened.push_back(port);
+    if (!open && is_jobs) take_failure(facts, open.error());
+    if (is_jobs && !facts.access) opened.push_back(port);
     if (!open) continue;
-    if (!silent) facts.mtu = static_cast<int>((*open)->mtu());
-    CardPort card{static_cast<int>(index), port.fabric,
-                  port.rate_gbps,          subnet_of(inventory_, port),
-                  (*open)->address(),      static_cast<int>((*open)->mtu()),
-                  facts.position};
-    survey.ports.push_back({std::move(card), std::move(*open), silent});
+    if (is_jobs) facts.mtu = static_cast<int>((*open)->mtu());
+    CardPort card{static_cast<int>(index),
+                  port.fabric,
+                  port.rate_gbps,
+                  subnet_of(inventory_, port),
+                  (*open)->address(),
+                  static_cast<int>((*open)->mtu()),
+                  node.ports[index].position,
+                  *bench};
+    survey.ports.push_back({std::move(card), std::move(*open)});
   }
   if (!context_.access_of_user || opened.empty()) return;
   const AccessErrors errors = context_.access_of_user(opened);
@@ -191,14 +199,14 @@ void LocalMachine::open_ports(const Plan& plan, Fabric fabric, Survey& survey) c
 
 // What would hold in a job of nodes just like this one.
 void LocalMachine::predict(Profile& profile) const {
-  const Choice choice = first_choice({.profiles = {{profile, RankSet::of(0)}}}, {.asked = context_.options.fabric});
-  Profile alone = profile;
-  adopt_network(alone, choice);
+  const Choice choice =
+      first_choice({.summary = {.profiles = {{profile, RankSet::of(0)}}}}, {.asked = context_.options.fabric});
+  const NodeView alone = view_of(profile, choice);
   const std::vector<std::string> usable = ready_ports(alone, choice.fabric);
   const Corrections corrections = corrections_for(alone, choice, usable);
   profile.would_change = !corrections.changes.empty() || !corrections.advice.empty();
   for (Finding& finding : profile.findings) {
-    const auto counts = [&](const PortFacts& port) {
+    const auto counts = [&](const PortView& port) {
       return port.label() == finding.port && port.counts_for(choice.fabric);
     };
     if (std::none_of(alone.ports.begin(), alone.ports.end(), counts)) finding.severity = Severity::note;
@@ -207,35 +215,34 @@ void LocalMachine::predict(Profile& profile) const {
 }
 
 Settlement LocalMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {
-  adopt_network(profile_, choice);
-  Settlement settlement = plain_settlement(profile_, choice, usable.value_or(context_.stored_ports.value_or(Hosts{})));
+  const NodeView node = view_of(profile_, choice);
+  Settlement settlement = plain_settlement(node, choice, usable.value_or(context_.stored_ports.value_or(Hosts{})));
   // A stored port may have gone down since.
   std::erase_if(settlement.usable, [&](const std::string& label) {
     const PortFacts* port = port_named(profile_, label);
     return port == nullptr || port->fabric != choice.fabric || !port->active() || port->access || port->ignored ||
            is_internal(port->use);
   });
-  Corrections corrections = corrections_for(profile_, choice, settlement.usable);
+  Corrections corrections = corrections_for(node, choice, settlement.usable);
   settlement.changes = std::move(corrections.changes);
   settlement.advice = std::move(corrections.advice);
   reasoning_ = std::move(corrections.reasoning);
   return settlement;
 }
 
-Corrections LocalMachine::corrections_for(const Profile& profile, const Choice& choice,
+Corrections LocalMachine::corrections_for(const NodeView& node, const Choice& choice,
                                           const std::vector<std::string>& usable) const {
   // The site's policy may let a job run with no port left. Nothing could be corrected then.
   if (choice.fabric != Fabric::tcp && usable.empty()) return {};
   Selection selection = selection_of(inventory_, choice, usable, context_.options.export_when);
-  const auto is_rail = [&](const PortFacts& port) { return port.counts_for(choice.fabric) && !port.incidental; };
+  const auto is_rail = [&](const PortView& port) { return port.counts_for(choice.fabric) && !port.incidental(); };
   // Where the only RDMA port is a management NIC, to stay on TCP is as good a choice.
-  selection.warns_of_slow_paths =
-      context_.config.warn_slow_path && std::any_of(profile.ports.begin(), profile.ports.end(), is_rail);
-  for (const PortFacts& port : profile.ports) {
+  selection.warns_of_slow_paths = context_.config.warn_slow_path && std::ranges::any_of(node.ports, is_rail);
+  for (const PortView& port : node.ports) {
     if (contains(usable, port.label())) continue;
-    if (const auto kind = why_aside(profile, port, choice)) selection.aside[port.label()] = {*kind, network_of(port)};
+    if (const auto kind = why_aside(node, port, choice)) selection.aside[port.label()] = {*kind, port.network};
   }
-  return correct_transport(granted_inventory(profile), selection, context_.environment, context_.library_files);
+  return correct_transport(granted_inventory(node), selection, context_.environment, context_.library_files);
 }
 
 TcpProbe* LocalMachine::tcp() {

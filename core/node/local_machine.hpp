@@ -65,9 +65,9 @@ class LocalMachine : public Machine {
  private:
   void query_mtus();
   void find_withheld_ports(Profile& profile) const;
-  [[nodiscard]] Inventory granted_inventory(const Profile& profile) const;
-  void open_ports(const Plan& plan, Fabric fabric, Survey& survey) const;
-  [[nodiscard]] Corrections corrections_for(const Profile& profile, const Choice& choice,
+  [[nodiscard]] Inventory granted_inventory(const NodeView& node) const;
+  void open_ports(const Plan& plan, Survey& survey) const;
+  [[nodiscard]] Corrections corrections_for(const NodeView& node, const Choice& choice,
                                             const std::vector<std::string>& usable) const;
   void predict(Profile& profile) const;
 

@@ -11,19 +11,19 @@ namespace fabric_check {
 namespace {
 
 // Whoever looks at a machine whose ports are all down wants to hear of it, although no job is refused for that.
-void mention_idle_ports(const Summary& summary, Assessment& assessment) {
-  for (const auto& [profile, ranks] : summary.profiles) {
-    for (const PortFacts& port : profile.ports) {
+void mention_idle_ports(const RoundView& view, Assessment& assessment) {
+  for (const auto& [profile, ranks] : view.nodes) {
+    for (const PortView& port : profile.ports) {
       if (port.state == PortState::down && !port.ignored && !is_internal(port.use))
         assessment.report(down_port(port, Severity::note), ranks);
     }
   }
 }
 
-void mention_degraded_rails(const Summary& summary, Assessment& assessment) {
-  for (const auto& [profile, ranks] : summary.profiles) {
+void mention_degraded_rails(const RoundView& view, Assessment& assessment) {
+  for (const auto& [profile, ranks] : view.nodes) {
     for (const auto* ports : {&profile.ports, &profile.missing}) {
-      for (const PortFacts& port : *ports) {
+      for (const PortView& port : *ports) {
         if (!port.degraded.empty() && !port.ignored) assessment.report(degraded_rail(port), ranks);
       }
     }
@@ -31,13 +31,12 @@ void mention_degraded_rails(const Summary& summary, Assessment& assessment) {
 }
 
 // No ping can tell, but ports that name different subnet managers are in different subnets.
-void compare_subnet_managers(const std::list<LocalMachine>& machines, const Summary& summary, Fabric fabric,
-                             Assessment& assessment) {
+void compare_subnet_managers(const std::list<LocalMachine>& machines, const RoundView& view, Assessment& assessment) {
   Grouped<int> managers;
   int rank = 0;
   for (const LocalMachine& machine : machines) {
-    const Profile* profile = value_of(summary.profiles, rank);
-    const std::vector<std::string> ready = profile == nullptr ? Hosts{} : ready_ports(*profile, fabric);
+    const NodeView* profile = value_of(view.nodes, rank);
+    const std::vector<std::string> ready = profile == nullptr ? Hosts{} : ready_ports(*profile, view.fabric);
     for (const Port& port : machine.inventory().ports) {
       if (contains(ready, port.label()) && port.sm_lid > 0) add_to(managers, *port.sm_lid, RankSet::of(rank));
     }
@@ -54,19 +53,20 @@ void compare_subnet_managers(const std::list<LocalMachine>& machines, const Summ
 
 Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
   Round round{.plan = first_plan(job)};
+  round.plan.benches_degraded = false;
   int rank = 0;
   for (LocalMachine& machine : machines) {
     machine.survey(round.plan).summarize(round.summary, rank++);
   }
-  Choice choice = first_choice(round.summary, {.asked = job.options.fabric});
-  round = as_chosen(round, choice);
-  Assessment assessment = assess_profiles(Evidence{job, round, choice});
-  if (job.size() > 1 && !assessment.failed()) note_lost_rails(round.summary, assessment.findings, choice);
-  if (choice.fabric == Fabric::tcp && !choice.asked) mention_idle_ports(round.summary, assessment);
-  mention_degraded_rails(round.summary, assessment);
+  Choice choice = first_choice(round, {.asked = job.options.fabric});
+  const RoundView view = view_of(round, choice);
+  Assessment assessment = assess_profiles(Evidence{job, view, choice});
+  if (job.size() > 1 && !assessment.failed()) note_lost_rails(view, assessment.findings, choice);
+  if (choice.fabric == Fabric::tcp && !choice.asked) mention_idle_ports(view, assessment);
+  mention_degraded_rails(view, assessment);
   if (job.size() > 1) {
-    merge_into(assessment.findings, addressing_mismatches(round.summary.profiles, choice.fabric));
-    compare_subnet_managers(machines, round.summary, choice.fabric, assessment);
+    merge_into(assessment.findings, addressing_mismatches(view.nodes, choice.fabric));
+    compare_subnet_managers(machines, view, assessment);
   }
 
   Verdict verdict{.decider = 0,
@@ -78,7 +78,7 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
                   .blamed = assessment.blamed};
   rank = 0;
   for (LocalMachine& machine : machines) {
-    const Profile* own = value_of(round.summary.profiles, rank);
+    const NodeView* own = value_of(view.nodes, rank);
     Settlement settlement = machine.settle(
         choice, own == nullptr ? Hosts{} : without_lost_rails(*own, ready_ports(*own, choice.fabric), choice));
     if (assessment.failed() || !round.summary.unread.empty()) settlement = {settlement.ports, settlement.usable};

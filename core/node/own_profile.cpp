@@ -5,9 +5,9 @@
 #include "core/base/network.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
-#include "core/decide/networks/job_network.hpp"
 #include "core/decide/networks/port_networks.hpp"
 #include "core/decide/networks/port_use.hpp"
+#include "core/decide/networks/views.hpp"
 #include "core/policy/history_rules.hpp"
 
 namespace fabric_check {
@@ -33,19 +33,6 @@ bool is_overruled(const Config& config, Fabric fabric) {
   return config.expect && config.expect->fabric.value_or(fabric) != fabric;
 }
 
-std::vector<PassedFabric> passed_fabrics(const Profile& profile) {
-  std::map<Fabric, double> sums;
-  for (const auto* ports : {&profile.ports, &profile.missing}) {
-    for (const PortFacts& port : *ports) {
-      if (port.passed_before && !port.ignored) sums[port.fabric] += port.full_rate_gbps;
-    }
-  }
-  std::vector<PassedFabric> passed;
-  passed.reserve(sums.size());
-  for (const auto& [fabric, gbps] : sums) passed.push_back({fabric, gbps});
-  return passed;
-}
-
 void recall_traffic(const History& history, PortFacts& port) {
   for (const Mark& mark : history.marks) {
     if (mark.kind == marks::degraded && mark.port == port.label()) port.degraded = mark.code;
@@ -53,7 +40,7 @@ void recall_traffic(const History& history, PortFacts& port) {
   const auto known = history.known_ports.find(port.label());
   if (known == history.known_ports.end()) return;
   port.echoed = known->second.echoed;
-  port.silent = known->second.silent;
+  port.unused = known->second.silent;
 }
 
 using Past = std::vector<const PassedPort*>;
@@ -77,7 +64,7 @@ std::vector<std::string> add_missing_ports(const Config& config, const History& 
     recall_traffic(history, port);
     place_by_past(passed, past, profile.ports, port);
     const auto replaces_it = [&](const PortFacts& other) {
-      return other.active() && !other.passed_before && !other.incidental && other.fabric == port.fabric &&
+      return other.active() && !other.passed_before && !other.incidental() && other.fabric == port.fabric &&
              (port.use == PortUse::unplaced || other.network == port.network);
     };
 
@@ -96,27 +83,6 @@ void set_bus_order(BusPlaces places) {
   });
   int order = 0;
   for (const auto& [address, port] : places) port->bus_order = order++;
-}
-
-// To the first release, the ports that manage a node's GPU switches were rails, and a site may have counted them.
-void discount_internal_ports(const Past& past, Profile& profile) {
-  if (!profile.expect) return;
-  Expectation& expect = *profile.expect;
-  int internal = 0;
-  int rest = 0;
-  bool counted_before = false;
-  for (std::size_t index = 0; index < profile.ports.size(); ++index) {
-    const PortFacts& port = profile.ports[index];
-    if (port.fabric != expect.fabric || port.ignored) continue;
-    internal += port.use == PortUse::gpu_switch ? 1 : 0;
-    rest += is_internal(port.use) ? 0 : 1;
-    counted_before = counted_before || (port.use == PortUse::gpu_switch && past[index] != nullptr);
-  }
-  rest += static_cast<int>(std::count_if(profile.missing.begin(), profile.missing.end(),
-                                         [&](const PortFacts& port) { return port.fabric == expect.fabric; }));
-  if (expect.ports > rest && expect.ports > internal &&
-      (counted_before || (expect.ports == rest + internal && rest > internal)))
-    expect.ports -= internal;
 }
 
 }  // namespace
@@ -138,7 +104,7 @@ std::optional<std::string> unread_cause(const Inventory& inventory, const Config
 }
 
 Profile make_profile(const Inventory& inventory, const Config& config, const History& history, std::int64_t now) {
-  Profile profile{.expect = config.expect, .told_unclear = history.told_unclear};
+  Profile profile{{.expect = config.expect, .told_unclear = history.told_unclear}};
   Past past;
   for (const Port& port : inventory.ports) {
     PortFacts& facts = profile.ports.emplace_back(facts_of(port));
@@ -161,8 +127,6 @@ Profile make_profile(const Inventory& inventory, const Config& config, const His
   for (std::size_t index = 0; index < missing.size(); ++index)
     places.emplace_back(missing[index], &profile.missing[index]);
   set_bus_order(std::move(places));
-  profile.passed = passed_fabrics(profile);
-  discount_internal_ports(past, profile);
 
   for (const Interface& interface : inventory.interfaces) {
     for (const std::string& address : interface.addresses) {
@@ -175,7 +139,6 @@ Profile make_profile(const Inventory& inventory, const Config& config, const His
     profile.suspected_port = suspicion->port;
   }
   profile.known_firewall = known_firewall(history, now);
-  adopt_network(profile, std::nullopt);
   return profile;
 }
 
@@ -191,15 +154,13 @@ std::optional<BootGrace> boot_grace_of(const Profile& profile, const Config& con
 }
 
 void leave_out_ungranted_fabric(Profile& profile) {
-  bool withholds = false;
-  for (const PortFacts& port : profile.ports) {
-    if (!port.withheld() && !port.incidental && !port.ignored && !port.aside && (port.has_link() || port.passed_before))
+  if (std::ranges::none_of(profile.ports, &PortFacts::withheld)) return;
+  for (const PortView& port : view_of(profile, std::nullopt).ports) {
+    if (!port.withheld() && !port.incidental() && !port.ignored && !port.aside &&
+        (port.has_link() || port.passed_before))
       return;
-    withholds = withholds || port.withheld();
   }
-  if (!withholds) return;
   for (PortFacts& port : profile.ports) port.ignored = port.ignored || port.withheld();
-  profile.passed.clear();
   profile.missing.clear();
   profile.expect.reset();
 }

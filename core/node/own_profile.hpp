@@ -15,7 +15,7 @@ void limit_ports(Inventory& inventory);
 // What could not be read, unless it is only of ports that the site ignores. The node then has no profile.
 std::optional<std::string> unread_cause(const Inventory& inventory, const Config& config);
 
-// Its ports are the inventory's, in the same order. It has adopted its own network.
+// Its ports are the inventory's, in the same order.
 Profile make_profile(const Inventory& inventory, const Config& config, const History& history, std::int64_t now);
 
 std::optional<BootGrace> boot_grace_of(const Profile& profile, const Config& config, const History& history,

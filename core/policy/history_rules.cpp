@@ -5,7 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
-#include "core/decide/networks/job_network.hpp"
+#include "core/decide/networks/views.hpp"
 #include "core/policy/drain_policy.hpp"
 
 namespace fabric_check {
@@ -18,13 +18,12 @@ constexpr std::int64_t week = 7 * day;
 // A port that has not passed for this long, while others did, has been retired.
 constexpr std::int64_t port_lifetime = 30 * day;
 
-void remember_passes(History& history, const NodeSeen& node, const std::vector<std::string>& usable, bool with_peers,
-                     std::int64_t now) {
-  const Profile& profile = node.profile;
+void remember_passes(History& history, const NodeSeen& node, const NodeView& profile,
+                     const std::vector<std::string>& usable, bool with_peers, std::int64_t now) {
   // Without peers, nothing shows that a management NIC is the fabric, or that ports that seem internal are not.
   const auto is_in_doubt = [&](const PortFacts& port) {
     return port.use == PortUse::own_subnet ||
-           (port.incidental && contains(usable, port.label()) && !expects(profile, port.fabric));
+           (port.incidental() && contains(usable, port.label()) && !profile.expects(port.fabric));
   };
   if (usable.empty() || profile.guest ||
       (!with_peers && std::any_of(profile.ports.begin(), profile.ports.end(), is_in_doubt)))
@@ -35,7 +34,7 @@ void remember_passes(History& history, const NodeSeen& node, const std::vector<s
     return past == nullptr || now - past->time > port_lifetime ? nullptr : &(kept[port.label()] = *past);
   };
   for (std::size_t index = 0; index < profile.ports.size(); ++index) {
-    const PortFacts& port = profile.ports[index];
+    const PortView& port = profile.ports[index];
     const std::string address = index < node.inventory.ports.size() ? node.inventory.ports[index].pci_address : "";
     // The first release also took other networks' ports for passed.
     if (port.aside && port.active() && !is_internal(port.use)) continue;
@@ -56,9 +55,9 @@ void remember_passes(History& history, const NodeSeen& node, const std::vector<s
   history.passed = std::move(kept);
 }
 
-void remember_echoes(History& history, const Profile& profile, const Choice& choice,
+void remember_echoes(History& history, const NodeView& profile, const Choice& choice,
                      const std::vector<std::string>& usable) {
-  for (const PortFacts& port : profile.ports) {
+  for (const PortView& port : profile.ports) {
     const bool on_silent_rail = port.counts_for(choice.fabric) && contains(choice.silent_rails, port.position);
     // What keeps one user from a port says nothing of its network.
     const bool denied = port.access && (port.access->fault == AccessFault::cgroup ||
@@ -112,12 +111,11 @@ void remember_verdict(History& history, const Verdict& verdict, int rank, NodeSe
   const Settlement* own = value_of(verdict.nodes, rank);
   const Choice choice = verdict.choice.value_or(Choice{});
   if (verdict.verified() && own != nullptr) {
-    if (verdict.choice) adopt_network(node.profile, choice);
-    if (!choice.detour) remember_passes(history, node, own->usable, with_peers, now);
-    if (with_peers) remember_echoes(history, node.profile, choice, own->usable);
+    const NodeView view = view_of(node.profile, verdict.choice);
+    if (!choice.detour) remember_passes(history, node, view, own->usable, with_peers, now);
+    if (with_peers) remember_echoes(history, view, choice, own->usable);
     if (with_peers)
-      history.told_unclear =
-          node.profile.unclear || (history.told_unclear && (node.profile.guest || choice.fabric == Fabric::tcp));
+      history.told_unclear = view.unclear || (history.told_unclear && (view.guest || choice.fabric == Fabric::tcp));
   }
   const Fault* fault = value_of(verdict.faults, rank);
   const bool clears = verdict.verified() && !choice.detour && fault == nullptr;

@@ -4,7 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/host/host.hpp"
-#include "core/decide/outlines.hpp"
+#include "core/exchange/outlines.hpp"
 #include "core/model/memlock.hpp"
 #include "core/observe/sysfs/locality.hpp"
 #include "core/report/tables.hpp"

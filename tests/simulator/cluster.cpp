@@ -55,12 +55,7 @@ void Cluster::shuffle_cables() {
 
 void Cluster::remember_ports() {
   for (Node& node : nodes) {
-    std::map<Fabric, double> sums;
-    for (PortFacts& port : node.profile.ports) {
-      port.passed_before = port.echoed = true;
-      sums[port.fabric] += port.rate_gbps;
-    }
-    for (const auto& [fabric, gbps] : sums) node.profile.passed.push_back({fabric, gbps});
+    for (PortFacts& port : node.profile.ports) port.passed_before = port.echoed = true;
   }
 }
 

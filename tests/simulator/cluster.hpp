@@ -56,7 +56,7 @@ struct Node {
   std::vector<Cable> cables;  // By port.
   std::vector<Episode> episodes;
   Duration survey_takes{};
-  std::string layout = "usual";  // Empty: it tells none, as a node of the first release.
+  std::string layout = "usual";
 
   std::vector<std::string> addresses;
   std::vector<std::string> filtered_networks;  // It drops TCP that comes in on these.

@@ -49,21 +49,21 @@ Survey NodeMachine::survey(const Plan& plan) {
     if (!vanished || facts.passed_before)
       (vanished ? survey.profile.missing : survey.profile.ports).push_back(std::move(facts));
   }
-  const Fabric fabric = adopt_network(survey.profile, plan.choice);
+  survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
   for (int place = 0; place < std::ssize(cables); ++place) {
-    const PortFacts& facts = survey.profile.ports[place];
-    if (!is_opened(facts, fabric, plan) || !facts.unprobed.empty()) continue;
+    const PortView& facts = survey.view.ports[place];
+    const std::optional<Bench> bench = bench_of(survey.view, facts, plan);
+    if (!bench || !facts.unprobed.empty()) continue;
     auto port = switches_.open(rank_, cables[place], plan.choice);
     CardPort card{place,           facts.fabric, facts.rate_gbps, node_.cables[cables[place]].subnet,
-                  port->address(), facts.mtu,    facts.position};
-    survey.ports.push_back({std::move(card), std::move(port), !facts.ready_for(fabric)});
+                  port->address(), facts.mtu,    facts.position,  *bench};
+    survey.ports.push_back({std::move(card), std::move(port)});
   }
   return survey;
 }
 
 Settlement NodeMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {
-  Profile profile = node_.profile;
-  adopt_network(profile, choice);
+  const NodeView profile = view_of(node_.profile, choice);
   Settlement settlement = plain_settlement(profile, choice, usable.value_or(ready_ports(profile, choice.fabric)));
   const bool other_ports = choice.ports_left_out && choice.fabric != Fabric::tcp;
   if (other_ports || choice.pkey || !choice.network.empty()) {

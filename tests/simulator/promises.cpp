@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/decide/outlines.hpp"
+#include "core/exchange/outlines.hpp"
 #include "tests/simulator/invariants.hpp"
 
 namespace fabric_check::simulator {

@@ -46,7 +46,6 @@ void make_nodes_unlike(Cluster& cluster, Random& random, bool fewer_rails) {
                        .rate_gbps = 25,
                        .mtu = 1024,
                        .gid_kinds = {GidKind::roce_v2_ipv4},
-                       .incidental = true,
                        .use = PortUse::default_route,
                        .network = "management"});
       node.cables.push_back({.rail = management_rail, .lid = rank, .subnet = "10.0.0.0/16"});

@@ -8,7 +8,7 @@ namespace fabric_check {
 namespace {
 
 void judge_hard_limits(const JobNodes& job, Report& report) {
-  for (const auto& [node, ranks] : job.profiles) {
+  for (const auto& [node, ranks] : job.nodes) {
     if (job.fabric == Fabric::tcp || !is_too_low(node.memlock)) continue;
     report.add({.severity = Severity::error,
                 .message = fmt::format("the locked-memory limit is {}, too little to register MPI's buffers",

@@ -8,7 +8,7 @@ namespace fabric_check {
 namespace {
 
 void judge_soft_limits(const JobNodes& job, Report& report) {
-  for (const auto& [node, ranks] : job.profiles) {
+  for (const auto& [node, ranks] : job.nodes) {
     if (job.fabric != Fabric::tcp && is_repairable(node.memlock)) report.add(repaired_memlock(node.memlock), ranks);
   }
 }

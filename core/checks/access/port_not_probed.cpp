@@ -5,7 +5,7 @@ namespace fabric_check {
 namespace {
 
 void judge_unprobed_ports(const JobNodes& job, Report& report) {
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     if (port.unprobed.empty()) return;
     report.add({.severity = Severity::note,
                 .port = port.label(),

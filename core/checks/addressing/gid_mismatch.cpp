@@ -12,10 +12,10 @@ namespace {
 void judge_gid_kinds(const JobNodes& job, Report& report) {
   if (!traits_of(job.fabric).has_gid_kinds) return;
   std::map<int, Tally<GidKind>> best_kinds;  // By position.
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     if (!port.gid_kinds.empty()) best_kinds[port.position].add(port.gid_kinds.back(), ranks);
   });
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     if (port.gid_kinds.empty() || port.gid_kinds.back() == best_kinds[port.position].usual()) return;
     const std::string usual{name_of(best_kinds[port.position].usual())};
     const std::string own{name_of(port.gid_kinds.back())};

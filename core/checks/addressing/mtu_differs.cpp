@@ -9,10 +9,10 @@ namespace {
 
 void judge_mtus(const JobNodes& job, Report& report) {
   // InfiniBand takes the MTU of each path, and older cards have a smaller one.
-  const PortNorm mtus{job, &PortFacts::mtu,
+  const PortNorm mtus{job, &PortView::mtu,
                       traits_of(job.fabric).has_subnet_manager() ? Among::one_model : Among::all_models};
-  for (const auto& [node, ranks] : job.profiles) {
-    for (const PortFacts& port : node.ports) {
+  for (const auto& [node, ranks] : job.nodes) {
+    for (const PortView& port : node.ports) {
       const int usual = mtus.usual_for(node, port);
       if (usual == 0 || port.mtu == usual) continue;
       report.add({.port = port.label(),

@@ -13,12 +13,12 @@ void judge_partitions(const JobNodes& job, Report& report) {
   if (!traits_of(job.fabric).has_subnet_manager()) return;
   std::map<int, Tally<std::uint16_t>> by_rail;
   std::map<int, RankSet> limited;
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     if (port.pkeys.empty()) return;
     by_rail[port.position].add(partition_of(port.own_pkey()), ranks);
     if ((port.own_pkey() & full_member) == 0) limited[port.position].merge(ranks);
   });
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     if (port.pkeys.empty()) return;
     const std::uint16_t own = port.own_pkey();
     const Tally<std::uint16_t>& partitions = by_rail[port.position];

@@ -9,10 +9,10 @@ namespace {
 
 void judge_firmware(const JobNodes& job, Report& report) {
   std::map<std::string, Tally<std::string>> by_model;
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     if (!port.firmware.empty()) by_model[port.model].add(port.firmware, ranks);
   });
-  job.for_each_ready_port([&](const PortFacts& port, const RankSet& ranks) {
+  job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     const std::string usual = by_model[port.model].usual();
     if (port.firmware.empty() || port.firmware == usual) return;
     report.add({.severity = Severity::note,

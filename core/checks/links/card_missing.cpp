@@ -16,17 +16,17 @@ constexpr std::size_t least_rails_to_compare = 4;
 // Machines are built with 8, 16 or 32.
 constexpr std::size_t least_rails_to_guess = 8;
 
-std::vector<std::string> rail_labels(const Profile& node, Fabric fabric) {
+std::vector<std::string> rail_labels(const NodeView& node, Fabric fabric) {
   std::vector<std::string> labels;
-  for (const PortFacts& port : node.ports) {
+  for (const PortView& port : node.ports) {
     if (port.fabric == fabric && !port.aside) labels.push_back(port.label());
   }
   return labels;
 }
 
-std::string rail_model(const Profile& node, Fabric fabric) {
-  const auto found = std::find_if(node.ports.begin(), node.ports.end(),
-                                  [&](const PortFacts& port) { return port.counts_for(fabric); });
+std::string rail_model(const NodeView& node, Fabric fabric) {
+  const auto found =
+      std::find_if(node.ports.begin(), node.ports.end(), [&](const PortView& port) { return port.counts_for(fabric); });
   return found == node.ports.end() ? "" : found->model;
 }
 
@@ -49,15 +49,15 @@ std::string lacking_label(const std::vector<std::string>& own, std::vector<std::
 
 void judge_missing_cards(const JobNodes& job, Report& report) {
   std::map<std::string, Tally<std::pair<std::size_t, std::vector<std::string>>>> by_model;
-  for (const auto& [node, ranks] : job.profiles) {
+  for (const auto& [node, ranks] : job.nodes) {
     const std::vector<std::string> labels = rail_labels(node, job.fabric);
     by_model[rail_model(node, job.fabric)].add({labels.size(), labels}, ranks);
   }
-  for (const auto& [node, ranks] : job.profiles) {
+  for (const auto& [node, ranks] : job.nodes) {
     if (ready_ports(node, job.fabric).empty()) continue;
     const std::vector<std::string> own = rail_labels(node, job.fabric);
     bool remembered = false;
-    for (const PortFacts& port : node.missing) {
+    for (const PortView& port : node.missing) {
       if (!port.counts_for(job.fabric)) continue;
       remembered = true;
       const Finding gone = missing_card(Severity::warning, port.label(),
@@ -76,7 +76,7 @@ void judge_missing_cards(const JobNodes& job, Report& report) {
                        fmt::format("has {} {} ports; like nodes have {}", own.size(), name_of(job.fabric), usual),
                        own.size()),
           ranks);
-    } else if (ranks_in(job.profiles).size() == 1 && own.size() + 1 >= least_rails_to_guess &&
+    } else if (ranks_in(job.nodes).size() == 1 && own.size() + 1 >= least_rails_to_guess &&
                std::has_single_bit(own.size() + 1)) {
       report.add(missing_card(Severity::note, "",
                               fmt::format("has {} like {} ports; such a machine usually has {}", own.size(),

@@ -10,11 +10,11 @@ namespace {
 void judge_port_count(const Shortfall& shortfall, Report& report) {
   if (shortfall.lack != Lack::expected_ports) return;
   std::vector<std::string> active;
-  for (const PortFacts& port : shortfall.node.ports) {
+  for (const PortView& port : shortfall.node.ports) {
     if (port.counts_for(shortfall.fabric) && port.active()) active.push_back(port.label());
   }
   std::vector<std::string> down;
-  for (const PortFacts* port : shortfall.ports) down.push_back(port->label());
+  for (const PortView* port : shortfall.ports) down.push_back(port->label());
   const int wanted = shortfall.node.expect.value().ports;
   const Finding finding{
       .severity = Severity::error,

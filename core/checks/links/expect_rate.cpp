@@ -8,15 +8,15 @@
 namespace fabric_check {
 namespace {
 
-bool faster_port_may_come(const Profile& node, Fabric fabric) {
-  const auto is_waiting = [&](const PortFacts& port) { return port.counts_for(fabric) && !port.active(); };
+bool faster_port_may_come(const NodeView& node, Fabric fabric) {
+  const auto is_waiting = [&](const PortView& port) { return port.counts_for(fabric) && !port.active(); };
   return may_be_training(node, fabric) && std::any_of(node.ports.begin(), node.ports.end(), is_waiting);
 }
 
 void judge_expected_rate(const Shortfall& shortfall, Report& report) {
   if (shortfall.lack != Lack::expected_rate) return;
   const double least = shortfall.node.expect.value().min_rate_gbps;
-  for (const PortFacts* port : shortfall.ports) {
+  for (const PortView* port : shortfall.ports) {
     const Finding finding{
         .severity = Severity::error,
         .port = port->label(),

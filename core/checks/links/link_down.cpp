@@ -13,8 +13,8 @@ void judge_down_ports(const Shortfall& shortfall, Report& report) {
   if (shortfall.lack != Lack::spare_ports && shortfall.lack != Lack::needed_ports) return;
   // If another port has a link, the node may only be waiting for a subnet manager.
   const bool another_has_link = std::any_of(shortfall.ports.begin(), shortfall.ports.end(),
-                                            [](const PortFacts* port) { return port->has_link(); });
-  for (const PortFacts* port : shortfall.ports) {
+                                            [](const PortView* port) { return port->has_link(); });
+  for (const PortView* port : shortfall.ports) {
     if (port->has_link()) continue;
     const bool was_in_use = port->passed_before || (port->was_cabled && shortfall.peers_have_more);
     if (shortfall.lack == Lack::spare_ports && was_in_use && !may_be_training(shortfall.node, *port)) {
@@ -32,10 +32,10 @@ void judge_down_ports(const Shortfall& shortfall, Report& report) {
 }
 
 // Spare ports come in numbers, or beside a port that is in use.
-bool is_odd_one_out(const Profile& node, const PortFacts& port) {
+bool is_odd_one_out(const NodeView& node, const PortView& port) {
   constexpr int least_siblings = 3;
   int active = 0;
-  for (const PortFacts& other : node.ports) {
+  for (const PortView& other : node.ports) {
     if (&other == &port || other.fabric != port.fabric || other.model != port.model || is_internal(other.use)) continue;
     if (!other.active() || other.device == port.device) return false;
     ++active;
@@ -45,8 +45,8 @@ bool is_odd_one_out(const Profile& node, const PortFacts& port) {
 
 // Those that no job needs, or that nothing shows to be more than a spare.
 void judge_idle_ports(const JobNodes& job, Report& report) {
-  for (const auto& [node, ranks] : job.profiles) {
-    for (const PortFacts& port : node.ports) {
+  for (const auto& [node, ranks] : job.nodes) {
+    for (const PortView& port : node.ports) {
       if (port.state != PortState::down || port.ignored || is_internal(port.use)) continue;
       if (!port.was_cabled && !port.passed_before && !is_odd_one_out(node, port)) continue;
       const auto names_it = [&](const Finding& finding) { return contains(split(finding.port, ','), port.label()); };
@@ -57,7 +57,7 @@ void judge_idle_ports(const JobNodes& job, Report& report) {
 
 }  // namespace
 
-Finding down_port(const PortFacts& port, Severity severity) {
+Finding down_port(const PortView& port, Severity severity) {
   const std::string state = port.physical_state.empty() ? "Down" : "Down (" + port.physical_state + ")";
   return checks::link_down.finding({.severity = severity,
                                     .port = port.label(),

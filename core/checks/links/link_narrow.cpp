@@ -9,7 +9,7 @@ namespace {
 void judge_widths(const JobNodes& job, Report& report) {
   for (const SlowPort& slow : slow_ports(job)) {
     if (!slow.is_narrow()) continue;
-    const PortFacts& port = *slow.port;
+    const PortView& port = *slow.port;
     const Finding finding{.port = port.label(),
                           .message = fmt::format("{} runs on {} of its peers' {} lanes, at {:g} Gb/s", port.label(),
                                                  port.width, slow.usual_width, port.rate_gbps),

@@ -11,7 +11,7 @@ namespace {
 void judge_rates(const JobNodes& job, Report& report) {
   for (const SlowPort& slow : slow_ports(job)) {
     if (slow.is_narrow()) continue;
-    const PortFacts& port = *slow.port;
+    const PortView& port = *slow.port;
     const double expected = std::max(slow.usual_gbps, port.earlier_rate_gbps);
     report.add({.port = port.label(),
                 .message = fmt::format("{} runs at {:g} Gb/s; {} at {:g}", port.label(), port.rate_gbps,

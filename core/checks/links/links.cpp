@@ -7,11 +7,11 @@
 
 namespace fabric_check {
 
-bool may_be_training(const Profile& node, const PortFacts& port) {
+bool may_be_training(const NodeView& node, const PortView& port) {
   return node.boot_grace && !node.boot_grace->lost_ports.contains(port.label());
 }
 
-bool may_be_training(const Profile& node, Fabric fabric) {
+bool may_be_training(const NodeView& node, Fabric fabric) {
   if (!node.boot_grace) return false;
   const auto& lost = node.boot_grace->lost_ports;
   return std::none_of(lost.begin(), lost.end(), [&](const auto& port) { return port.second == fabric; });
@@ -39,11 +39,11 @@ double recent_increase(const std::vector<CounterEvent>& events, std::string_view
 }
 
 std::vector<SlowPort> slow_ports(const JobNodes& job) {
-  const PortNorm rates{job, &PortFacts::rate_gbps, Among::one_model};
-  const PortNorm widths{job, &PortFacts::width, Among::one_model};
+  const PortNorm rates{job, &PortView::rate_gbps, Among::one_model};
+  const PortNorm widths{job, &PortView::width, Among::one_model};
   std::vector<SlowPort> slow;
-  for (const auto& [node, ranks] : job.profiles) {
-    for (const PortFacts& port : node.ports) {
+  for (const auto& [node, ranks] : job.nodes) {
+    for (const PortView& port : node.ports) {
       const double usual = rates.usual_for(node, port);
       if (usual > 0 && port.rate_gbps < std::max(usual, port.earlier_rate_gbps))
         slow.push_back({&port, ranks, usual, widths.usual_for(node, port)});

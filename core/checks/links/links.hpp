@@ -7,15 +7,17 @@
 namespace fabric_check {
 
 // link-down, for a caller that has no Shortfall.
-Finding down_port(const PortFacts& port, Severity severity);
-Finding degraded_rail(const PortFacts& port);
+Finding down_port(const PortView& port, Severity severity);
+Finding degraded_rail(const PortView& port);
+// It has the code that the port was lost with.
+Finding benched_rail(const PortView& port);
 // The wording of port-init.
-Finding port_without_manager(const PortFacts& port, Severity severity);
+Finding port_without_manager(const PortView& port, Severity severity);
 
 // Within `boot_grace`, unless it has been Active since the boot.
-bool may_be_training(const Profile& node, const PortFacts& port);
+bool may_be_training(const NodeView& node, const PortView& port);
 // For a finding about all ports of a kind, some of which may have no device yet.
-bool may_be_training(const Profile& node, Fabric fabric);
+bool may_be_training(const NodeView& node, Fabric fabric);
 // It refuses the job all the same, and drains nothing.
 void report_training(Finding finding, Report& report);
 
@@ -43,7 +45,7 @@ double recent_increase(const std::vector<CounterEvent>& events, std::string_view
 
 // A port that runs below its peers' rate, or its own earlier one.
 struct SlowPort {
-  const PortFacts* port = nullptr;
+  const PortView* port = nullptr;
   RankSet ranks;
   double usual_gbps = 0;
   int usual_width = 0;

@@ -7,7 +7,7 @@ namespace {
 
 void judge_subnet_manager(const Shortfall& shortfall, Report& report) {
   if (shortfall.lack != Lack::needed_ports || shortfall.peers_active) return;
-  for (const PortFacts* port : shortfall.ports) {
+  for (const PortView* port : shortfall.ports) {
     if (!port->has_link()) continue;
     Finding finding = port_without_manager(*port, Severity::error);
     finding.remedy = "most nodes are affected, so check that a subnet manager is running (sminfo)";

@@ -9,7 +9,7 @@ namespace {
 void judge_waiting_ports(const Shortfall& shortfall, Report& report) {
   const bool needed = shortfall.lack == Lack::needed_ports && shortfall.peers_active;
   if (!needed && shortfall.lack != Lack::spare_ports) return;
-  for (const PortFacts* port : shortfall.ports) {
+  for (const PortView* port : shortfall.ports) {
     if (!port->has_link()) continue;
     if (!needed && port->passed_before && shortfall.peers_have_more && !may_be_training(shortfall.node, *port)) {
       report.blame(port_without_manager(*port, Severity::warning), shortfall.ranks);
@@ -25,7 +25,7 @@ void judge_waiting_ports(const Shortfall& shortfall, Report& report) {
 
 }  // namespace
 
-Finding port_without_manager(const PortFacts& port, Severity severity) {
+Finding port_without_manager(const PortView& port, Severity severity) {
   const char* state = port.state == PortState::init ? "Init" : "Armed";
   return {.severity = severity,
           .port = port.label(),

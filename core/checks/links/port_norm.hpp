@@ -18,19 +18,19 @@ template <typename Value>
 class PortNorm {
  public:
   PortNorm(const JobNodes& job, Value PortFacts::*field, Among among) : job_(job), field_(field), among_(among) {
-    for (const auto& [node, ranks] : job.profiles) {
-      for (const PortFacts& port : node.ports) {
+    for (const auto& [node, ranks] : job.nodes) {
+      for (const PortView& port : node.ports) {
         if (!counts(port)) continue;
-        const std::vector<const PortFacts*> likes = likes_of(node, port);
+        const std::vector<const PortView*> likes = likes_of(node, port);
         by_place_[place_of(likes, port)].add(port.*field, ranks);
         overall_[model_of(port)].add(port.*field, ranks);
       }
     }
   }
 
-  [[nodiscard]] Value usual_for(const Profile& node, const PortFacts& port) const {
+  [[nodiscard]] Value usual_for(const NodeView& node, const PortView& port) const {
     if (!counts(port)) return {};
-    const std::vector<const PortFacts*> likes = likes_of(node, port);
+    const std::vector<const PortView*> likes = likes_of(node, port);
     const Tally<Value>& peers = by_place_.at(place_of(likes, port));
     if (peers.total() > 1) return peers.usual();
     if (overall_.at(model_of(port)).total() > std::ssize(likes)) return overall_.at(model_of(port)).usual();
@@ -43,25 +43,25 @@ class PortNorm {
  private:
   using Place = std::tuple<std::string, std::size_t, std::size_t>;
 
-  [[nodiscard]] bool counts(const PortFacts& port) const {
-    return port.ready_for(job_.fabric) && !port.incidental && port.*field_ != Value{};
+  [[nodiscard]] bool counts(const PortView& port) const {
+    return port.ready_for(job_.fabric) && !port.incidental() && port.*field_ != Value{};
   }
-  [[nodiscard]] std::string model_of(const PortFacts& port) const {
+  [[nodiscard]] std::string model_of(const PortView& port) const {
     return among_ == Among::one_model ? port.model : "";
   }
 
   // The best first.
-  [[nodiscard]] std::vector<const PortFacts*> likes_of(const Profile& node, const PortFacts& port) const {
-    std::vector<const PortFacts*> likes;
-    for (const PortFacts& other : node.ports) {
+  [[nodiscard]] std::vector<const PortView*> likes_of(const NodeView& node, const PortView& port) const {
+    std::vector<const PortView*> likes;
+    for (const PortView& other : node.ports) {
       if (counts(other) && model_of(other) == model_of(port)) likes.push_back(&other);
     }
     std::stable_sort(likes.begin(), likes.end(),
-                     [&](const PortFacts* a, const PortFacts* b) { return a->*field_ > b->*field_; });
+                     [&](const PortView* a, const PortView* b) { return a->*field_ > b->*field_; });
     return likes;
   }
 
-  [[nodiscard]] Place place_of(const std::vector<const PortFacts*>& likes, const PortFacts& port) const {
+  [[nodiscard]] Place place_of(const std::vector<const PortView*>& likes, const PortView& port) const {
     return {model_of(port), likes.size(), std::find(likes.begin(), likes.end(), &port) - likes.begin()};
   }
 

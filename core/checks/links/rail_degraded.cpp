@@ -1,11 +1,11 @@
-// A rail was lost in an earlier check. Only a node that is checked alone says so: a job tries the rail afresh.
+// A rail was lost in an earlier check. A node that is checked alone says so, and a job hears the code of the loss.
 #include <fmt/format.h>
 
 #include "core/checks/links/links.hpp"
 
 namespace fabric_check {
 
-Finding degraded_rail(const PortFacts& port) {
+Finding degraded_rail(const PortView& port) {
   return checks::rail_degraded.finding(
       {.port = port.label(),
        .message = fmt::format("{} is degraded: it was lost with {}, and no traffic has passed on it since",
@@ -13,6 +13,15 @@ Finding degraded_rail(const PortFacts& port) {
        .observed = port.degraded,
        .expected = "an echo",
        .remedy = "repair it; then 'fabric-check test' or the next job clears this"});
+}
+
+Finding benched_rail(const PortView& port) {
+  return {.code = port.degraded,
+          .port = port.label(),
+          .message = port.label() + " is Active, but has passed no RDMA since an earlier check lost it",
+          .observed = "no echo",
+          .expected = "an echo at full MTU",
+          .remedy = fmt::format("check its {}", traits_of(port.fabric).path_parts)};
 }
 
 constinit const Check checks::rail_degraded{.code = "rail-degraded", .raises = Raises::nothing};

@@ -10,10 +10,10 @@ namespace {
 
 void judge_doubts(const JobNodes& job, Report& report) {
   if (job.fabric == Fabric::tcp) return;
-  const auto is_own_subnet = [](const PortFacts& port) {
+  const auto is_own_subnet = [](const PortView& port) {
     return port.use == PortUse::own_subnet && port.aside && !port.ignored;
   };
-  for (const auto& [node, ranks] : job.profiles) {
+  for (const auto& [node, ranks] : job.nodes) {
     const bool has_own_subnet = std::any_of(node.ports.begin(), node.ports.end(), is_own_subnet);
     if (!node.unclear && !has_own_subnet) continue;
     report.add(

@@ -9,12 +9,18 @@
 namespace fabric_check {
 namespace {
 
-bool has_better_network(const Profile& node, Fabric fabric) {
+bool shows_link(const NodeView& node, Fabric fabric) {
+  return std::ranges::any_of(node.ports, [&](const PortView& port) {
+    return port.counts_for(fabric) && port.has_link() && !port.incidental();
+  });
+}
+
+bool has_better_network(const NodeView& node, Fabric fabric) {
   double used = 0;
   std::map<std::string, double> others;
-  for (const PortFacts& port : node.ports) {
-    if (port.counts_for(fabric) && !port.incidental) used += port.full_rate_gbps;
-    if (!port.counts_for(fabric) && port.active() && !port.incidental && !port.silent && !port.ignored)
+  for (const PortView& port : node.ports) {
+    if (port.counts_for(fabric) && !port.incidental()) used += port.full_rate_gbps;
+    if (!port.counts_for(fabric) && port.active() && !port.incidental() && !port.unused && !port.ignored)
       others[port.network] += port.rate_gbps;
     if (port.counts_for(fabric) && port.use == PortUse::own_subnet) return false;
   }
@@ -23,8 +29,8 @@ bool has_better_network(const Profile& node, Fabric fabric) {
 }
 
 void judge_common_network(const JobNodes& job, Report& report) {
-  const RankSet guests = ranks_where(
-      job.profiles, [&](const Profile& node) { return node.guest && has_better_network(node, job.fabric); });
+  const RankSet guests =
+      ranks_where(job.nodes, [&](const NodeView& node) { return node.guest && has_better_network(node, job.fabric); });
   if (guests.empty()) return;
   report.add(
       {.message = fmt::format("lacks the network that other nodes use for jobs, so this job is on a lesser one ({})",
@@ -32,27 +38,27 @@ void judge_common_network(const JobNodes& job, Report& report) {
        .observed = "another network",
        .expected = "the other nodes' own",
        .remedy = "for the best network, choose nodes of one kind with --constraint or --partition"},
-      ranks_in(job.profiles).without(guests));
+      ranks_in(job.nodes).without(guests));
 }
 
 void judge_common_fabric(const JobNodes& job, Report& report) {
   if (job.asked) return;
   if (job.fabric != Fabric::tcp) return judge_common_network(job, report);
-  if (!ranks_where(job.profiles, [](const Profile& node) { return expects(node, Fabric::tcp); }).empty()) return;
+  if (!ranks_where(job.nodes, [](const NodeView& node) { return node.expects(Fabric::tcp); }).empty()) return;
   for (const Fabric kind : rdma_fabrics) {
-    const auto rests = [&](const PortFacts& port) { return port.fabric == kind && port.silent; };
-    if (!ranks_where(job.profiles, [&](const Profile& node) {
+    const auto rests = [&](const PortView& port) { return port.fabric == kind && port.unused; };
+    if (!ranks_where(job.nodes, [&](const NodeView& node) {
            return std::any_of(node.ports.begin(), node.ports.end(), rests);
          }).empty())
       continue;
-    const RankSet having = ranks_where(job.profiles, [&](const Profile& node) { return shows_link(node, kind); });
+    const RankSet having = ranks_where(job.nodes, [&](const NodeView& node) { return shows_link(node, kind); });
     if (having.empty()) continue;
     report.add(
         {.message = fmt::format("has no {} link while other nodes do, so the job's fabric is TCP", name_of(kind)),
          .observed = "tcp",
          .expected = std::string{name_of(kind)},
          .remedy = "for RDMA, choose nodes of one kind with --constraint or --partition"},
-        ranks_in(job.profiles).without(having));
+        ranks_in(job.nodes).without(having));
   }
 }
 

@@ -50,7 +50,7 @@ inline std::string cut_pairs_message(const EchoLosses& losses, const char* reply
 }
 
 inline Severity severity_of(const DeadPort& dead) {
-  return dead.fatal ? Severity::error : warning_if(!dead.port->incidental);
+  return dead.fatal ? Severity::error : warning_if(!dead.port->incidental());
 }
 
 inline void report_dead_port(const DeadPort& dead, const Finding& finding, Report& report) {

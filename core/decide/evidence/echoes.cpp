@@ -29,7 +29,7 @@ class Echoes {
   explicit Echoes(const Evidence& evidence) : evidence_(evidence) {
     for (const Link& link : evidence.links) {
       const EdgeResult& result = *link.result;
-      if (result.fabric != evidence.fabric) continue;
+      if (!evidence.view.has_echoes(result)) continue;
       links_.push_back(link);
       outage_ = outage_ || result.all_fell_silent;
       routed_ = routed_ || result.routed;
@@ -41,7 +41,7 @@ class Echoes {
   void assess(Assessment& assessment) {
     assessment.lossy.merge(losses_.lossy);
     if (losses_.lossy.empty()) return;
-    const Grouped<Finding> mismatches = addressing_mismatches(evidence_.round.summary.profiles, evidence_.fabric);
+    const Grouped<Finding> mismatches = addressing_mismatches(evidence_.view.nodes, evidence_.fabric);
     merge_into(assessment.findings, mismatches);
     misconfigured_ = ranks_in(mismatches);
 
@@ -81,14 +81,14 @@ class Echoes {
 
   // Which of its rails it has was then chosen by the job's request, and may not match another node's.
   [[nodiscard]] bool has_withheld_ports(int node) const {
-    const auto& ports = evidence_.profiles[node]->ports;
+    const auto& ports = evidence_.nodes[node]->ports;
     return std::any_of(ports.begin(), ports.end(),
-                       [&](const PortFacts& port) { return port.counts_for(evidence_.fabric) && port.withheld(); });
+                       [&](const PortView& port) { return port.counts_for(evidence_.fabric) && port.withheld(); });
   }
 
   [[nodiscard]] bool has_shared_bond(int node) const {
-    const auto& ports = evidence_.profiles[node]->ports;
-    return std::any_of(ports.begin(), ports.end(), [&](const PortFacts& port) {
+    const auto& ports = evidence_.nodes[node]->ports;
+    return std::any_of(ports.begin(), ports.end(), [&](const PortView& port) {
       return port.counts_for(evidence_.fabric) && port.use == PortUse::shared_bond;
     });
   }
@@ -96,8 +96,8 @@ class Echoes {
   // A node that lacks a rail itself cannot speak against another's port.
   [[nodiscard]] bool is_sound(int node) const {
     if (records_.at(node).dead() != 0 || has_withheld_ports(node)) return false;
-    const auto& ports = evidence_.profiles[node]->ports;
-    return std::none_of(ports.begin(), ports.end(), [&](const PortFacts& port) {
+    const auto& ports = evidence_.nodes[node]->ports;
+    return std::none_of(ports.begin(), ports.end(), [&](const PortView& port) {
       return port.counts_for(evidence_.fabric) && !port.ready_for(evidence_.fabric) && port.passed_before;
     });
   }
@@ -122,7 +122,7 @@ class Echoes {
 
   void find_dead_ports(int node, bool blamed) {
     const EchoRecord& own = records_.at(node);
-    const Profile& profile = *evidence_.profiles[node];
+    const NodeView& profile = *evidence_.nodes[node];
     // With no partner that has a port to match, the silence is the partners' doing, and is reported there.
     if (own.dead() == 0 || (!blamed && partners_with_as_many_ports(node).empty())) return;
     const bool apart = own.subnet_mates.empty() && !routed_;
@@ -133,7 +133,7 @@ class Echoes {
     }
     if (apart) losses_.apart.push_back({node, own.partners});
 
-    const bool breaks_expect = expects(profile, evidence_.fabric) && std::popcount(own.passed) < profile.expect->ports;
+    const bool breaks_expect = profile.expects(evidence_.fabric) && std::popcount(own.passed) < profile.expect->ports;
     const bool fatal = own.passed == 0 || breaks_expect;
     // Each of these gives silence with every port in working order.
     const bool explained =
@@ -170,7 +170,7 @@ class Echoes {
 
   void find_partial_losses() {
     for (const auto& [node, own] : records_) {
-      const std::vector<PortFacts>& ports = evidence_.profiles[node]->ports;
+      const std::vector<PortView>& ports = evidence_.nodes[node]->ports;
       for (std::size_t index = 0; index < ports.size(); ++index) {
         if ((own.lost_once & port_bit(index)) != 0) losses_.partly_lost.emplace_back(node, &ports[index]);
       }

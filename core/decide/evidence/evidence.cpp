@@ -6,13 +6,18 @@
 
 namespace fabric_check {
 
-Evidence::Evidence(const Job& checked, const Round& finished, const Choice& choice)
-    : job(checked), round(finished), fabric(choice.fabric), asked(choice.asked), profiles(job.hosts.size()) {
+Evidence::Evidence(const Job& checked, const RoundView& finished, const Choice& choice)
+    : job(checked),
+      view(finished),
+      round(*view.round),
+      fabric(choice.fabric),
+      asked(choice.asked),
+      nodes(job.hosts.size()) {
   const RankSet members = round.plan.nodes.within(RankSet::all(job.size()));
-  for (const auto& [profile, ranks] : round.summary.profiles) {
-    for (const int rank : ranks.within(members).list()) profiles[rank] = &profile;
+  for (const auto& [node, ranks] : view.nodes) {
+    for (const int rank : ranks.within(members).list()) nodes[rank] = &node;
   }
-  std::vector<std::vector<const EdgeResult*>> results(profiles.size());
+  std::vector<std::vector<const EdgeResult*>> results(nodes.size());
   for (const auto& [result, ranks] : round.summary.edges) {
     for (const int rank : ranks.within(members).list()) results[rank].push_back(&result);
   }
@@ -20,7 +25,7 @@ Evidence::Evidence(const Job& checked, const Round& finished, const Choice& choi
   for (const int rank : members.list()) {
     const std::vector<int> targets = topology.targets(rank);
     for (auto target = targets.begin(); target != targets.end(); ++target) {
-      if (!profiles[rank] || !profiles[*target] || std::find(targets.begin(), target, *target) != target) continue;
+      if (!nodes[rank] || !nodes[*target] || std::find(targets.begin(), target, *target) != target) continue;
       const auto found = std::find_if(results[rank].begin(), results[rank].end(), [&](const EdgeResult* result) {
         return result->slot == target - targets.begin();
       });

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/checks/assessment.hpp"
-#include "core/model/round.hpp"
+#include "core/decide/networks/views.hpp"
 
 namespace fabric_check {
 
@@ -13,18 +13,19 @@ struct Link {
   const EdgeResult* result = nullptr;
 };
 
-// A round laid out by node. It points into the round.
+// A round laid out by node. It points into the view and its round.
 struct Evidence {
   const Job& job;
+  const RoundView& view;
   const Round& round;
   Fabric fabric;
-  bool asked;                            // The job has named that fabric.
-  std::vector<const Profile*> profiles;  // By rank; null for a silent node.
+  bool asked;                          // The job has named that fabric.
+  std::vector<const NodeView*> nodes;  // By rank; null for a silent node.
   std::vector<Link> links;
   RankSet unfinished;   // Nodes that did not report on one of their targets.
   RankSet still_tried;  // Nodes that were being probed, and of which no probe came to an end.
 
-  Evidence(const Job& checked, const Round& finished, const Choice& choice);
+  Evidence(const Job& checked, const RoundView& finished, const Choice& choice);
 };
 
 // Each runs the checks of one kind of fact.

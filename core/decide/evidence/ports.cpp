@@ -9,44 +9,44 @@
 namespace fabric_check {
 namespace {
 
-using PortList = std::vector<const PortFacts*>;
+using PortList = std::vector<const PortView*>;
 
-PortList ports_where(const Profile& profile, Fabric fabric, const auto& holds) {
+PortList ports_where(const NodeView& profile, Fabric fabric, const auto& holds) {
   PortList ports;
-  for (const PortFacts& port : profile.ports) {
+  for (const PortView& port : profile.ports) {
     if (port.counts_for(fabric) && holds(port)) ports.push_back(&port);
   }
   return ports;
 }
 
-PortList active_ports(const Profile& profile, Fabric fabric) {
-  return ports_where(profile, fabric, [](const PortFacts& port) { return port.active(); });
+PortList active_ports(const NodeView& profile, Fabric fabric) {
+  return ports_where(profile, fabric, [](const PortView& port) { return port.active(); });
 }
 
 // The ports that ought to be Active and are not: those with a link or a past, else any that could be meant.
-PortList missed_ports(const Profile& profile, Fabric fabric, bool short_of_ports) {
+PortList missed_ports(const NodeView& profile, Fabric fabric, bool short_of_ports) {
   PortList known = ports_where(
-      profile, fabric, [](const PortFacts& port) { return !port.active() && (port.has_link() || port.passed_before); });
-  const auto is_gone = [&](const PortFacts& port) { return port.counts_for(fabric); };
+      profile, fabric, [](const PortView& port) { return !port.active() && (port.has_link() || port.passed_before); });
+  const auto is_gone = [&](const PortView& port) { return port.counts_for(fabric); };
   if (!known.empty() || !short_of_ports || std::any_of(profile.missing.begin(), profile.missing.end(), is_gone))
     return known;
-  known = ports_where(profile, fabric, [](const PortFacts& port) { return port.was_cabled; });
-  return known.empty() ? ports_where(profile, fabric, [](const PortFacts& port) { return !port.active(); }) : known;
+  known = ports_where(profile, fabric, [](const PortView& port) { return port.was_cabled; });
+  return known.empty() ? ports_where(profile, fabric, [](const PortView& port) { return !port.active(); }) : known;
 }
 
 // Nodes are alike if they have as many ports of the same model on the job's network.
-std::pair<std::string, std::size_t> shape_of(const Profile& profile, Fabric fabric) {
-  const PortList ports = ports_where(profile, fabric, [](const PortFacts& /*any*/) { return true; });
+std::pair<std::string, std::size_t> shape_of(const NodeView& profile, Fabric fabric) {
+  const PortList ports = ports_where(profile, fabric, [](const PortView& /*any*/) { return true; });
   return {ports.empty() ? "" : ports.front()->model, ports.size()};
 }
 
 bool any_in_state(const PortList& ports, PortState state) {
-  return std::any_of(ports.begin(), ports.end(), [&](const PortFacts* port) { return port->state == state; });
+  return std::any_of(ports.begin(), ports.end(), [&](const PortView* port) { return port->state == state; });
 }
 
 class NodePorts {
  public:
-  NodePorts(const Evidence& evidence, const Group<Profile>& nodes, Assessment& assessment)
+  NodePorts(const Evidence& evidence, const Group<NodeView>& nodes, Assessment& assessment)
       : evidence_(evidence), node_(nodes.value), ranks_(nodes.ranks), assessment_(assessment) {}
 
   // `usual_ports` is how many most of the job's like nodes have Active.
@@ -68,11 +68,11 @@ class NodePorts {
     if (active < wanted) {
       const PortList missed = missed_ports(node_, fabric, true);
       const bool all_down = std::all_of(missed.begin(), missed.end(),
-                                        [](const PortFacts* port) { return port->state == PortState::down; });
+                                        [](const PortView* port) { return port->state == PortState::down; });
       judge(all_down ? Lack::expected_ports : Lack::needed_ports, fabric, missed, wanted);
       return true;
     }
-    const PortList slow = ports_where(node_, fabric, [&](const PortFacts& port) {
+    const PortList slow = ports_where(node_, fabric, [&](const PortView& port) {
       return port.active() && port.rate_gbps > 0 && port.rate_gbps < expect.min_rate_gbps;
     });
     if (active - slow.size() >= wanted) return false;
@@ -82,10 +82,10 @@ class NodePorts {
 
   void assess_access(Fabric fabric) {
     const bool another_remains = !ready_ports(node_, fabric).empty();
-    for (const PortFacts* port : active_ports(node_, fabric)) {
+    for (const PortView* port : active_ports(node_, fabric)) {
       if (!port->access) continue;
-      const bool harmless = another_remains && ((port->incidental && !expects(node_, fabric)) || port->withheld());
-      const bool needed = port->passed_before || expects(node_, fabric);
+      const bool harmless = another_remains && ((port->incidental() && !node_.expects(fabric)) || port->withheld());
+      const bool needed = port->passed_before || node_.expects(fabric);
       const Denial denial{node_,         ranks_,   *port,
                           *port->access, harmless, !harmless && needed && port->access->everybody};
       run_checks(&Check::on_denial, denial, ranks_, assessment_);
@@ -95,8 +95,8 @@ class NodePorts {
  private:
   // A node checked alone has no peers to ask, and what it shows is then never enough to drain it.
   [[nodiscard]] bool peers_have(Fabric fabric, std::size_t ports) const {
-    const Grouped<Profile>& profiles = evidence_.round.summary.profiles;
-    const auto has_enough = [&](const Profile& peer) { return active_ports(peer, fabric).size() >= ports; };
+    const Grouped<NodeView>& profiles = evidence_.view.nodes;
+    const auto has_enough = [&](const NodeView& peer) { return active_ports(peer, fabric).size() >= ports; };
     return evidence_.job.size() == 1 || 2 * ranks_where(profiles, has_enough).size() >= ranks_in(profiles).size();
   }
 
@@ -105,13 +105,13 @@ class NodePorts {
       assessment_.incomplete = true;
       return assessment_.report(incomplete_check("the state of a port could not be read"), ranks_);
     }
-    const auto has_passed_here = [&](const PortFacts& port) { return port.fabric == fabric && port.passed_before; };
+    const auto has_passed_here = [&](const PortView& port) { return port.fabric == fabric && port.passed_before; };
     const bool lost_them_all =
         has_passed(node_, fabric) && std::none_of(node_.ports.begin(), node_.ports.end(), has_passed_here);
-    const bool relied_on = expects(node_, fabric) || lost_them_all ||
+    const bool relied_on = node_.expects(fabric) || lost_them_all ||
                            !ports_where(node_, fabric, has_passed_here).empty() ||
                            std::any_of(node_.missing.begin(), node_.missing.end(),
-                                       [&](const PortFacts& port) { return port.counts_for(fabric); });
+                                       [&](const PortView& port) { return port.counts_for(fabric); });
     const bool peers_have_more = evidence_.job.size() > 1 && peers_have(fabric, active_ports(node_, fabric).size() + 1);
     const Shortfall shortfall{lack,           node_, ranks_, fabric, ports, relied_on, peers_have(fabric, wanted),
                               peers_have_more};
@@ -119,7 +119,7 @@ class NodePorts {
   }
 
   const Evidence& evidence_;
-  const Profile& node_;
+  const NodeView& node_;
   const RankSet& ranks_;
   Assessment& assessment_;
 };
@@ -127,12 +127,12 @@ class NodePorts {
 }  // namespace
 
 void assess_ports(const Evidence& evidence, Assessment& assessment) {
-  const Grouped<Profile>& profiles = evidence.round.summary.profiles;
+  const Grouped<NodeView>& profiles = evidence.view.nodes;
   std::map<std::pair<std::string, std::size_t>, Tally<std::size_t>> port_counts;
   for (const auto& [profile, ranks] : profiles)
     port_counts[shape_of(profile, evidence.fabric)].add(active_ports(profile, evidence.fabric).size(), ranks);
 
-  for (const Group<Profile>& nodes : profiles) {
+  for (const Group<NodeView>& nodes : profiles) {
     NodePorts ports{evidence, nodes, assessment};
     bool breaks_expect = false;
     if (const std::optional<Expectation>& expect = nodes.value.expect) {

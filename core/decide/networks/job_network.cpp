@@ -21,18 +21,13 @@ bool has_port(const Profile& node, const auto& holds) {
   return std::any_of(node.ports.begin(), node.ports.end(), holds);
 }
 
-bool has_kind(const Profile& node, Fabric kind) {
-  return expects(node, kind) || has_passed(node, kind) ||
-         has_port(node, [&](const PortFacts& port) { return port.fabric == kind; });
-}
-
 // What is silent on one node and has had echoes on another is a fault of the first. Positions cannot match the
 // ports, since they follow from the choice that this is part of.
 bool silence_is_refuted(const Grouped<Profile>& profiles) {
   std::set<std::pair<std::string, int>> silent;
   for (const auto& [node, ranks] : profiles) {
     for (const PortFacts& port : node.ports) {
-      if (port.silent) silent.emplace(port.network, port.bus_order);
+      if (port.unused) silent.emplace(port.network, port.bus_order);
     }
   }
   const auto refutes = [&](const PortFacts& port) {
@@ -73,7 +68,7 @@ enum Precedence { on_tcp, on_management, on_rails, tcp_expected, expected };
 
 std::optional<Candidate> candidate_of(const Grouped<Profile>& profiles, Fabric kind, const Choice& choice) {
   if (!any_node(profiles, [&](const Profile& node) { return has_kind(node, kind); })) return std::nullopt;
-  if (any_node(profiles, [&](const Profile& node) { return expects(node, kind); })) {
+  if (any_node(profiles, [&](const Profile& node) { return node.expects(kind); })) {
     const SharedNetwork wanted = by_request(profiles, kind, choice);
     return wanted.on_all_nodes ? std::optional{Candidate{expected, wanted.gbps, kind, wanted.names}} : std::nullopt;
   }
@@ -100,38 +95,12 @@ bool beats(const Candidate& one, const Candidate& other) {
   return on_ip == (built.gbps > 0 && ethernet.gbps >= built.gbps);
 }
 
-// By the order of the bus, which like nodes share whatever their devices' names. A spare port has no position.
-void give_positions(Profile& node, Fabric kind, const std::vector<std::string>& chosen) {
-  std::vector<PortFacts*> ports;
-  for (auto* list : {&node.ports, &node.missing}) {
-    for (PortFacts& port : *list) {
-      if (port.fabric != kind) continue;
-      port.position = -1;
-      if (port.has_link() || port.passed_before || port.was_cabled) ports.push_back(&port);
-    }
-  }
-  std::stable_sort(ports.begin(), ports.end(),
-                   [](const PortFacts* a, const PortFacts* b) { return a->bus_order < b->bus_order; });
-  std::map<std::string, int> counts;  // The chosen networks are counted as one.
-  for (PortFacts* port : ports) port->position = counts[contains(chosen, network_of(*port)) ? "" : network_of(*port)]++;
-}
-
-void keep_networks(Profile& node, Fabric kind, const std::vector<std::string>& chosen, const Choice& choice) {
-  for (auto* list : {&node.ports, &node.missing}) {
-    for (PortFacts& port : *list) {
-      if (port.fabric == kind)
-        port.aside = is_internal(port.use) || rests(node, port, choice) || !contains(chosen, network_of(port));
-    }
-  }
-  give_positions(node, kind, chosen);
-}
-
-bool is_unclear(const Profile& node, const Choice& own) {
-  if (own.fabric == Fabric::tcp || node.expect) return false;
-  return are_rivals(widest_networks(node, own.fabric, networks_of(node, own.fabric, own), Tier::rails));
-}
-
 }  // namespace
+
+bool has_kind(const Profile& node, Fabric kind) {
+  return node.expects(kind) || has_passed(node, kind) ||
+         has_port(node, [&](const PortFacts& port) { return port.fabric == kind; });
+}
 
 Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& request) {
   Choice choice{.asked = request.asked.has_value(),
@@ -144,8 +113,8 @@ Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& re
     return choice;
   }
   pass_over_silent_networks(profiles, choice);
-  Candidate best{any_node(profiles, [](const Profile& node) { return expects(node, Fabric::tcp); }) ? tcp_expected
-                                                                                                    : on_tcp};
+  Candidate best{any_node(profiles, [](const Profile& node) { return node.expects(Fabric::tcp); }) ? tcp_expected
+                                                                                                   : on_tcp};
   for (const Fabric kind : rdma_fabrics) {
     if (auto candidate = candidate_of(profiles, kind, choice); candidate && beats(*candidate, best))
       best = std::move(*candidate);
@@ -153,47 +122,6 @@ Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& re
   choice.fabric = best.fabric;
   choice.networks = std::move(best.networks);
   return choice;
-}
-
-Fabric adopt_network(Profile& node, const std::optional<Choice>& choice) {
-  const Grouped<Profile> alone{{node, RankSet::of(0)}};
-  const Choice own = choose_network(alone, {.revived = choice && choice->retries_silent && !choice->asked});
-  const Choice& job = choice ? *choice : own;
-  const auto is_in = [&](const Choice& one) {
-    return [&one](const PortFacts& port) { return contains(one.networks, network_of(port)); };
-  };
-  const bool has_chosen =
-      has_port(node, is_in(job)) || std::any_of(node.missing.begin(), node.missing.end(), is_in(job));
-
-  for (const Fabric kind : rdma_fabrics) {
-    if (!has_kind(node, kind)) continue;
-    if (kind == job.fabric && has_chosen) {
-      keep_networks(node, kind, job.networks, job);
-    } else {
-      const Choice& terms = kind == job.fabric ? job : own;
-      const Tier worst = kind == job.fabric && job.asked ? Tier::unreliable : Tier::incidental;
-      std::vector<std::string> names = shared_network(alone, kind, terms, Tier::rails, worst).names;
-      // So that a job that needs this fabric can name the ports that are Down, or whose state is not known.
-      for (const Network& network : names.empty() ? networks_of(node, kind, terms) : Networks{}) {
-        const auto is_unread = [&](const PortFacts& port) {
-          return port.state == PortState::unknown && network_of(port) == network.name;
-        };
-        if (network.unplaced || has_port(node, is_unread)) names.push_back(network.name);
-      }
-      keep_networks(node, kind, names, terms);
-    }
-  }
-  const auto is_kept = [&](const PortFacts& port) { return port.counts_for(job.fabric) && is_in(own)(port); };
-  const bool at_home = own.fabric == job.fabric && (!has_chosen || has_port(node, is_kept) ||
-                                                    std::any_of(node.missing.begin(), node.missing.end(), is_kept));
-  node.guest = job.fabric != Fabric::tcp && !at_home;
-  node.unclear = !node.guest && is_unclear(node, own);
-  return job.fabric;
-}
-
-bool is_incidental(const Grouped<Profile>& adopted, Fabric fabric) {
-  const auto is_rail = [&](const PortFacts& port) { return port.counts_for(fabric) && !port.incidental; };
-  return !any_node(adopted, [&](const Profile& node) { return expects(node, fabric) || has_port(node, is_rail); });
 }
 
 }  // namespace fabric_check

@@ -12,7 +12,7 @@ namespace fabric_check {
 struct NetworkRequest {
   std::optional<Fabric> asked;
   std::vector<std::string> passed_over;  // This check has found them silent.
-  bool revived = false;                  // A port that is remembered as silent has had an echo.
+  bool revived = false;                  // A port that is remembered as unused has had an echo.
   int attempt = 0;
 };
 
@@ -24,12 +24,7 @@ struct NetworkRequest {
 // 5. TCP.
 Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& request = {});
 
-// Sets aside the node's ports that are not of the chosen network, and gives the others their positions. For each other
-// kind of fabric, it keeps the network that the node would use. Gives the job's fabric, or with no choice the node's
-// own.
-Fabric adopt_network(Profile& node, const std::optional<Choice>& choice);
-
-// Nothing but incidental ports speak for this fabric, so the job cannot be said to need it.
-bool is_incidental(const Grouped<Profile>& adopted, Fabric fabric);
+// The node has a port of that kind, has passed on one, or is expected to have one.
+bool has_kind(const Profile& node, Fabric kind);
 
 }  // namespace fabric_check

@@ -12,89 +12,87 @@ namespace fabric_check {
 namespace {
 
 // A node may know nothing of the port that it lacks. Its peers' port of that name then stands for it.
-std::optional<int> position_of(const Grouped<Profile>& profiles, const Profile& node, const std::string& label,
+std::optional<int> position_of(const Grouped<NodeView>& nodes, const NodeView& node, const std::string& label,
                                Fabric fabric) {
-  const auto in = [&](const Profile& one) {
-    const PortFacts* port = port_named(one, label);
+  const auto in = [&](const NodeView& one) {
+    const PortView* port = port_named(one, label);
     return port != nullptr && port->counts_for(fabric) && port->position >= 0 ? std::optional{port->position}
                                                                               : std::nullopt;
   };
   std::optional<int> position = in(node);
-  for (auto peer = profiles.begin(); !position && peer != profiles.end(); ++peer) position = in(peer->value);
+  for (auto peer = nodes.begin(); !position && peer != nodes.end(); ++peer) position = in(peer->value);
   return position;
 }
 
 // Where rails are apart, the echoes leave a lost one out by themselves. With no echoes, nothing else will.
-bool echoes_hide_rails(const Summary& summary, Fabric fabric) {
+bool echoes_hide_rails(const RoundView& view) {
   const auto passed = [](const EndResult& end) { return std::popcount(end.probed & ~end.lost); };
-  const auto probed = [&](const EdgeResult& edge) { return edge.fabric == fabric; };
-  const auto shares_a_port = [&](const EdgeResult& edge) {
-    return probed(edge) && passed(edge.prober) != passed(edge.target);
-  };
-  return ranks_where(summary.edges, probed).empty() || !ranks_where(summary.edges, shares_a_port).empty();
+  return !view.any_echoes([](const EdgeResult& /*any*/) { return true; }) ||
+         view.any_echoes([&](const EdgeResult& edge) { return passed(edge.prober) != passed(edge.target); });
 }
 
-int most_rails(const Grouped<Profile>& profiles, Fabric fabric) {
+int most_rails(const Grouped<NodeView>& nodes, Fabric fabric) {
   std::size_t most = 0;
-  for (const auto& [node, ranks] : profiles) most = std::max(most, ready_ports(node, fabric).size());
+  for (const auto& [node, ranks] : nodes) most = std::max(most, ready_ports(node, fabric).size());
   return static_cast<int>(most);
 }
 
-int fewest_rails(const Grouped<Profile>& profiles, Fabric fabric, const std::set<int>& lost) {
-  const auto remains = [&](const PortFacts& port) { return port.ready_for(fabric) && !lost.contains(port.position); };
+int fewest_rails(const Grouped<NodeView>& nodes, Fabric fabric, const std::set<int>& lost) {
+  const auto remains = [&](const PortView& port) { return port.ready_for(fabric) && !lost.contains(port.position); };
   std::set<std::ptrdiff_t> counts;
-  for (const auto& [node, ranks] : profiles)
-    counts.insert(std::count_if(node.ports.begin(), node.ports.end(), remains));
+  for (const auto& [node, ranks] : nodes) counts.insert(std::count_if(node.ports.begin(), node.ports.end(), remains));
   // Nodes that are alike are left with equal numbers by the echoes.
   return counts.size() > 1 ? static_cast<int>(*counts.begin()) : 0;
 }
 
-std::vector<int> silent_positions(const Grouped<Profile>& profiles, const Grouped<Finding>& findings,
+std::vector<int> silent_positions(const Grouped<NodeView>& nodes, const Grouped<Finding>& findings,
                                   const Choice& choice) {
   std::map<int, RankSet> silent;
-  for (const auto& [node, ranks] : profiles) {
-    for (const PortFacts& port : node.ports) {
+  for (const auto& [node, ranks] : nodes) {
+    for (const PortView& port : node.ports) {
       if (!port.active() || port.echoed || !contains(choice.networks, port.network)) continue;
       const auto names_it = [&](const Finding& finding) {
         return finding.port == port.label() &&
                (checks::port_unreachable.made(finding) || checks::rail_left_out.made(finding));
       };
-      silent[port.position].merge(port.silent && port.aside ? ranks : ranks.within(ranks_where(findings, names_it)));
+      silent[port.position].merge(port.unused && port.aside ? ranks : ranks.within(ranks_where(findings, names_it)));
     }
   }
   std::vector<int> positions;
   for (const auto& [position, ranks] : silent) {
-    if (ranks == ranks_in(profiles)) positions.push_back(position);
+    if (ranks == ranks_in(nodes)) positions.push_back(position);
   }
   return positions;
 }
 
 }  // namespace
 
-void note_lost_rails(const Summary& summary, const Grouped<Finding>& findings, Choice& choice) {
-  choice.silent_rails = silent_positions(summary.profiles, findings, choice);
+void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Choice& choice) {
+  // Nodes remember silent rails, and one ping is too weak a proof.
+  const bool waited = !view.any_port([](const PortView& port) { return port.benched; }) &&
+                      !view.any_echoes([](const EdgeResult& edge) { return edge.known_loss; });
+  if (waited) choice.silent_rails = silent_positions(view.nodes, findings, choice);
 
   std::set<int> lost;
   for (const auto& [finding, named] : findings) {
     if (finding.severity != Severity::warning || !is_lost_rail(finding)) continue;
-    for (const auto& [node, ranks] : summary.profiles) {
+    for (const auto& [node, ranks] : view.nodes) {
       if (ranks.within(named).empty()) continue;
-      if (const auto position = position_of(summary.profiles, node, finding.port, choice.fabric))
-        lost.insert(*position);
+      if (const auto position = position_of(view.nodes, node, finding.port, choice.fabric)) lost.insert(*position);
     }
   }
-  choice.fewest_rails = fewest_rails(summary.profiles, choice.fabric, lost);
-  if (!echoes_hide_rails(summary, choice.fabric)) return;
-  const int left = most_rails(summary.profiles, choice.fabric) - static_cast<int>(lost.size());
+  choice.fewest_rails = fewest_rails(view.nodes, choice.fabric, lost);
+  if (!echoes_hide_rails(view)) return;
+  const int left = most_rails(view.nodes, choice.fabric) - static_cast<int>(lost.size());
   if (lost.empty() || left < 1) return;
   choice.lost_rails = {lost.begin(), lost.end()};
   choice.rails_left = left;
   choice.ports_left_out = true;
 }
 
-std::vector<std::string> without_lost_rails(const Profile& node, std::vector<std::string> working,
+std::vector<std::string> without_lost_rails(const NodeView& node, std::vector<std::string> working,
                                             const Choice& choice) {
-  for (const PortFacts& port : node.ports) {
+  for (const PortView& port : node.ports) {
     if (std::ssize(working) > choice.rails_left && contains(choice.lost_rails, port.position))
       std::erase(working, port.label());
   }

@@ -12,7 +12,7 @@ constexpr std::size_t many_planes = 3;
 
 Tier tier_of(const PortFacts& port) {
   if (is_unreliable(port.use)) return Tier::unreliable;
-  return port.incidental ? Tier::incidental : Tier::rails;
+  return port.incidental() ? Tier::incidental : Tier::rails;
 }
 
 void add_port(Network& network, const PortFacts& port) {
@@ -38,33 +38,10 @@ Networks planes_of(const Network& network, const Networks& all, Fabric kind) {
   return planes;
 }
 
-// A site may have counted its storage ports too.
-void add_expected(const Expectation& expect, const Networks& all, Networks& chosen) {
-  const auto suffice = [&] {
-    Networks counted = chosen;
-    add_unplaced(all, counted);
-    int ports = 0;
-    for (const Network& network : counted)
-      ports += network.active && network.port_gbps < expect.min_rate_gbps ? 0 : network.ports;
-    return ports >= expect.ports;
-  };
-  for (const Tier tier : {Tier::rails, Tier::incidental}) {
-    for (const Network& network : all) {
-      const bool helps = network.tier == tier && network.relied_on && network.port_gbps >= expect.min_rate_gbps;
-      if (helps && !has_network(chosen, network.name) && !suffice()) chosen.push_back(network);
-    }
-  }
-}
-
 }  // namespace
 
-std::string network_of(const PortFacts& port) {
-  if (!port.network.empty()) return port.network;
-  return std::string{name_of(port.fabric)} + (port.incidental ? " incidental" : "");
-}
-
-bool rests(const Profile& node, const PortFacts& port, const Choice& choice) {
-  return port.silent && !choice.retries_silent && !expects(node, port.fabric);
+bool rests(const HostFacts& node, const PortFacts& port, const Choice& choice) {
+  return port.unused && !choice.retries_silent && !node.expects(port.fabric);
 }
 
 Networks networks_of(const Profile& node, Fabric kind, const Choice& choice) {
@@ -72,7 +49,7 @@ Networks networks_of(const Profile& node, Fabric kind, const Choice& choice) {
   for (const auto* ports : {&node.ports, &node.missing}) {
     for (const PortFacts& port : *ports) {
       if (port.fabric != kind || port.ignored || is_internal(port.use) || rests(node, port, choice)) continue;
-      const std::string name = network_of(port);
+      const std::string& name = port.network;
       if (contains(choice.passed_over, name)) continue;
       auto own = std::find_if(networks.begin(), networks.end(), [&](const Network& one) { return one.name == name; });
       if (own == networks.end())
@@ -85,7 +62,7 @@ Networks networks_of(const Profile& node, Fabric kind, const Choice& choice) {
   return networks;
 }
 
-Networks widest_networks(const Profile& node, Fabric kind, const Networks& all, Tier tier) {
+Networks widest_networks(Fabric kind, const Networks& all, Tier tier) {
   Networks eligible = all;
   std::erase_if(eligible, [&](const Network& network) { return network.tier != tier || !network.relied_on; });
   Networks chosen;
@@ -99,8 +76,6 @@ Networks widest_networks(const Profile& node, Fabric kind, const Networks& all, 
     if (gbps >= widest) chosen.push_back(network);
     widest = std::max(widest, gbps);
   }
-  if (chosen.empty()) return chosen;
-  if (expects(node, kind)) add_expected(node.expect.value(), all, chosen);
   return chosen;
 }
 

@@ -24,17 +24,14 @@ struct Network {
 };
 using Networks = std::vector<Network>;
 
-// A node of the first release names none.
-std::string network_of(const PortFacts& port);
+// Whether it is left out for never having had an echo.
+bool rests(const HostFacts& node, const PortFacts& port, const Choice& choice);
 
-// Whether it is left out for having been silent.
-bool rests(const Profile& node, const PortFacts& port, const Choice& choice);
-
-// The widest first. It leaves out ports that are internal, ignored or silent, and networks that are passed over.
+// The widest first. It leaves out ports that are internal, ignored or unused, and networks that are passed over.
 Networks networks_of(const Profile& node, Fabric kind, const Choice& choice);
 
-// The widest of that tier, with those that are as wide or that the site's `expect` needs. Empty if it has none.
-Networks widest_networks(const Profile& node, Fabric kind, const Networks& all, Tier tier);
+// The widest of that tier, with those that are as wide. Empty if it has none.
+Networks widest_networks(Fabric kind, const Networks& all, Tier tier);
 
 // Adds the ports that no network is known of, where they are like those of `chosen`.
 void add_unplaced(const Networks& all, Networks& chosen);

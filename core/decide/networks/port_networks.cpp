@@ -15,13 +15,8 @@ using Members = std::map<std::string, std::vector<PortFacts*>>;  // By network.
 // A card of another make may replace one of so many rails.
 constexpr std::size_t rails_that_take_a_stranger = 3;
 
-void set_use(PortFacts& port, PortUse use) {
-  port.use = use;
-  port.incidental = use != PortUse::data && use != PortUse::unplaced;
-}
-
 void leave_unplaced(PortFacts& port) {
-  set_use(port, PortUse::unplaced);
+  port.use = PortUse::unplaced;
   port.network = fmt::format("{} unplaced {}", name_of(port.fabric), port.model);
 }
 
@@ -106,7 +101,7 @@ void group_into_networks(const Inventory& inventory, const std::vector<const Pas
     facts.full_rate_gbps = std::max(port.has_link() ? port.rate_gbps : 0, passed_at);
     if (facts.full_rate_gbps == 0) facts.full_rate_gbps = rate_of_like_cards(ports, facts);
     facts.was_cabled = port.state == PortState::down && has_address(inventory, port);
-    set_use(facts, use_of(inventory, port, facts.echoed));
+    facts.use = use_of(inventory, port, facts.echoed);
     if (shows_its_network(inventory, port, facts.use, past[index]))
       facts.network = network_name(inventory, port, facts);
   }
@@ -120,7 +115,7 @@ void group_into_networks(const Inventory& inventory, const std::vector<const Pas
 void place_by_past(const PassedPort& own, const std::vector<const PassedPort*>& past,
                    const std::vector<PortFacts>& ports, PortFacts& port) {
   if (own.network.empty()) return leave_unplaced(port);
-  set_use(port, own.use);
+  port.use = own.use;
   port.network = own.network;
   // A new subnet manager gives a network a new name.
   for (std::size_t index = 0; index < past.size(); ++index) {

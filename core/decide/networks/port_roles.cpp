@@ -37,24 +37,24 @@ const char* cause_in_use(PortUse use) {
   return "";
 }
 
-Role role_of(const PortFacts& port, const Choice& choice) {
+Role role_of(const PortView& port, const Choice& choice) {
   if (is_internal(port.use)) return Role::internal;
   if (port.counts_for(choice.fabric)) return Role::job;
   return port.use == PortUse::default_route || port.use == PortUse::no_gid ? Role::management : Role::other;
 }
 
-std::string why_chosen(const Profile& node, const PortFacts& port, const Choice& choice) {
+std::string why_chosen(const NodeView& node, const PortView& port, const Choice& choice) {
   if (choice.asked) return "the job asks for this fabric";
-  if (expects(node, port.fabric)) return "the site expects this fabric";
+  if (node.expects(port.fabric)) return "the site expects this fabric";
   if (port.use == PortUse::unplaced) return "it is like the job's other ports";
   if (node.guest) return "the network that all nodes have";
-  return port.incidental ? "there is no better network" : fmt::format("the widest {} network", name_of(port.fabric));
+  return port.incidental() ? "there is no better network" : fmt::format("the widest {} network", name_of(port.fabric));
 }
 
-std::string why_left_aside(const Profile& node, const PortFacts& port, const Choice& choice) {
+std::string why_left_aside(const NodeView& node, const PortView& port, const Choice& choice) {
   if (port.ignored && !is_internal(port.use))
     return port.withheld() ? "the job was not given it" : "the site ignores it";
-  if (rests(node, port, choice) || contains(choice.passed_over, network_of(port))) return "it has never had an echo";
+  if (rests(node, port, choice) || contains(choice.passed_over, port.network)) return "it has never had an echo";
   if (std::string cause = cause_in_use(port.use); !cause.empty()) return cause;
   if (port.use == PortUse::unplaced) return port.has_link() ? "it has no subnet manager" : "it has no link";
   if (port.fabric != choice.fabric) return fmt::format("the job's fabric is {}", name_of(choice.fabric));
@@ -62,26 +62,25 @@ std::string why_left_aside(const Profile& node, const PortFacts& port, const Cho
 }
 
 // The job's come first.
-std::string network_number(const Profile& node, const PortFacts& port) {
+std::string network_number(const NodeView& node, const PortView& port) {
   if (port.use == PortUse::unplaced) return "unknown";
-  const auto order_of = [&](const PortFacts& one) {
-    const auto is_kept = [&](const PortFacts& other) { return !other.aside && network_of(other) == network_of(one); };
-    return std::tuple{std::none_of(node.ports.begin(), node.ports.end(), is_kept), one.use, network_of(one)};
+  const auto order_of = [&](const PortView& one) {
+    const auto is_kept = [&](const PortView& other) { return !other.aside && other.network == one.network; };
+    return std::tuple{std::none_of(node.ports.begin(), node.ports.end(), is_kept), one.use, one.network};
   };
   std::set<std::string> earlier;
-  for (const PortFacts& other : node.ports) {
-    if (other.fabric != port.fabric || other.use == PortUse::unplaced || network_of(other) == network_of(port))
-      continue;
-    if (order_of(other) < order_of(port)) earlier.insert(network_of(other));
+  for (const PortView& other : node.ports) {
+    if (other.fabric != port.fabric || other.use == PortUse::unplaced || other.network == port.network) continue;
+    if (order_of(other) < order_of(port)) earlier.insert(other.network);
   }
   return fmt::format("{}-{}", name_of(port.fabric), earlier.size() + 1);
 }
 
 }  // namespace
 
-std::vector<PortStatus> describe_ports(const Profile& node, const Choice& choice) {
+std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choice) {
   std::vector<PortStatus> ports;
-  for (const PortFacts& port : node.ports) {
+  for (const PortView& port : node.ports) {
     const Role role = role_of(port, choice);
     ports.push_back({port.device, port.number, port.state, port.link_layer, port.fabric, port.rate_gbps,
                      network_number(node, port), role,

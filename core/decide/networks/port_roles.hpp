@@ -1,12 +1,11 @@
 // Each port's network and role, in words.
 #pragma once
 
-#include "core/model/profile.hpp"
 #include "core/model/verdict.hpp"
+#include "core/model/view.hpp"
 
 namespace fabric_check {
 
-// The node must have adopted the choice.
-std::vector<PortStatus> describe_ports(const Profile& node, const Choice& choice);
+std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choice);
 
 }  // namespace fabric_check

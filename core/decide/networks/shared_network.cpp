@@ -116,7 +116,7 @@ SharedNetwork shared_network(const Grouped<Profile>& profiles, Fabric kind, cons
   for (const auto& [node, ranks] : profiles) {
     Offer& offer = offers.emplace_back(Offer{&node, ranks.size(), networks_of(node, kind, choice)});
     for (const Tier tier : {best, Tier::rails, Tier::incidental, Tier::unreliable}) {
-      if (offer.widest.empty() && tier <= worst) offer.widest = widest_networks(node, kind, offer.all, tier);
+      if (offer.widest.empty() && tier <= worst) offer.widest = widest_networks(kind, offer.all, tier);
     }
   }
   take_networks(offers, kind);
@@ -125,7 +125,7 @@ SharedNetwork shared_network(const Grouped<Profile>& profiles, Fabric kind, cons
   std::set<std::string> names;
   for (Offer& offer : offers) {
     const Profile& node = *offer.node;
-    if (expects(node, kind)) add_networks(offer.taken, offer.widest.empty() ? offer.all : offer.widest);
+    if (node.expects(kind)) add_networks(offer.taken, offer.widest.empty() ? offer.all : offer.widest);
     add_unplaced(offer.all, offer.taken);
     for (const Network& network : offer.taken) names.insert(network.name);
     shared.gbps = std::max(shared.gbps, width_of(offer.taken));
@@ -135,7 +135,7 @@ SharedNetwork shared_network(const Grouped<Profile>& profiles, Fabric kind, cons
                            std::none_of(node.ports.begin(), node.ports.end(), [&](const PortFacts& port) {
                              return port.fabric == kind && port.passed_before;
                            });
-    shared.on_all_nodes = shared.on_all_nodes && (misses_it || expects(node, kind));
+    shared.on_all_nodes = shared.on_all_nodes && (misses_it || node.expects(kind));
   }
   shared.names = {names.begin(), names.end()};
   return shared;

@@ -9,25 +9,41 @@ namespace {
 // A ping to another subnet may block a thread for seconds, so a healthy node should never have to send one.
 constexpr int first_unlikely_volley = 4;
 
+bool are_both_in_use(const CardPort& ours, const CardPort& theirs) {
+  return ours.fabric == theirs.fabric && ours.bench == Bench::none && theirs.bench == Bench::none;
+}
+
 Fabric common_kind(const Survey& own, const Card& target) {
   for (const OpenPort& ours : own.ports) {
-    const auto is_like = [&](const CardPort& theirs) { return theirs.fabric == ours.card.fabric; };
-    if (!ours.silent && std::any_of(target.ports.begin(), target.ports.end(), is_like)) return ours.card.fabric;
+    const auto is_like = [&](const CardPort& theirs) { return are_both_in_use(ours.card, theirs); };
+    if (std::ranges::any_of(target.ports, is_like)) return ours.card.fabric;
   }
   return Fabric::tcp;
 }
 
 }  // namespace
 
+Sent send_ping(const OpenPort& own, std::uint64_t own_token, const CardPort& target, std::uint64_t target_token,
+               bool large) {
+  const int mtu = std::clamp(std::min(own.card.mtu, target.mtu), 0, UINT16_MAX);
+  return own.port->send(target.address, encode_ping({.large = large,
+                                                     .prober_port = static_cast<std::uint8_t>(own.card.index),
+                                                     .target_port = static_cast<std::uint8_t>(target.index),
+                                                     .prober_token = own_token,
+                                                     .target_token = target_token,
+                                                     .size = static_cast<std::uint16_t>(large ? mtu : 0),
+                                                     .reply_address = own.card.address}));
+}
+
 EchoTrial::EchoTrial(const Survey& own, const Card& target, std::optional<Fabric> fabric)
     : own_token_(own.token),
       target_token_(target.token),
       fabric_(fabric ? *fabric : common_kind(own, target)),
-      own_degraded_(own.degraded()),
-      target_degraded_(target.degraded) {
+      own_degraded_(own.degraded_ports()),
+      target_degraded_(target.degraded_ports) {
   for (const OpenPort& ours : own.ports) {
     for (const CardPort& theirs : target.ports) {
-      if (ours.silent || ours.card.fabric != fabric_ || theirs.fabric != fabric_) continue;
+      if (theirs.fabric != fabric_ || !are_both_in_use(ours.card, theirs)) continue;
       const bool likely = may_be_one_subnet(ours.card.subnet, theirs.subnet);
       pairs_.push_back(
           {.own = &ours, .target = &theirs, .first_volley = likely ? 1 : first_unlikely_volley, .likely = likely});
@@ -81,15 +97,7 @@ bool EchoTrial::is_worth_trying(const Pair& pair) const {
 }
 
 Sent EchoTrial::send(const Pair& pair, bool large) const {
-  const int mtu = std::clamp(std::min(pair.own->card.mtu, pair.target->mtu), 0, UINT16_MAX);
-  return pair.own->port->send(pair.target->address,
-                              encode_ping({.large = large,
-                                           .prober_port = static_cast<std::uint8_t>(pair.own->card.index),
-                                           .target_port = static_cast<std::uint8_t>(pair.target->index),
-                                           .prober_token = own_token_,
-                                           .target_token = target_token_,
-                                           .size = static_cast<std::uint16_t>(large ? mtu : 0),
-                                           .reply_address = pair.own->card.address}));
+  return send_ping(*pair.own, own_token_, *pair.target, target_token_, large);
 }
 
 bool EchoTrial::ping(int volley) {
@@ -126,18 +134,13 @@ void EchoTrial::take_echo(const Ping& echo) {
 bool EchoTrial::loss_is_known() const {
   const PortMask own_lost = own_ports_ & ~matched_own_;
   const PortMask target_lost = target_ports_ & ~matched_target_;
-  const auto unexplained = [](PortMask lost, const DegradedPorts& ports) { return std::popcount(lost & ~ports.open); };
-  const auto explains = [](PortMask lost, const DegradedPorts& ports) {
-    return std::int64_t{std::popcount(lost & ports.open)} + ports.closed;
-  };
   // Both nodes may have their marks on one rail, which then accounts for no other.
   const auto may_be_new_loss = [&](const Pair& pair) {
-    return (pair.likely || own_with_likely_ == 0) && (pair.own_bit() & own_lost & ~own_degraded_.open) != 0 &&
-           (pair.target_bit() & target_lost & ~target_degraded_.open) != 0;
+    return (pair.likely || own_with_likely_ == 0) && (pair.own_bit() & own_lost) != 0 &&
+           (pair.target_bit() & target_lost) != 0;
   };
-  return std::none_of(pairs_.begin(), pairs_.end(), may_be_new_loss) &&
-         unexplained(own_lost, own_degraded_) <= explains(target_lost, target_degraded_) &&
-         unexplained(target_lost, target_degraded_) <= explains(own_lost, own_degraded_);
+  return std::ranges::none_of(pairs_, may_be_new_loss) && std::popcount(own_lost) <= target_degraded_ &&
+         std::popcount(target_lost) <= own_degraded_;
 }
 
 void EchoTrial::describe(EdgeResult& result) const {

@@ -8,6 +8,9 @@
 
 namespace fabric_check {
 
+Sent send_ping(const OpenPort& own, std::uint64_t own_token, const CardPort& target, std::uint64_t target_token,
+               bool large);
+
 class EchoTrial {
  public:
   // Without a `fabric`, it takes the kind that both offer, and tries nothing between InfiniBand subnets.
@@ -21,7 +24,7 @@ class EchoTrial {
 
   [[nodiscard]] bool passed() const { return matched_own_ == own_ports_ && matched_target_ == target_ports_; }
   [[nodiscard]] bool carries_traffic() const { return matched_own_ != 0; }
-  // Whether each port without a partner is degraded, or can be the partner of a degraded one.
+  // Whether each port without a partner can be the partner of a degraded one.
   [[nodiscard]] bool loss_is_known() const;
   // Whether the likely partners at one position are known to be connected. If not, their echo may only be late.
   [[nodiscard]] bool in_order() const;
@@ -51,8 +54,8 @@ class EchoTrial {
   std::uint64_t own_token_;
   std::uint64_t target_token_;
   Fabric fabric_;
-  DegradedPorts own_degraded_;
-  DegradedPorts target_degraded_;
+  int own_degraded_;
+  int target_degraded_;
   std::vector<Pair> pairs_;
   PortMask own_ports_ = 0;
   PortMask target_ports_ = 0;

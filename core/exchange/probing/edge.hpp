@@ -1,15 +1,14 @@
 // One node's probe of another. Patience is counted in volleys and not in time, so a prober that is held up loses
-// nothing, and a loss stands only after the target has said that it was listening. In a hurry, each volley follows the
-// echo of the one before on a rail that works, so the wait is as long as the round trips are.
+// nothing, and a loss stands only after the target has said that it was listening.
 #pragma once
 
 #include <optional>
 #include <utility>
 
 #include "core/base/system/clock.hpp"
+#include "core/exchange/probing/bench_trial.hpp"
 #include "core/exchange/probing/dial_trial.hpp"
 #include "core/exchange/probing/echo_trial.hpp"
-#include "core/exchange/probing/silence_trial.hpp"
 
 namespace fabric_check {
 
@@ -33,21 +32,19 @@ class Edge {
   [[nodiscard]] Time next_volley() const { return result_ ? Time::max() : next_volley_; }
   [[nodiscard]] const std::optional<EdgeResult>& result() const { return result_; }
   [[nodiscard]] const EchoTrial& echoes() const { return echoes_; }
-  [[nodiscard]] bool revived() const { return silence_.broken(); }
+  [[nodiscard]] const std::set<Bench>& revived() const { return bench_.revived(); }
   [[nodiscard]] const Card& target() const { return target_; }
 
  private:
   void finish();
-  [[nodiscard]] bool may_hurry() const;
-  [[nodiscard]] bool loses_only_known_rails() const { return may_hurry() && echoes_.loss_is_known(); }
-  void hurry_after_echo(Time now);
+  [[nodiscard]] bool loses_only_known_rails() const;
   [[nodiscard]] bool awaits_late_echo(Time now) const;
   [[nodiscard]] bool awaits_control() const { return control_sent_ && !control_echoed_ && !echoes_.passed(); }
 
   Card target_;
   int patience_;
-  Haste haste_;
-  SilenceTrial silence_;
+  bool benches_degraded_;
+  BenchTrial bench_;
   EchoTrial echoes_;
   DialTrial dials_;
   Time next_volley_;
@@ -56,8 +53,6 @@ class Edge {
   int stalled_volleys_ = 0;  // Since a connection last passed.
   int connections_passed_ = 0;
   int volleys_since_ask_ = 0;
-  bool echoed_since_volley_ = false;
-  bool hurried_ = false;
   bool wants_control_ = false;
   bool control_sent_ = false;
   bool control_echoed_ = false;

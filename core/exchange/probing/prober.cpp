@@ -28,7 +28,7 @@ Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& top
   if (survey_.unread) tcp_ = nullptr;
   if (plan.purpose == Purpose::measure) {
     std::erase_if(survey_.ports,
-                  [&](const OpenPort& port) { return !contains(rails, profile().ports[port.card.index].label()); });
+                  [&](const OpenPort& port) { return !contains(rails, view().ports[port.card.index].label()); });
     for (const std::string& label : rails) {
       auto meter = targets_.empty() ? nullptr : machine.open_meter(label, *plan.choice);
       if (!meter) break;
@@ -37,8 +37,8 @@ Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& top
     }
   }
   card_.token = survey_.token;
-  card_.degraded = survey_.degraded();
-  for (const OpenPort& port : survey_.ports) (port.silent ? card_.silent_ports : card_.ports).push_back(port.card);
+  card_.degraded_ports = survey_.degraded_ports();
+  for (const OpenPort& port : survey_.ports) card_.ports.push_back(port.card);
   card_.listener.addresses = survey_.addresses;
   if (tcp_ == nullptr) return;
   card_.listener.port = tcp_->port();
@@ -148,7 +148,7 @@ void Prober::summarize(Summary& summary) const {
     add_to(summary.edges, *result, self);
   }
   for (const auto& [target, edge] : edges_) {
-    if (edge.revived()) summary.revived.merge(self);
+    for (const Bench bench : edge.revived()) add_to(summary.revived, bench, self);
   }
   for (const NameCheck& name : names_) {
     if (const auto& finding = name.finding()) add_to(summary.name_findings, *finding, self);
@@ -161,17 +161,18 @@ void Prober::summarize(Summary& summary) const {
 PortMask Prober::viable_ports() const {
   PortMask viable = 0;
   for (const OpenPort& own : survey_.ports) viable |= port_bit(own.card.index);
-  for (std::size_t index = 0; index < profile().ports.size(); ++index)
-    viable |= profile().ports[index].unprobed.empty() ? 0 : port_bit(index);
+  for (std::size_t index = 0; index < view().ports.size(); ++index)
+    viable |= view().ports[index].unprobed.empty() ? 0 : port_bit(index);
   for (const auto& [target, edge] : edges_) viable &= edge.result() ? ~edge.echoes().unmatched_ports() : ~PortMask{0};
   return viable;
 }
 
-PortMask Prober::level_with(int target, const PortFacts& own) const {
+PortMask Prober::level_with(int target, const PortView& own) const {
   const auto edge = edges_.find(target);
   if (edge == edges_.end() || own.position < 0) return 0;
   for (const CardPort& theirs : edge->second.target().ports) {
-    if (theirs.fabric == own.fabric && theirs.position == own.position) return port_bit(theirs.index);
+    if (theirs.fabric == own.fabric && theirs.position == own.position && theirs.bench == Bench::none)
+      return port_bit(theirs.index);
   }
   return 0;
 }

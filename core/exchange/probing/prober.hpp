@@ -25,7 +25,7 @@ class Prober {
   std::vector<int> advance(Time now);
 
   [[nodiscard]] const Card& card() const { return card_; }
-  [[nodiscard]] const Profile& profile() const { return survey_.profile; }
+  [[nodiscard]] const NodeView& view() const { return survey_.view; }
   // No echo of ours is stuck behind an address that has yet to resolve.
   [[nodiscard]] bool has_answered_all(Time now) const { return now >= echoes_held_until_; }
   [[nodiscard]] bool finished() const;
@@ -36,7 +36,7 @@ class Prober {
   // Our open ports, less those that found no partner on some node.
   [[nodiscard]] PortMask viable_ports() const;
   // The target's open port at the position of one of ours, if there is one.
-  [[nodiscard]] PortMask level_with(int target, const PortFacts& own) const;
+  [[nodiscard]] PortMask level_with(int target, const PortView& own) const;
   // All ports, if that is not known.
   [[nodiscard]] PortMask reached_on(int target, PortMask own_ports) const;
 

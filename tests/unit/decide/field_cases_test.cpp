@@ -60,8 +60,7 @@ TEST(DeviceAbsent, NodeWithoutRdmaMovesTheWholeJobToTcp) {
 TEST(DeviceAbsent, CardThatHasPassedBeforeIsAFault) {
   Cluster cluster = healthy(3, 1);
   cluster.remember_ports();
-  cluster.nodes[1].profile.ports.clear();
-  cluster.nodes[1].cables.clear();
+  cluster.nodes[1].episodes.push_back({0, Ailment::vanished});
   EXPECT_EQ(checked(cluster), "failed error:fabric-missing[1] drain:now[1]");
 }
 
@@ -94,7 +93,10 @@ TEST(PortsOfDifferentKinds, SlowerKindIsLeftOutUnlessAskedFor) {
 
 TEST(PortsOfDifferentKinds, ManagementNicThatPassesNoRdmaIsNoFault) {
   Cluster cluster = healthy(3, 1, Fabric::roce);
-  for (Node& node : cluster.nodes) node.port_on(0).incidental = node.cable_on(0).dead = true;
+  for (Node& node : cluster.nodes) {
+    node.port_on(0).use = PortUse::default_route;
+    node.cable_on(0).dead = true;
+  }
   const Verdict verdict = verdict_on(cluster);
   EXPECT_EQ(digest(verdict), "warning warning:network-silent[0-2] note:fabric-unreachable[0-2]");
   EXPECT_EQ(verdict.choice->fabric, Fabric::tcp);
@@ -102,7 +104,7 @@ TEST(PortsOfDifferentKinds, ManagementNicThatPassesNoRdmaIsNoFault) {
 
 TEST(PortsOfDifferentKinds, ManagementNicThatWorksBetweenOthersIsTheFabric) {
   Cluster cluster = healthy(4, 1, Fabric::roce);
-  for (Node& node : cluster.nodes) node.port_on(0).incidental = true;
+  for (Node& node : cluster.nodes) node.port_on(0).use = PortUse::default_route;
   EXPECT_EQ(verdict_on(cluster).outcome, Outcome::ok);
   cluster.nodes[2].cable_on(0).dead = true;
   const Verdict verdict = verdict_on(cluster);

@@ -235,19 +235,17 @@ TEST(Machines, AJobsFabricDrainsNoNode) {
   EXPECT_EQ(digest(site.job()), "ok");
 }
 
-TEST(Machines, TheFirstReleasesHistoryAndSettingsStillHold) {
-  for (const int ports : {8, 9, 10, 14}) {
-    Site site{3, [](MadeMachine& machine) {
-                dgx(machine);
-                machine.add_gpu_switch_ports("MT_0000001121");
-              }};
-    remember_as_first_release(site, Fabric::ib);
+TEST(Machines, ExpectCountsOnlyThePortsOfTheJobsNetwork) {
+  Site site{3, [](MadeMachine& machine) {
+              dgx(machine);
+              machine.add_gpu_switch_ports("MT_0000001121");
+            }};
+  remember_as_first_release(site, Fabric::ib);
+  expect_on_all(site, {Fabric::ib, 8});
+  EXPECT_EQ(digest(site.health_check(0)), "ok");
+  expect_quiet_job(site, Fabric::ib);
+  for (const int ports : {9, 12}) {
     expect_on_all(site, {Fabric::ib, ports});
-    for (int round = 0; round < 2; ++round) {
-      EXPECT_EQ(digest(site.health_check(0)), "ok") << ports;
-      expect_quiet_job(site, Fabric::ib);
-    }
-    for (const char* label : {"mlx5_1:1", "mlx5_2:1"}) site.machines[1].take_down(label);
     EXPECT_EQ(digest(site.health_check(1)), "failed error:expect-ports[0] drain:now[0]") << ports;
   }
 }

@@ -14,36 +14,38 @@ Fabric fabric_for(const std::vector<Profile>& nodes) {
   return choose_network(profiles).fabric;
 }
 
-const PortFacts ib_up{.fabric = Fabric::ib, .rate_gbps = 100};
-const PortFacts ib_down{.fabric = Fabric::ib, .state = PortState::down};
-const PortFacts roce_slow{.fabric = Fabric::roce, .rate_gbps = 25};
-const PortFacts roce_fast{.fabric = Fabric::roce, .rate_gbps = 400};
+const PortFacts ib_up{.fabric = Fabric::ib, .rate_gbps = 100, .network = "ib"};
+const PortFacts ib_down{.fabric = Fabric::ib, .state = PortState::down, .network = "ib"};
+const PortFacts roce_slow{.fabric = Fabric::roce, .rate_gbps = 25, .network = "roce"};
+const PortFacts roce_fast{.fabric = Fabric::roce, .rate_gbps = 400, .network = "roce"};
 
 TEST(FabricChoice, InfiniBandUnlessEthernetRailsAreFourTimesAsWide) {
-  const PortFacts roce_storage{.fabric = Fabric::roce, .rate_gbps = 399};
-  EXPECT_EQ(fabric_for({{{ib_up, roce_storage}}, {{ib_up, roce_storage}}}), Fabric::ib);
+  const PortFacts roce_storage{.fabric = Fabric::roce, .rate_gbps = 399, .network = "roce"};
+  EXPECT_EQ(fabric_for({{.ports = {ib_up, roce_storage}}, {.ports = {ib_up, roce_storage}}}), Fabric::ib);
   EXPECT_EQ(fabric_for({{}, {}}), Fabric::tcp);
-  EXPECT_EQ(fabric_for({{{ib_up, roce_slow}}, {{ib_up, roce_slow}}}), Fabric::ib);
-  EXPECT_EQ(fabric_for({{{ib_up, roce_fast}}, {{ib_up, roce_fast}}}), Fabric::roce);
-  EXPECT_EQ(fabric_for({{{ib_up, roce_slow}}, {{roce_slow}}}), Fabric::roce);
-  EXPECT_EQ(fabric_for({{{ib_up}}, {{roce_slow}}}), Fabric::tcp);
+  EXPECT_EQ(fabric_for({{.ports = {ib_up, roce_slow}}, {.ports = {ib_up, roce_slow}}}), Fabric::ib);
+  EXPECT_EQ(fabric_for({{.ports = {ib_up, roce_fast}}, {.ports = {ib_up, roce_fast}}}), Fabric::roce);
+  EXPECT_EQ(fabric_for({{.ports = {ib_up, roce_slow}}, {.ports = {roce_slow}}}), Fabric::roce);
+  EXPECT_EQ(fabric_for({{.ports = {ib_up}}, {.ports = {roce_slow}}}), Fabric::tcp);
 }
 
 TEST(FabricChoice, CardWithoutALinkCountsIfHalfOfTheNodesHaveOne) {
-  EXPECT_EQ(fabric_for({{{ib_up}}, {{ib_down}}}), Fabric::ib);
-  EXPECT_EQ(fabric_for({{{ib_up}}, {{ib_down}}, {{ib_down}}}), Fabric::tcp);
+  EXPECT_EQ(fabric_for({{.ports = {ib_up}}, {.ports = {ib_down}}}), Fabric::ib);
+  EXPECT_EQ(fabric_for({{.ports = {ib_up}}, {.ports = {ib_down}}, {.ports = {ib_down}}}), Fabric::tcp);
 }
 
 TEST(FabricChoice, BrokenNodeDoesNotMoveTheJobToASlowerKind) {
-  const Profile passed{.ports = {roce_slow}, .passed = {{Fabric::ib, 100}}};
+  PortFacts ib_gone = ib_down;
+  ib_gone.passed_before = true;
+  const Profile passed{.ports = {roce_slow}, .missing = {ib_gone}};
   EXPECT_EQ(fabric_for({passed, passed}), Fabric::ib);
-  const Profile expected{.ports = {ib_down, roce_fast}, .expect = Expectation{Fabric::ib}};
+  const Profile expected{{.expect = Expectation{Fabric::ib}}, {ib_down, roce_fast}};
   EXPECT_EQ(fabric_for({expected, expected}), Fabric::ib);
 }
 
 TEST(FabricChoice, IgnoredAndManagementPortsDoNotWin) {
-  Profile node{{ib_up, roce_fast}};
-  node.ports[1].incidental = true;
+  Profile node{.ports = {ib_up, roce_fast}};
+  node.ports[1].use = PortUse::default_route;
   EXPECT_EQ(fabric_for({node, node}), Fabric::ib);
   node.ports = {ib_up};
   node.ports[0].ignored = true;
@@ -81,7 +83,7 @@ TEST(Blame, EndsWhereMostNodesFail) {
 // A round of four nodes with one port each, in which n3 is dead or resets a connection.
 Round round_with(Purpose purpose, bool dead, bool resets) {
   Round round{.plan = {.purpose = purpose, .nodes = RankSet::all(4), .choice = Choice{Fabric::ib}}};
-  add_to(round.summary.profiles, Profile{{ib_up}}, round.plan.nodes);
+  add_to(round.summary.profiles, Profile{.ports = {ib_up}}, round.plan.nodes);
   for (int rank = 0; rank < 4; ++rank) {
     int slot = 0;
     for (const int target : Topology{round.plan, 0}.targets(rank)) {

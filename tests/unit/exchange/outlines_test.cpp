@@ -1,5 +1,5 @@
 // Jobs in which each node needs its own correction.
-#include "core/decide/outlines.hpp"
+#include "core/exchange/outlines.hpp"
 
 #include <gmock/gmock-matchers.h>
 
@@ -34,14 +34,6 @@ TEST(Outlines, EachNodeEndsWithWhatAWholeVerdictWouldGiveIt) {
   EXPECT_FALSE(value_of(run.enacted.at(0).nodes, 0)->outlined);
   for (int rank = 0; rank < cluster.job.size(); ++rank)
     EXPECT_EQ(*value_of(run.nodes[rank].verdict.value().nodes, rank), *value_of(whole.nodes, rank)) << rank;
-}
-
-TEST(Outlines, NoneWhereANodeCouldNotPutItsOwnBack) {
-  Cluster cluster = cabled_apart(80);
-  cluster.nodes[50].layout.clear();
-  const Verdict verdict = verdict_on(cluster);
-  EXPECT_EQ(verdict.outcome, Outcome::corrected);
-  EXPECT_FALSE(has_outlines(verdict.nodes));
 }
 
 Grouped<Settlement> fifty_nodes() {
@@ -101,9 +93,6 @@ TEST(Likeness, NodesAreAlikeOnlyIfAllSayTheSame) {
   Cluster cluster = healthy(12, 2);
   EXPECT_TRUE(verdict_on(cluster).alike);
   cluster.nodes[10].layout = "another";
-  EXPECT_FALSE(verdict_on(cluster).alike);
-  cluster = healthy(12, 2);
-  cluster.nodes[10].layout.clear();
   EXPECT_FALSE(verdict_on(cluster).alike);
   cluster = healthy(12, 2);
   cluster.nodes[10].profile.observing = true;

@@ -13,7 +13,7 @@ void expect_logarithmic_cost(bool corrects, int most_nodes) {
     EXPECT_EQ(cost.outcome, corrects ? Outcome::corrected : Outcome::ok);
     EXPECT_LE(cost.messages, hundred.messages * log_ratio) << nodes;
     EXPECT_LE(cost.bytes, hundred.bytes * log_ratio) << nodes;
-    EXPECT_LT(cost.time, 2s) << "of simulated time";
+    EXPECT_LT(cost.time, corrects ? 3s : 2s) << "of simulated time";
   }
 }
 

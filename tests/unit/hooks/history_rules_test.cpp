@@ -11,7 +11,7 @@ struct Memory {
   void pass(bool with_peers = true, Outcome outcome = Outcome::ok) {
     Settlement own;
     for (const PortFacts& port : profile.ports) {
-      if (port.active() && !port.aside) own.usable.push_back(port.label());
+      if (port.active() && port.device != "management") own.usable.push_back(port.label());
     }
     remember_verdict(history, {.outcome = outcome, .decider = 0, .nodes = {{own, ranks("0")}}}, 0, {profile},
                      with_peers, now);
@@ -37,7 +37,8 @@ struct Memory {
 TEST(HistoryRules, OnlyAVerifiedPortCountsAsPassed) {
   Memory node;
   node.profile.ports.push_back({.device = "spare", .state = PortState::down});
-  node.profile.ports.push_back({.device = "management", .incidental = true, .aside = true});
+  node.profile.ports.push_back(
+      {.device = "management", .fabric = Fabric::roce, .use = PortUse::default_route, .network = "management"});
   node.pass(true, Outcome::unknown);
   node.pass(true, Outcome::failed);
   EXPECT_TRUE(node.history.passed.empty());
@@ -47,7 +48,7 @@ TEST(HistoryRules, OnlyAVerifiedPortCountsAsPassed) {
 
 TEST(HistoryRules, ALoneManagementNicCountsOnceItHasReachedPeers) {
   Memory node;
-  node.profile.ports[0].incidental = true;
+  node.profile.ports[0].use = PortUse::default_route;
   node.pass(false);
   EXPECT_TRUE(node.history.passed.empty());
   node.pass();

@@ -1,4 +1,4 @@
-#include "core/decide/outlines.hpp"
+#include "core/exchange/outlines.hpp"
 
 #include <algorithm>
 
