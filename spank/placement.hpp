@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/cpu_set.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <cstdio>
 #include <ctime>
 
 #include "core/base/system/fd.hpp"
@@ -13,7 +14,8 @@
 namespace fabric_check {
 namespace {
 
-constexpr int max_removal_depth = 16;
+// A process of the user's may be making files as fast as they go. A later sweep removes what is left.
+constexpr std::chrono::seconds removal_patience{5};
 
 // Without an epilog, nothing tells when a job has ended.
 constexpr std::time_t idle_job_seconds = std::time_t{24} * 3600;
@@ -21,15 +23,42 @@ constexpr std::time_t idle_job_seconds = std::time_t{24} * 3600;
 constexpr std::string_view claim_suffix = ".claim";
 constexpr std::chrono::seconds claim_patience{1};
 
-// Follows no link.
-void remove_entry(int parent, const std::string& name, int depth) {
-  if (unlinkat(parent, name.c_str(), 0) == 0 || depth == max_removal_depth) return;
-  const Fd directory{openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
-  if (!directory) return;
-  for (const std::string& entry : list_directory("/proc/self/fd/" + std::to_string(directory.get()))) {
-    remove_entry(directory.get(), entry, depth + 1);
+Fd open_directory_in(int parent, const std::string& name) {
+  return Fd{openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
+}
+
+std::vector<std::string> names_in(const Fd& directory) {
+  return list_directory("/proc/self/fd/" + std::to_string(directory.get()));
+}
+
+bool remove_file_or_empty_directory(int parent, const std::string& name) {
+  return unlinkat(parent, name.c_str(), 0) == 0 || errno == ENOENT || unlinkat(parent, name.c_str(), AT_REMOVEDIR) == 0;
+}
+
+// Removes what it can from that directory of `top`, and moves the rest up into `top`. True if anything has changed.
+bool empty_into_top(const Fd& top, const std::string& name, std::uint64_t& moves) {
+  const Fd directory = open_directory_in(top.get(), name);
+  bool changed = false;
+  for (const std::string& entry : directory ? names_in(directory) : std::vector<std::string>{}) {
+    const std::string new_name = "moved." + std::to_string(++moves);
+    changed |= remove_file_or_empty_directory(directory.get(), entry) ||
+               renameat(directory.get(), entry.c_str(), top.get(), new_name.c_str()) == 0 || errno == ENOTEMPTY ||
+               errno == ENOTDIR;
   }
-  unlinkat(parent, name.c_str(), AT_REMOVEDIR);
+  return changed;
+}
+
+// It follows no link. The user chooses how deep the tree is, so it is flattened, with two directories open at most.
+bool remove_tree(const std::string& path) {
+  const Time deadline = Clock::now() + removal_patience;
+  const Fd top = open_directory_in(AT_FDCWD, path);
+  std::uint64_t moves = 0;
+  for (bool changed = static_cast<bool>(top); changed && Clock::now() < deadline;) {
+    changed = false;
+    for (const std::string& name : names_in(top))
+      changed |= remove_file_or_empty_directory(top.get(), name) || empty_into_top(top, name, moves);
+  }
+  return remove_file_or_empty_directory(AT_FDCWD, path);
 }
 
 bool make_private_directory(const std::string& path, uid_t owner, gid_t group) {
@@ -56,9 +85,10 @@ Result<Fd> claim_directory(const std::string& path) {
   }
 }
 
-// The caller holds its claim. The job's directory stays if it has other steps, or holds anything for later ones.
+// The caller holds its claim, which stays for the sweep while the directory does.
+// The job's directory stays if it has other steps, or holds anything for later ones.
 void remove_step_directory(const std::string& path, std::uint32_t job) {
-  remove_entry(AT_FDCWD, path, 0);
+  if (!remove_tree(path)) return;
   unlink((path + std::string{claim_suffix}).c_str());
   if (!has_steps(job, list_directory(steps_root))) rmdir(job_directory(job).c_str());
 }
@@ -105,7 +135,7 @@ Result<Fd> make_run_directories(const StepRequest& step, uid_t owner, gid_t grou
   Result<Fd> claim = claim_directory(path);
   if (!claim) return claim;
   // A requeued job's steps are numbered from the start again.
-  remove_entry(AT_FDCWD, path, 0);
+  remove_tree(path);
   if (!make_private_directory(path, owner, group)) return system_failure(path);
   // The step can do without this one.
   make_private_directory(job_directory(step.job), owner, group);
@@ -123,7 +153,7 @@ void sweep_run_directories() {
   }
 }
 
-void remove_job_directory(std::uint32_t job) { remove_entry(AT_FDCWD, job_directory(job), 0); }
+void remove_job_directory(std::uint32_t job) { remove_tree(job_directory(job)); }
 
 void mark_others_as_shared(std::uint32_t job) {
   const std::string own = std::to_string(job) + ".";

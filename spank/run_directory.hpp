@@ -7,7 +7,7 @@
 
 #include "core/base/system/fd.hpp"
 #include "core/base/system/files.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

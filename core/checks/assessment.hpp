@@ -7,13 +7,11 @@ namespace fabric_check {
 
 struct Assessment {
   Grouped<Finding> findings;
-  Grouped<Fault> faults;     // Accusations. Only those that confirmed_faults() keeps can drain a node.
+  Grouped<Sighting> sightings;
   RankSet lossy;             // Nodes at either end of a lost ping.
   bool tcp_trouble = false;  // A connection failed.
   bool firewalled = false;   // Every connection did.
   bool incomplete = false;
-  RankSet booting;
-  Grouped<Fault> blamed;  // Accusations that drain only if the site asks, and then also once confirmed.
 
   void report(const Finding& finding, const RankSet& ranks) { add_to(findings, finding, ranks); }
   [[nodiscard]] bool troubled() const { return failed() || !lossy.empty() || tcp_trouble; }

@@ -33,18 +33,17 @@ std::vector<std::string> files_that_checks_read() {
   return paths;
 }
 
-void Report::accuse(Finding finding, const RankSet& ranks, std::vector<std::string> active_ports) {
-  add(finding, ranks);
-  if (!check_.drain) return;
-  add_to(assessment_.faults,
-         Fault{check_.finding(std::move(finding)), check_.drain->when, false, std::move(active_ports)}, ranks);
+bool takes_peers_to_see(std::string_view code) {
+  const Check* check = find_check(code);
+  return check != nullptr && check->possible_drain().value_or(Drain{}).returns == Returns::on_probation;
 }
 
-void Report::blame(Finding finding, const RankSet& ranks) {
+void Report::sight(Finding finding, const RankSet& ranks, Loss loss, std::optional<Excuse> excuse,
+                   std::vector<std::string> active_ports) {
   add(finding, ranks);
-  const std::optional<Drain>& drain = check_.possible_drain();
-  if (drain && finding.severity != Severity::note)
-    add_to(assessment_.blamed, Fault{check_.finding(std::move(finding)), drain->when}, ranks);
+  if (finding.severity == Severity::note) return;
+  add_to(assessment_.sightings, Sighting{check_.finding(std::move(finding)), loss, excuse, std::move(active_ports)},
+         ranks);
 }
 
 std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports) {

@@ -10,14 +10,20 @@
 
 namespace fabric_check {
 
+enum class DrainWhen { now, unless_shared, on_second_check };
+
 enum class Returns {
   after_passes,  // The health check sees the fault itself, and so can see it gone.
   on_probation,  // Only a job can tell, so the node is tried again after a while.
 };
 
+// What else would look like the node's own fault, even to root. The reason for the drain names it too.
+enum class Lookalike { none, leaf_switch, subnet_manager };
+
 struct Drain {
   DrainWhen when = DrainWhen::now;
   Returns returns = Returns::after_passes;
+  Lookalike lookalike = Lookalike::none;
 };
 
 // What `[findings]` may do to a check, besides making it lighter.
@@ -35,7 +41,7 @@ struct Check {
   std::string_view code;
   std::optional<Drain> drain;             // Absent: it cannot drain a node.
   std::optional<Drain> drain_on_request;  // For a check with no `drain`, of something that no user can cause.
-  bool loses_rail = false;                // A port that it blames is degraded.
+  bool loses_rail = false;                // The port that it names is left out.
   Raises raises = Raises::warnings;
   std::span<const char* const> reads;  // Files for Host::text(). Snapshots have them too.
 
@@ -72,6 +78,9 @@ FABRIC_CHECK_EACH_CHECK(FABRIC_CHECK_DECLARE)
 std::span<const Check* const> all_checks();
 // Null if there is none.
 const Check* find_check(std::string_view code);
+// Whether only traffic from other nodes can show a fault of that code, or show it gone.
+bool takes_peers_to_see(std::string_view code);
+
 std::vector<std::string> files_that_checks_read();
 
 // Where one check puts what it finds. Its findings get its code.
@@ -83,13 +92,13 @@ class Report {
   // About the nodes that the facts are of.
   void add(Finding finding) { add(std::move(finding), subject_); }
   void add(Finding finding, const RankSet& ranks) { assessment_.report(check_.finding(std::move(finding)), ranks); }
-  // The only way to a drain, and only for a check that has one.
-  void accuse(Finding finding, const RankSet& ranks, std::vector<std::string> active_ports = {});
-  // The fault is these nodes' own, but they can still run jobs.
-  void blame(Finding finding, const RankSet& ranks);
-
+  // It also puts the finding before the ruling, as these nodes' own fault unless there is an excuse.
+  void sight(Finding finding, const RankSet& ranks, Loss loss, std::optional<Excuse> excuse = {},
+             std::vector<std::string> active_ports = {});
+  void sight(Finding finding, Loss loss, std::optional<Excuse> excuse = {}) {
+    sight(std::move(finding), subject_, loss, excuse);
+  }
   void leave_unknown() { assessment_.incomplete = true; }
-  void mark_booting() { assessment_.booting.merge(subject_); }
   // From the checks before this one in the list.
   [[nodiscard]] const Grouped<Finding>& so_far() const { return assessment_.findings; }
 

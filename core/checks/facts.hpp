@@ -1,10 +1,11 @@
-// What checks are given. core/decide/ works it out from the rounds, so a check never has to place blame.
+// What checks are given. core/decide/ works it out from the rounds, so a check never has to tell which end is at fault.
 #pragma once
 
 #include "core/base/grouped.hpp"
 #include "core/base/host_list.hpp"
 #include "core/model/counters.hpp"
 #include "core/model/job/image.hpp"
+#include "core/model/sighting.hpp"
 #include "core/model/view.hpp"
 
 namespace fabric_check {
@@ -62,6 +63,11 @@ struct Denial {
   const AccessError& error;
   bool harmless = false;  // Another port remains, and the job was not meant to have this one.
   bool unfit = false;     // No ordinary user could open it, and the node needs it.
+
+  // After a boot, udev may have yet to make the device's file.
+  [[nodiscard]] std::optional<Excuse> excuse() const {
+    return node.boot_grace ? std::optional{Excuse::booting} : std::nullopt;
+  }
 };
 
 // What all of the job's nodes say of themselves.
@@ -85,9 +91,9 @@ struct DeadPort {
   const PortView* port = nullptr;
   RankSet partners;
   bool passes_small = false;
-  bool blamed = false;    // Two sound partners speak against it.
-  bool fatal = false;     // Too few of the node's ports are left.
-  bool at_fault = false;  // It is blamed, and nothing else explains the silence.
+  bool has_witnesses = false;    // Two sound partners speak against it.
+  bool fatal = false;            // Too few of the node's ports are left.
+  std::optional<Excuse> excuse;  // Absent: it has witnesses, and nothing else explains the silence.
 };
 
 // It shares no subnet with these others.

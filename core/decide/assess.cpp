@@ -1,5 +1,6 @@
 #include "core/decide/assess.hpp"
 
+#include "core/base/text.hpp"
 #include "core/checks/itself/itself.hpp"
 #include "core/checks/links/links.hpp"
 
@@ -26,10 +27,34 @@ Assessment assess_profiles(const Evidence& evidence) {
     }
     for (const Finding& finding : node.findings) {
       // What a node finds in itself is its own fault.
-      if (const Check* check = find_check(finding.code)) Report{*check, assessment, ranks}.blame(finding, ranks);
+      const Check* check = find_check(finding.code);
+      if (check != nullptr && check->possible_drain()) {
+        Report{*check, assessment, ranks}.sight(finding, Loss::quality);
+      } else {
+        assessment.report(finding, ranks);
+      }
     }
   }
   return assessment;
+}
+
+Grouped<Sighting> in_context(const Grouped<Sighting>& sightings, const Grouped<NodeView>& nodes) {
+  Grouped<Sighting> all;
+  for (const auto& [seen, ranks] : sightings) {
+    const Finding& finding = seen.finding;
+    for (const auto& [node, alike] : nodes) {
+      if (alike.within(ranks).empty()) continue;
+      Sighting own = seen;
+      // A node is not judged on a network that it is on only for this job's sake.
+      if (node.guest && !own.excuse) own.excuse = Excuse::not_its_network;
+      own.marked = seen.loss == Loss::rail && port_where(node, [&](const PortView& port) {
+                     return port.degraded == finding.code && port.label() == finding.port;
+                   });
+      own.second_check = contains(node.earlier_faults, EarlierFault{finding.code, finding.port});
+      add_to(all, own, alike.within(ranks));
+    }
+  }
+  return all;
 }
 
 void assess_links(const Evidence& evidence, Assessment& assessment) {

@@ -1,13 +1,12 @@
-// "Seen twice": the one rule that every drain rests on, from the prolog and from the health check alike.
+// "Seen twice": what every mark and every drain rests on.
 #pragma once
 
-#include "core/checks/assessment.hpp"
-#include "core/model/profile.hpp"
+#include "core/base/grouped.hpp"
+#include "core/model/sighting.hpp"
 
 namespace fabric_check {
 
-// The faults of `now` for which `before` accused the same node of the same fault of the same port. They are marked
-// `second_check` where the node's profile says that an earlier job's check did so too.
-Grouped<Fault> confirmed_faults(const Assessment& now, const Assessment& before, const Grouped<Profile>& profiles);
+// The sightings of `now`. They are `twice` where `before` saw the same fault of the same port, with the same excuse.
+Grouped<Sighting> confirmed(const Grouped<Sighting>& now, const Grouped<Sighting>& before);
 
 }  // namespace fabric_check

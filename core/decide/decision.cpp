@@ -170,10 +170,8 @@ std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>
                   .nodes = unsettled_nodes(diagnosis.view, diagnosis.choice, assessment.findings),
                   .coverage = coverage_of(job.size(), job.options.full) +
                               (links_only(assessment) ? ", over TCP; of the fabric only the links" : ""),
-                  .faults = assessment.faults,
-                  .booting = assessment.booting,
-                  .firewalled = assessment.firewalled,
-                  .blamed = assessment.blamed};
+                  .sightings = assessment.sightings,
+                  .firewalled = assessment.firewalled};
   for (const auto& [finding, ranks] : probed->summary.name_findings) {
     // The probes between neighbours tell more about a failed connection than this single one does.
     if (!checks::tcp_unreachable.made(finding) || !assessment.tcp_trouble) add_to(verdict.findings, finding, ranks);

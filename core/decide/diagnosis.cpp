@@ -9,7 +9,7 @@
 #include "core/decide/common_addressing.hpp"
 #include "core/decide/confirmation.hpp"
 #include "core/decide/networks/lost_rails.hpp"
-#include "core/decide/site_policy.hpp"
+#include "core/decide/ruling.hpp"
 
 namespace fabric_check {
 namespace {
@@ -45,6 +45,7 @@ Assessment assess(const Job& job, const RoundView& view, const Choice& choice) {
   const Evidence evidence{job, view, choice};
   Assessment assessment = assess_profiles(evidence);
   assess_links(evidence, assessment);
+  assessment.sightings = in_context(assessment.sightings, view.nodes);
   return assessment;
 }
 
@@ -120,7 +121,7 @@ void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Ro
     if (result.failed() || result.incomplete || !result.lossy.empty() || !covers(tried)) continue;
     if (result.firewalled && !other.network.empty()) continue;
     result.firewalled = diagnosis.assessment.firewalled;
-    result.blamed = confirmed_blame(result, diagnosis.assessment, found->summary.profiles, job.policy);
+    result.sightings = confirmed(result.sightings, diagnosis.assessment.sightings);
     merge_into(result.findings, addressing_mismatches(plain.nodes, other.fabric));
     for (auto [finding, ranks] : diagnosis.assessment.findings) {
       finding.severity = std::min(finding.severity, Severity::warning);
@@ -156,6 +157,7 @@ bool trouble_is_new(const RoundView& last, const Assessment& now, const Assessme
 // What stands of a round whose trouble no other has seen: what the nodes say of themselves.
 Assessment without_probes(const Job& job, const RoundView& view, const Choice& choice) {
   Assessment assessment = assess_profiles(Evidence{job, view, choice});
+  assessment.sightings = in_context(assessment.sightings, view.nodes);
   assessment.incomplete = true;
   if (!assessment.failed()) {
     assessment.report(incomplete_check("a probe failed, and no time was left to retest"), view.round->plan.nodes);
@@ -174,31 +176,20 @@ bool saw_outage(const RoundView& view) {
   return view.any_echoes([](const EdgeResult& edge) { return edge.all_fell_silent; });
 }
 
-// A node is not drained for a network that it was on only for this job's sake.
-Assessment without_guests(Assessment assessment, const Grouped<NodeView>& nodes) {
-  const RankSet guests = ranks_where(nodes, [](const NodeView& node) { return node.guest; });
-  for (Grouped<Fault>* accused : {&assessment.faults, &assessment.blamed}) {
-    for (const auto& [fault, ranks] : std::exchange(*accused, {})) add_to(*accused, fault, ranks.without(guests));
-  }
-  return assessment;
-}
-
 // It rests on the last of the `plain` rounds.
 Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const std::vector<int>& plain,
                         const NetworkRequest& request) {
   const Round& round = rounds[plain.back()];
   const Choice choice = first_choice(round, request);
   const RoundView last = view_of(round, choice);
-  const Assessment now = without_guests(assess(job, last, choice), last.nodes);
+  const Assessment now = assess(job, last, choice);
   const Assessment before =
       plain.size() > 1 ? assess(job, view_of(rounds[plain[plain.size() - 2]], choice), choice) : Assessment{};
 
   const bool seen_once = trouble_is_new(last, now, before);
-  Diagnosis diagnosis{plain.back(), choice, last,
-                      seen_once ? without_guests(without_probes(job, last, choice), last.nodes) : now};
+  Diagnosis diagnosis{plain.back(), choice, last, seen_once ? without_probes(job, last, choice) : now};
   Assessment& standing = diagnosis.assessment;
-  standing.faults = confirmed_faults(standing, before, round.summary.profiles);
-  standing.blamed = confirmed_blame(standing, before, round.summary.profiles, job.policy);
+  standing.sightings = confirmed(standing.sightings, before.sightings);
 
   const bool may_retest = plain.size() < max_plain_rounds;
   NextRound retest{.plan = retest_of(round, now, network_part(choice)), .after_pause = now.troubled()};
@@ -214,17 +205,15 @@ Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const 
   if (diagnosis.further) return diagnosis;
   if (!standing.failed()) note_lost_rails(diagnosis.view, standing.findings, diagnosis.choice);
 
-  const RankSet accused_once = ranks_in(now.faults).without(ranks_in(standing.faults));
-  const bool blamed_once = job.may_drain && is_worth_a_second_look(now.blamed, standing.blamed, job.policy);
-  const bool drain_in_doubt =
-      job.may_drain && standing.failed() && (!accused_once.empty() || blamed_once || saw_outage(last));
+  const bool needs_a_round = job.may_drain && !needing_a_round(standing.sightings, job.policy).empty();
+  const bool drain_in_doubt = job.may_drain && standing.failed() && (needs_a_round || saw_outage(last));
   if (round.summary.has_revived(Bench::degraded)) {
     retest.after_pause = false;
     diagnosis.further = retest;
   } else if (may_retest && drain_in_doubt) {
     retest.only_confirms = true;
     diagnosis.further = retest;
-  } else if (blamed_once && plain.size() == 1) {
+  } else if (needs_a_round && plain.size() == 1) {
     // A link that is Down beside others may cost no echo, and so would be looked at only once.
     retest.after_pause = true;
     diagnosis.further = retest;
@@ -251,14 +240,14 @@ Diagnosis diagnose_despite_gaps(const Job& job, const std::vector<Round>& rounds
   Diagnosis latest = diagnose_from(job, rounds, plain, request);
   const Round& last = rounds[plain.back()];
   const bool has_gaps = latest.assessment.incomplete || last.summary.heard() != rounds[plain.front()].plan.nodes;
-  if (plain.size() < 3 || !has_gaps || !latest.assessment.faults.empty()) return latest;
+  if (plain.size() < 3 || !has_gaps || !unfit_nodes(latest.assessment.sightings).empty()) return latest;
 
   plain.pop_back();
   Diagnosis earlier = diagnose_despite_gaps(job, rounds, plain, request);
   const bool was_only_to_confirm = earlier.further && earlier.further->only_confirms;
   const bool refused = earlier.assessment.failed();
-  const bool says_more =
-      latest.assessment.failed() ? refused && !earlier.assessment.faults.empty() : refused || was_only_to_confirm;
+  const bool says_more = latest.assessment.failed() ? refused && !unfit_nodes(earlier.assessment.sightings).empty()
+                                                    : refused || was_only_to_confirm;
   if (!says_more || sees_refused_node_pass(job, last, earlier)) return latest;
   earlier.further = latest.further;
   return earlier;

@@ -19,7 +19,7 @@ struct Diagnosis {
   int basis = 0;  // The round that it rests on.
   Choice choice;
   RoundView view;         // Of that round.
-  Assessment assessment;  // A loss counts only if two rounds saw one, and its faults are the confirmed ones.
+  Assessment assessment;  // A loss counts only if two rounds saw one.
   std::optional<NextRound> further;
 };
 

@@ -105,8 +105,7 @@ Diagnosis diagnose(const Job& job, const std::vector<Round>& rounds) {
   // The nodes are judged on their own network, so that no job can bring about a drain or prevent one.
   Diagnosis wanted = diagnose_network(job, rounds, {.asked = job.wanted, .attempt = own.choice.attempt + 1});
   wanted.choice.detour = true;
-  wanted.assessment.faults = own.assessment.faults;
-  wanted.assessment.blamed = own.assessment.blamed;
+  wanted.assessment.sightings = own.assessment.sightings;
   if (own.further) wanted.further = own.further;
   // The job needs the time that is left more than a drain does.
   if (wanted.further && own.further) wanted.further->only_confirms = true;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/base/text.hpp"
 #include "core/decide/diagnosis.hpp"
 
 namespace fabric_check {
@@ -118,6 +119,19 @@ std::vector<SwitchSuspect> suspect_switches(const SwitchTree& tree, const Hosts&
     suspects.push_back({&one, branch.ranks, is_top ? branch.children.front()->own->nodes : one.nodes});
   }
   return suspects;
+}
+
+std::vector<SwitchSuspect> switches_in_doubt(const SwitchTree& tree, const Hosts& hosts, std::vector<Meeting> pairs,
+                                             int node) {
+  std::erase_if(pairs, [&](const Meeting& pair) { return !pair.passed && pair.node != node && pair.partner != node; });
+  return suspect_switches(tree, hosts, pairs);
+}
+
+const Switch* leaf_of(const SwitchTree& tree, const std::string& node) {
+  const auto leaf = std::ranges::find_if(tree, [&](const Switch& one) {
+    return one.children.empty() && contains(expand_hosts(one.nodes).value_or(Hosts{}), node);
+  });
+  return leaf == tree.end() ? nullptr : &*leaf;
 }
 
 bool crosses(const Hosts& hosts, const std::string& side) {

@@ -29,6 +29,13 @@ struct SwitchSuspect {
 std::vector<SwitchSuspect> suspect_switches(const SwitchTree& tree, const Hosts& hosts,
                                             const std::vector<Meeting>& pairs);
 
+// The same for the failures of one node, whatever else has failed. If there is none, no switch can be their cause.
+std::vector<SwitchSuspect> switches_in_doubt(const SwitchTree& tree, const Hosts& hosts, std::vector<Meeting> pairs,
+                                             int node);
+
+// Null if the tree does not have the node.
+const Switch* leaf_of(const SwitchTree& tree, const std::string& node);
+
 // Whether some of the hosts are on that side, and some are not.
 bool crosses(const Hosts& hosts, const std::string& side);
 

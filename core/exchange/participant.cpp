@@ -219,14 +219,13 @@ void Participant::end_round() {
     }
     next = decide(job_, rounds_, false);
   }
-  announce(std::get<Verdict>(std::move(next)));
+  announce(std::get<Verdict>(next));
 }
 
-void Participant::announce(Verdict verdict) {
-  if (verdict.decider) hooks_.enact(verdict, rounds_, deadline_ - timing_.delivery());
+void Participant::announce(const Verdict& verdict) {
   Message message = header(MessageKind::verdict);
   message.plan = Plan{.nodes = rounds_.back().summary.heard()};
-  message.verdict = std::move(verdict);
+  message.verdict = verdict.decider ? hooks_.enact(verdict, rounds_, deadline_ - timing_.delivery()) : verdict;
   broadcast_.emplace(outbox_, timing_, std::make_shared<Message>(std::move(message)), rank_, now());
 }
 

@@ -19,9 +19,9 @@ namespace fabric_check {
 // Called on the leader only.
 struct LeaderHooks {
   std::function<void(const Plan&)> round_begins = [](const Plan& /*plan*/) {};
-  // Acts on a decided verdict before any other node has it. It must return by that time, or none will.
-  std::function<void(Verdict&, const std::vector<Round>&, Time)> enact =
-      [](Verdict& /*verdict*/, const std::vector<Round>& /*rounds*/, Time /*by*/) {};
+  // Acts on a decided verdict, and gives what the other nodes are to get. It must return by that time, or none will.
+  std::function<Verdict(const Verdict&, const std::vector<Round>&, Time)> enact =
+      [](const Verdict& verdict, const std::vector<Round>& /*rounds*/, Time /*by*/) { return verdict; };
 };
 
 class Participant {
@@ -52,7 +52,7 @@ class Participant {
   void send_cards();
   Time advance_round();
   void end_round();
-  void announce(Verdict verdict);
+  void announce(const Verdict& verdict);
   [[nodiscard]] Time now() const { return machine_.now(); }
   // No round may begin then: opening the ports can take seconds.
   [[nodiscard]] bool is_late() const { return now() >= deadline_; }

@@ -24,19 +24,4 @@ std::optional<std::chrono::seconds> parse_duration(std::string_view text) {
   return std::nullopt;
 }
 
-std::chrono::seconds scan_timeout(std::string_view text) {
-  const auto bare = [](std::string_view word) {
-    constexpr std::string_view wrapping = " \t\r\"'\xEF\xBB\xBF";
-    word.remove_prefix(std::min(word.size(), word.find_first_not_of(wrapping)));
-    return word.substr(0, word.find_last_not_of(wrapping) + 1);
-  };
-  for (const std::string_view line : split(text, '\n')) {
-    const auto sides = split(line.substr(0, line.find('#')), '=');
-    if (sides.size() != 2 || bare(sides[0]) != "timeout") continue;
-    const auto timeout = parse_duration(bare(sides[1]));
-    if (timeout && *timeout >= min_timeout && *timeout <= max_timeout) return *timeout;
-  }
-  return default_timeout;
-}
-
 }  // namespace fabric_check

@@ -63,6 +63,7 @@ struct Config {
   std::vector<std::string> ignore;  // Devices, or ports as "mlx5_0:2".
   Policy policy;
   std::string notify;
+  std::string resume_check;
   std::optional<bool> auto_test;  // Absent: only where a test would run no prolog of the site's.
   std::map<std::string, PartitionSettings> partitions;
 
@@ -72,8 +73,5 @@ struct Config {
 
 // "20s", "10m" or "2h".
 std::optional<std::chrono::seconds> parse_duration(std::string_view text);
-
-// The `timeout` of a configuration text, for callers that must bound the helper and so cannot ask it.
-std::chrono::seconds scan_timeout(std::string_view text);
 
 }  // namespace fabric_check

@@ -75,6 +75,7 @@ struct Port {
   std::string pci_address;
   bool virtual_function = false;
   std::vector<PcieHop> pcie;
+  std::string guid;  // The card's.
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
   [[nodiscard]] bool active() const { return state == PortState::active; }

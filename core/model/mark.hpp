@@ -17,7 +17,9 @@ inline constexpr std::string_view degraded = "degraded";
 inline constexpr std::string_view working = "working";      // One of the other ports of a node with a degraded rail.
 inline constexpr std::string_view probation = "probation";  // It was drained, and no traffic has passed since.
 inline constexpr std::string_view would_drain = "would-drain";
-inline constexpr std::string_view fault = "fault";  // One of the past week's.
+inline constexpr std::string_view faulty = "faulty";    // It is not drained. The subject is the excuse.
+inline constexpr std::string_view drained = "drained";  // It counts against the budget, whatever became of the reason.
+inline constexpr std::string_view fault = "fault";      // One of the past week's.
 inline constexpr std::string_view event = "event";  // In mid-run. On a node the subject is the job; on a job, the node.
 inline constexpr std::string_view suspect = "switch";   // The port is its name; the subject, the nodes on one side.
 inline constexpr std::string_view refused = "refused";  // The subject is the nodes that the finding names.
@@ -31,6 +33,10 @@ struct Mark {
   std::string port;
   std::string subject;
   FABRIC_CHECK_FIELDS(Mark, kind, time, code, port, subject);
+
+  [[nodiscard]] bool shows_open_fault() const {
+    return kind == marks::degraded || kind == marks::probation || kind == marks::would_drain || kind == marks::faulty;
+  }
 };
 
 using Marks = std::vector<Mark>;

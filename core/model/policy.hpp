@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace fabric_check {
@@ -18,6 +19,10 @@ struct Policy {
   OnDegraded on_degraded = OnDegraded::warn;
   std::map<std::string, Gravity> findings;  // By code.
 
+  [[nodiscard]] std::optional<Gravity> gravity_of(const std::string& code) const {
+    const auto found = findings.find(code);
+    return found == findings.end() ? std::nullopt : std::optional{found->second};
+  }
   [[nodiscard]] bool refuses_for_some_finding() const {
     return std::any_of(findings.begin(), findings.end(),
                        [](const auto& entry) { return entry.second >= Gravity::error; });

@@ -85,6 +85,13 @@ struct BootGrace {
   FABRIC_CHECK_FIELDS(BootGrace, lost_ports);
 };
 
+// An open fault that an earlier check saw, long enough ago that seeing it now is a second check.
+struct EarlierFault {
+  std::string code;
+  std::string port;
+  FABRIC_CHECK_FIELDS(EarlierFault, code, port);
+};
+
 // All that a profile says, but for its ports.
 struct HostFacts {
   std::optional<Expectation> expect;
@@ -92,8 +99,7 @@ struct HostFacts {
   std::vector<Finding> findings;              // About the host; they matter only to a job on RDMA.
   std::vector<std::string> bridge_addresses;  // Those of interfaces that lead to no other node.
   std::optional<Providers> providers;
-  std::vector<std::string> suspected;  // Faults that an earlier check saw, long enough ago to count as a first look.
-  std::string suspected_port;
+  std::vector<EarlierFault> earlier_faults;
   bool would_change = false;  // Among nodes just like it, it would correct a variable, or advise against one.
   bool has_stored_result = false;
   std::optional<BootGrace> boot_grace;
@@ -109,9 +115,8 @@ struct HostFacts {
 struct Profile : HostFacts {
   std::vector<PortFacts> ports;
   std::vector<PortFacts> missing;  // They have passed, and their devices are gone.
-  FABRIC_CHECK_FIELDS(Profile, ports, missing, expect, memlock, findings, bridge_addresses, providers, suspected,
-                      suspected_port, would_change, has_stored_result, boot_grace, known_firewall, observing,
-                      told_unclear);
+  FABRIC_CHECK_FIELDS(Profile, ports, missing, expect, memlock, findings, bridge_addresses, providers, earlier_faults,
+                      would_change, has_stored_result, boot_grace, known_firewall, observing, told_unclear);
 };
 
 // These take a Profile or a NodeView, and look at the ports that the node has or misses.

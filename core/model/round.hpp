@@ -134,8 +134,8 @@ struct Job {
   std::optional<Choice> stored;  // An earlier result of this job, to be reused if every node has it.
   bool may_probe = true;         // Whether to probe afresh if not.
   bool firewall_refuses = true;  // Not in the prolog: a site's firewall may admit all that its jobs use.
-  bool may_drain = false;  // Only root's check does. It then takes a further round to confirm a fault, if need be.
-  RankSet absent;          // Other nodes that this job has waited for in vain before.
+  bool may_drain = false;        // Only root's check does. It takes a further round where a ruling needs one.
+  RankSet absent;                // Other nodes that this job has waited for in vain before.
 
   // In the prolog, the fabric that the job asks for. Unlike the one in `options`, it has no bearing on drains.
   std::optional<Fabric> wanted;

@@ -13,6 +13,7 @@
 #include "core/model/mark.hpp"
 #include "core/model/providers.hpp"
 #include "core/model/role.hpp"
+#include "core/model/sighting.hpp"
 
 namespace fabric_check {
 
@@ -72,20 +73,6 @@ struct Settlement {
   FABRIC_CHECK_FIELDS(Settlement, ports, usable, changes, advice, outlined);
 };
 
-enum class DrainWhen { now, unless_shared, on_second_check };
-constexpr auto names_of(DrainWhen /*tag*/) { return std::array{"now", "unless-shared", "on-second-check"}; }
-
-// A finding that shows a node unfit for fabric work.
-struct Fault {
-  Finding finding;
-  DrainWhen when = DrainWhen::now;
-  bool second_check = false;  // An earlier check saw the same.
-  // Where ports are missing, they have no name. Those that remain tell one such fault from another.
-  std::vector<std::string> active_ports;
-  bool marked = false;  // Its port is degraded already.
-  FABRIC_CHECK_FIELDS(Fault, finding, when, second_check, active_ports, marked);
-};
-
 struct PairFigure {
   int from = 0;
   int to = 0;
@@ -103,24 +90,23 @@ struct Verdict {
   Grouped<Settlement> nodes;
   std::string coverage;
   RankSet silent;
-  Grouped<Fault> faults;  // Only those seen twice.
+  Grouped<Sighting> sightings;
   std::vector<PairFigure> figures;
+  RankSet observers;        // Nodes whose steps will not have this result.
+  bool firewalled = false;  // No pair could connect on the usual network.
+  bool alike = false;       // A variable means the same on every node.
+
+  // What root made of it.
   bool waived = false;  // A failure that is not to stop the job.
-  RankSet drained;
-  std::vector<std::string> actions;  // What the prolog did about it, in words.
-  RankSet booting;                   // Nodes that are unfit only until their links have trained.
-  RankSet observers;                 // Nodes whose steps will not have this result.
-  bool firewalled = false;           // No pair could connect on the usual network.
-  Grouped<Fault> blamed;             // Lesser faults of the nodes' own, seen twice. They drain only if the site asks.
-  RankSet would_drain;               // In mode "observe".
+  Grouped<Ruling> rulings;
   std::optional<Mark> suspect_switch;
-  std::string earlier_refusal;  // Why the job was requeued, in words.
-  bool alike = false;           // A variable means the same on every node.
-  FABRIC_CHECK_FIELDS(Verdict, outcome, decider, choice, findings, nodes, coverage, silent, faults, figures, waived,
-                      drained, actions, booting, observers, firewalled, blamed, would_drain, suspect_switch,
-                      earlier_refusal, alike);
+  std::vector<std::string> actions;  // What the prolog did about it, in words.
+  std::string earlier_refusal;       // Why the job was requeued, in words.
+  FABRIC_CHECK_FIELDS(Verdict, outcome, decider, choice, findings, nodes, coverage, silent, sightings, figures,
+                      observers, firewalled, alike, waived, rulings, suspect_switch, actions, earlier_refusal);
 
   [[nodiscard]] bool verified() const { return outcome < Outcome::unknown; }
+  [[nodiscard]] bool lets_job_run() const { return outcome != Outcome::failed || waived; }
 };
 
 }  // namespace fabric_check

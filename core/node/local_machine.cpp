@@ -108,9 +108,7 @@ Survey LocalMachine::survey(const Plan& plan) {
   const bool is_root = context_.opens_devices && geteuid() == 0 && plan.probes();
   recall_managers(inventory_, context_.history, is_root ? ask_manager_guid : nullptr,
                   plan.purpose == Purpose::retest || context_.alone);
-  Survey survey{make_profile(inventory_, context_.config, context_.history, seconds_since_epoch())};
-  if (context_.boot)
-    survey.profile.boot_grace = boot_grace_of(survey.profile, context_.config, context_.history, *context_.boot);
+  Survey survey{make_profile(inventory_, context_.config, context_.history, context_.wall_clock(), context_.boot)};
   survey.layout = layout_of(inventory_);
   survey.profile.observing = context_.observing;
   survey.profile.memlock = context_.memlock;
@@ -259,8 +257,6 @@ std::unique_ptr<Meter> LocalMachine::open_meter(const std::string& label, const 
   }
   return nullptr;
 }
-
-std::int64_t seconds_since_epoch() { return std::time(nullptr); }
 
 std::string own_host_name() {
   std::array<char, 256> name{};

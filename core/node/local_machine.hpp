@@ -19,6 +19,7 @@ struct NodeContext {
   Config config;
   History history;
   std::optional<Boot> boot;
+  std::function<std::int64_t()> wall_clock = seconds_since_epoch;
   bool observing = false;
   bool alone = false;  // No other node takes part.
   Options options;
@@ -79,7 +80,6 @@ class LocalMachine : public Machine {
   std::optional<std::unique_ptr<TcpProbe>> tcp_;
 };
 
-std::int64_t seconds_since_epoch();
 std::string own_host_name();
 
 }  // namespace fabric_check

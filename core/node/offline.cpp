@@ -73,9 +73,7 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
                   .choice = choice,
                   .findings = assessment.findings,
                   .coverage = "ports only, with no traffic between nodes",
-                  .faults = assessment.faults,
-                  .booting = assessment.booting,
-                  .blamed = assessment.blamed};
+                  .sightings = in_context(assessment.sightings, view.nodes)};
   rank = 0;
   for (LocalMachine& machine : machines) {
     const NodeView* own = value_of(view.nodes, rank);

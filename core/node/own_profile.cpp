@@ -8,7 +8,9 @@
 #include "core/decide/networks/port_networks.hpp"
 #include "core/decide/networks/port_use.hpp"
 #include "core/decide/networks/views.hpp"
-#include "core/policy/history_rules.hpp"
+#include "core/policy/ledger/ledger.hpp"
+#include "core/policy/ledger/records.hpp"
+#include "core/policy/ledger/transitions.hpp"
 
 namespace fabric_check {
 namespace {
@@ -33,17 +35,13 @@ bool is_overruled(const Config& config, Fabric fabric) {
   return config.expect && config.expect->fabric.value_or(fabric) != fabric;
 }
 
-void recall_traffic(const History& history, PortFacts& port) {
-  for (const Mark& mark : history.marks) {
-    if (mark.kind == marks::degraded && mark.port == port.label()) port.degraded = mark.code;
-  }
-  const auto known = history.known_ports.find(port.label());
-  if (known == history.known_ports.end()) return;
-  port.echoed = known->second.echoed;
-  port.unused = known->second.silent;
+void recall_traffic(const PortRecord& record, PortFacts& port) {
+  if (const OpenFault* fault = record.degrading_fault()) port.degraded = fault->code;
+  port.echoed = record.has_echoed();
+  port.unused = record.standing == Standing::unused;
 }
 
-using Past = std::vector<const PassedPort*>;
+using Past = std::vector<const PortRecord*>;
 using BusPlaces = std::vector<std::pair<std::string, PortFacts*>>;
 
 // Gives their PCI addresses. A port that is new stands for one that is gone: it has been renamed or replaced.
@@ -51,8 +49,11 @@ std::vector<std::string> add_missing_ports(const Config& config, const History& 
                                            Profile& profile) {
   std::map<std::string, int> replaced;  // By network.
   std::vector<std::string> addresses;
-  for (const auto& [label, passed] : history.passed) {
-    if (contains(past, &passed) || is_ignored(config, label) || is_overruled(config, passed.fabric)) continue;
+  for (const PortRecord& passed : history.ports) {
+    const std::string& label = passed.label;
+    if (!passed.has_passed() || contains(past, &passed) || is_ignored(config, label) ||
+        is_overruled(config, passed.fabric))
+      continue;
     const std::size_t colon = label.rfind(':');
     PortFacts port{.device = label.substr(0, colon),
                    .number = parse_integer<int>(label.substr(colon + 1)).value_or(1),
@@ -61,7 +62,7 @@ std::vector<std::string> add_missing_ports(const Config& config, const History& 
                    .model = passed.model,
                    .passed_before = true,
                    .full_rate_gbps = passed.rate_gbps};
-    recall_traffic(history, port);
+    recall_traffic(passed, port);
     place_by_past(passed, past, profile.ports, port);
     const auto replaces_it = [&](const PortFacts& other) {
       return other.active() && !other.passed_before && !other.incidental() && other.fabric == port.fabric &&
@@ -85,6 +86,17 @@ void set_bus_order(BusPlaces places) {
   for (const auto& [address, port] : places) port->bus_order = order++;
 }
 
+std::map<std::string, Fabric> ports_lost_since_boot(const History& history, const Profile& profile,
+                                                    const Config& config) {
+  std::map<std::string, Fabric> lost;
+  for (const PortRecord& record : history.ports) {
+    const PortFacts* port = record.gone ? nullptr : port_named(profile, record.label);
+    if (record.active_as && (port == nullptr || !port->active()) && !is_ignored(config, record.label))
+      lost[record.label] = *record.active_as;
+  }
+  return lost;
+}
+
 }  // namespace
 
 void limit_ports(Inventory& inventory) {
@@ -103,15 +115,17 @@ std::optional<std::string> unread_cause(const Inventory& inventory, const Config
   return std::nullopt;
 }
 
-Profile make_profile(const Inventory& inventory, const Config& config, const History& history, std::int64_t now) {
+Profile make_profile(const Inventory& inventory, const Config& config, const History& remembered, std::int64_t now,
+                     const std::optional<Boot>& boot) {
+  const History history = with_ports(boot ? brought_up_to(remembered, *boot, now) : remembered, inventory.ports, now);
   Profile profile{{.expect = config.expect, .told_unclear = history.told_unclear}};
   Past past;
   for (const Port& port : inventory.ports) {
     PortFacts& facts = profile.ports.emplace_back(facts_of(port));
     facts.ignored = is_ignored(config, port.label());
-    recall_traffic(history, facts);
-    const PassedPort* passed = find_passed(history, port.label(), port.pci_address);
-    past.push_back(passed != nullptr && passed->fabric == port.fabric ? passed : nullptr);
+    const PortRecord& record = history.ports[past.size()];
+    recall_traffic(record, facts);
+    past.push_back(record.has_passed() && record.fabric == port.fabric ? &record : nullptr);
   }
   group_into_networks(inventory, past, profile.ports);
   for (std::size_t index = 0; index < past.size(); ++index) {
@@ -133,24 +147,17 @@ Profile make_profile(const Inventory& inventory, const Config& config, const His
       if (interface.host_local) profile.bridge_addresses.push_back(host_of(address));
     }
   }
-  profile.findings = judge_counter_events(history.events, now);
-  if (const auto suspicion = ripe_suspicion(history, config, now)) {
-    profile.suspected = {suspicion->code};
-    profile.suspected_port = suspicion->port;
+  profile.findings = judge_counter_events(rises_in(history), now);
+  for (const PortRecord& record : history.ports) {
+    for (const OpenFault& fault : record.faults) {
+      if (awaits_second_check(fault, config.recheck_after.count(), now))
+        profile.earlier_faults.push_back({fault.code, record.label});
+    }
   }
+  if (boot && boot->seconds_ago - history.grace_from < config.boot_grace.count())
+    profile.boot_grace = BootGrace{ports_lost_since_boot(history, profile, config)};
   profile.known_firewall = known_firewall(history, now);
   return profile;
-}
-
-std::optional<BootGrace> boot_grace_of(const Profile& profile, const Config& config, const History& history,
-                                       const Boot& boot) {
-  if (boot.seconds_ago >= config.boot_grace.count()) return std::nullopt;
-  BootGrace grace;
-  if (!boot.id.empty() && history.seen_active.boot_id == boot.id) grace.lost_ports = history.seen_active.ports;
-  for (const PortFacts& port : profile.ports) {
-    if (port.active() || port.ignored) grace.lost_ports.erase(port.label());
-  }
-  return grace;
 }
 
 void leave_out_ungranted_fabric(Profile& profile) {
@@ -169,13 +176,13 @@ void recall_managers(Inventory& inventory, const History& history, const std::fu
                      bool afresh) {
   for (Port& port : inventory.ports) {
     if (port.fabric != Fabric::ib) continue;
-    const auto known = history.known_ports.find(port.label());
-    const bool remembered = known != history.known_ports.end() && known->second.subnet == subnet_of(inventory, port);
+    const PortRecord* known = record_of(history, port);
+    const bool remembered = known != nullptr && known->subnet == subnet_of(inventory, port);
     if (ask && port.active() && (afresh || !remembered) && !is_internal(use_of(inventory, port, false))) {
       port.manager_guid = ask(port);
       port.asked_for_manager = true;
     }
-    if (remembered && port.manager_guid.empty()) port.manager_guid = known->second.manager_guid;
+    if (remembered && port.manager_guid.empty()) port.manager_guid = known->manager_guid;
   }
 }
 

@@ -16,10 +16,8 @@ void limit_ports(Inventory& inventory);
 std::optional<std::string> unread_cause(const Inventory& inventory, const Config& config);
 
 // Its ports are the inventory's, in the same order.
-Profile make_profile(const Inventory& inventory, const Config& config, const History& history, std::int64_t now);
-
-std::optional<BootGrace> boot_grace_of(const Profile& profile, const Config& config, const History& history,
-                                       const Boot& boot);
+Profile make_profile(const Inventory& inventory, const Config& config, const History& remembered, std::int64_t now,
+                     const std::optional<Boot>& boot = {});
 
 // If the job was given none of the node's fabric ports, it is judged as on a node that has none.
 void leave_out_ungranted_fabric(Profile& profile);

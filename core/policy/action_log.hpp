@@ -13,17 +13,16 @@ class ActionLog {
  public:
   explicit ActionLog(std::function<void(const std::string&)> log) : log_(std::move(log)) {}
 
-  void record(const std::string& action, const RankSet& drained = {}) {
+  void record(const std::string& action) {
     log_(action);
     const std::lock_guard guard{mutex_};
     actions_.push_back(action);
-    drained_.merge(drained);
   }
 
-  // In mode "observe": the node would have been drained.
-  void record_intention(int rank) {
+  // The rulings so far. They stand if the thread that makes them is abandoned.
+  void set_rulings(Grouped<Ruling> rulings) {
     const std::lock_guard guard{mutex_};
-    would_drain_.insert(rank);
+    rulings_ = std::move(rulings);
   }
 
   // Records a failure.
@@ -32,19 +31,18 @@ class ActionLog {
     return result.has_value();
   }
 
-  void copy_to(Verdict& verdict) {
+  [[nodiscard]] Verdict added_to(Verdict verdict) {
     const std::lock_guard guard{mutex_};
     verdict.actions = actions_;
-    verdict.drained = drained_;
-    verdict.would_drain = would_drain_;
+    verdict.rulings = rulings_;
+    return verdict;
   }
 
  private:
   std::function<void(const std::string&)> log_;
   std::mutex mutex_;
   std::vector<std::string> actions_;
-  RankSet drained_;
-  RankSet would_drain_;
+  Grouped<Ruling> rulings_;
 };
 
 }  // namespace fabric_check

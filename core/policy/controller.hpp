@@ -7,9 +7,10 @@
 #include "core/base/system/clock.hpp"
 #include "core/base/system/files.hpp"
 #include "core/model/switch.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/model/verdict.hpp"
+#include "core/policy/drains/census.hpp"
+#include "core/policy/jobs/requeue_policy.hpp"
 #include "core/policy/notice.hpp"
-#include "core/policy/requeue_policy.hpp"
 
 namespace fabric_check {
 
@@ -32,8 +33,10 @@ struct Reservation {
   Hosts nodes;
 };
 
-// The controller keeps an ended reservation, which holds no node, for up to half a minute.
-enum class Lasts { a_minute, a_moment, a_test };
+enum class Lasts { a_minute, a_test };
+
+// A test may have the scheduler keep new jobs off its nodes. Those of a starting job need no such care.
+enum class Reserve { no, yes };
 
 class Controller {
  public:
@@ -47,28 +50,35 @@ class Controller {
   // Small answers.
   virtual Result<PoolNode> load_node(const std::string& name) = 0;
   virtual Result<JobRecord> load_job(std::uint32_t job) = 0;
-  virtual Result<std::vector<Reservation>> load_reservations() = 0;
-  // It may be some minutes old. Empty if it is not known.
-  virtual Hosts partition_nodes(const std::string& name) = 0;
+  // Of the job, and of any components that it leads. None if they cannot be had.
+  virtual std::vector<std::string> admin_comments(std::uint32_t job) = 0;
+  // Their nodes, which may be as of some minutes ago unless the `wanted` one is new.
+  virtual Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) = 0;
   // Likewise. A site with no topology is not asked.
   virtual SwitchTree switch_tree() = 0;
 
-  // Whole tables, whose cost grows with the cluster. Only the holder of the DrainLock asks for them.
+  // Whole tables, whose cost grows with the cluster. Only a drain or a resume that is due asks for them.
   virtual Result<std::vector<PoolNode>> load_pool() = 0;
   virtual Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) = 0;
+
+  // This node keeps a census that left no room, so that an outage does not fetch the node table for each check.
+  virtual std::optional<Census> recall_census() = 0;
+  virtual void keep_census(const Census& census, std::chrono::seconds lifetime) = 0;
 
   // False if there is one of that name already.
   virtual Result<bool> reserve(const Reservation& reservation, Lasts lasts) = 0;
   virtual void unreserve(const std::string& name) = 0;
   virtual Result<> drain_node(const std::string& name, const std::string& reason) = 0;
+  // It also brings back a node that is down.
+  virtual Result<> resume_node(const PoolNode& node) = 0;
   virtual Result<> set_node_comment(const std::string& name, const std::string& comment) = 0;
   // It returns at once.
   virtual void notify(const Notice& notice) = 0;
 
   // Whether nodes may be tested outside any job without an administrator's asking.
   [[nodiscard]] virtual bool may_test() const = 0;
-  // True if such a test has shown, by the deadline, that RDMA passes between the two.
-  virtual bool pair_passes(const std::string& first, const std::string& second, Time deadline) = 0;
+  // One such check of these nodes together. It is `unknown` if it could not be run by the deadline.
+  virtual Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) = 0;
 
   // Whether the site has a batch job requeued even if it may not be otherwise.
   [[nodiscard]] virtual bool forces_requeue() const = 0;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/base/text.hpp"
+#include "core/policy/records/node_marks.hpp"
 
 namespace fabric_check {
 namespace {
@@ -54,7 +55,7 @@ std::string metrics_text(const Verdict& verdict, int rank, const History& histor
     if (ranks.has(rank)) ++findings[label("code", finding.code) + "," + label("severity", name_of(finding.severity))];
   }
   Samples degraded;
-  for (const Mark& mark : marks_of_kind(history.marks, marks::degraded)) {
+  for (const Mark& mark : marks_of_kind(marks_of(history), marks::degraded)) {
     const std::size_t colon = mark.port.rfind(':');
     degraded[fmt::format("{},{},{}", label("device", mark.port.substr(0, colon)),
                          label("port", mark.port.substr(colon + 1)), label("code", mark.code))] =

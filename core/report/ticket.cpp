@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
-#include "core/policy/records/comment.hpp"
+#include "core/policy/ledger/records.hpp"
 
 namespace fabric_check {
 namespace {
@@ -22,17 +22,16 @@ std::string link_text(const Port& port) {
   return fmt::format("{}, {}, {:g} Gb/s on {} lanes", name_of(port.fabric), state, port.rate_gbps, port.width);
 }
 
-std::string far_end_text(const TicketPort& one, const History& history) {
+std::string far_end_text(const TicketPort& one, const PortRecord* record) {
   if (one.port.fabric != Fabric::ib)
     return "not known: only InfiniBand tells" + (one.port.netdev.empty() ? "" : "; try lldpctl " + one.port.netdev);
   const auto words = [](const Neighbour& far) {
     return fmt::format("\"{}\" port {}, GUID 0x{}", far.name, far.port, far.guid);
   };
   if (one.neighbour) return words(*one.neighbour);
-  const auto known = history.neighbours.find(one.port.label());
-  if (known == history.neighbours.end() || known->second.guid.empty())
+  if (record == nullptr || !record->far_end || record->far_end->guid.empty())
     return "not known: it takes root, libibmad and a link to ask";
-  return fmt::format("{} (last known, {})", words(known->second), time_text(known->second.time));
+  return fmt::format("{} (last known, {})", words(*record->far_end), time_text(record->far_end->time));
 }
 
 // What speaks against that port.
@@ -46,12 +45,21 @@ Lines port_faults(const Ticket& ticket, const std::string& label) {
   return faults;
 }
 
+void add_predecessor(Lines& lines, const Predecessor& old, const std::string& guid) {
+  const std::string when = time_text(old.until);
+  if (!guid.empty() && old.guid == guid)
+    return add_field(lines, "Renamed", fmt::format("from {}, at {}", old.label, when));
+  add_field(lines, "Replaces",
+            fmt::format("{}{}, since {}", old.label, old.guid.empty() ? "" : " with GUID " + old.guid, when));
+}
+
 Lines port_lines(const Ticket& ticket, const TicketPort& one) {
   const Port& port = one.port;
+  const PortRecord* record = record_of(ticket.history, port);
   Lines lines{"", "Port " + printable(port.label())};
   for (const std::string& fault : port_faults(ticket, port.label())) add_field(lines, "Fault", fault);
   add_field(lines, "Link", link_text(port));
-  add_field(lines, "Other end", far_end_text(one, ticket.history));
+  add_field(lines, "Other end", far_end_text(one, record));
   add_field(lines, "Model",
             one.card.product.empty() ? port.model : fmt::format("{} ({})", one.card.product, port.model));
   add_field(lines, "Part number", one.card.part_number);
@@ -59,6 +67,7 @@ Lines port_lines(const Ticket& ticket, const TicketPort& one) {
   add_field(lines, "Firmware", port.firmware);
   add_field(lines, "PCI address", port.pci_address);
   add_field(lines, "GUID", one.card.guid);
+  if (record != nullptr && record->predecessor) add_predecessor(lines, *record->predecessor, record->guid);
   add_field(lines, "Interface", port.netdev);
   if (const auto own = ticket.counters.ports.find(port.label()); own != ticket.counters.ports.end()) {
     std::vector<std::string> counters;
@@ -71,28 +80,23 @@ Lines port_lines(const Ticket& ticket, const TicketPort& one) {
 // Cards that have passed, and that sysfs no longer has.
 Lines missing_port_lines(const Ticket& ticket) {
   Lines lines;
-  for (const auto& entry : ticket.history.passed) {
-    const auto is_it = [&](const TicketPort& one) { return one.port.label() == entry.first; };
-    if (std::any_of(ticket.ports.begin(), ticket.ports.end(), is_it)) continue;
-    const PassedPort& past = entry.second;
-    const std::size_t colon = entry.first.rfind(':');
-    const Port port{.device = entry.first.substr(0, colon),
-                    .number = parse_integer<int>(entry.first.substr(colon + 1)).value_or(1),
-                    .fabric = past.fabric};
-    append(lines, {"", "Port " + printable(entry.first)});
-    add_field(lines, "Fault", "its device is gone; it last passed at " + time_text(past.time));
-    add_field(lines, "Other end", far_end_text({port}, ticket.history));
+  for (const PortRecord& past : ticket.history.ports) {
+    if (!past.gone || !past.has_passed()) continue;
+    append(lines, {"", "Port " + printable(past.label)});
+    add_field(lines, "Fault", "its device is gone; it last passed at " + time_text(past.passed));
+    add_field(lines, "Other end", far_end_text({{.fabric = past.fabric}}, &past));
     add_field(lines, "Model", past.model);
     add_field(lines, "PCI address", past.pci_address);
+    add_field(lines, "GUID", past.guid);
   }
   return lines;
 }
 
 Lines history_lines(const History& history) {
   std::multimap<std::int64_t, std::string> entries;
-  for (const Mark& mark : marks_of_kind(history.marks, marks::fault))
+  for (const Mark& mark : marks_of_kind(history.past, marks::fault))
     entries.emplace(mark.time, fmt::format("fault: {} {}", mark.code, mark.port));
-  const std::vector<CounterEvent>& rises = history.events;
+  const std::vector<CounterEvent> rises = rises_in(history);
   for (std::size_t i = rises.size() - std::min(rises.size(), most_listed_rises); i < rises.size(); ++i) {
     entries.emplace(rises[i].time,
                     fmt::format("{} of {} rose by {}", rises[i].counter, rises[i].port, rises[i].increase));
@@ -112,7 +116,7 @@ Lines ticket_heading(const std::string& name, const PoolNode* node, std::int64_t
                 ? "in service"
                 : fmt::format("{} since {}", node->down ? "down" : "drained", time_text(node->reason_time)));
   add_field(lines, "Reason", node->reason);
-  for (const Mark& mark : marks_of_kind(Comment::parse(node->comment).marks, marks::degraded)) {
+  for (const Mark& mark : marks_of_kind(node->marks(), marks::degraded)) {
     add_field(lines, "Degraded", fmt::format("{} since {} [{}]", mark.port, time_text(mark.time), mark.code));
   }
   return lines;

@@ -3,7 +3,7 @@
 
 #include "core/model/history.hpp"
 #include "core/observe/sysfs/card_identity.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/policy/pool_node.hpp"
 #include "core/report/text.hpp"
 
 namespace fabric_check {
@@ -19,7 +19,7 @@ struct Ticket {
   Verdict verdict;  // Of its own check, now.
   std::vector<TicketPort> ports;
   CounterSample counters;
-  History history;
+  History history;           // With a record for each of those ports.
   std::string faulty_ports;  // As the reason for its drain names them.
 };
 

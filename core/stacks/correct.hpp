@@ -10,7 +10,7 @@
 #include "core/model/change.hpp"
 #include "core/model/finding.hpp"
 #include "core/model/inventory.hpp"
-#include "core/model/library_settings.hpp"
+#include "core/model/job/library_settings.hpp"
 #include "core/stacks/reasoning.hpp"
 #include "core/stacks/selection.hpp"
 

@@ -13,7 +13,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
 #include "core/model/profile.hpp"
-#include "core/store/toml/toml_tree.hpp"
+#include "core/store/toml_tree.hpp"
 
 namespace fabric_check {
 namespace {
@@ -107,6 +107,13 @@ PortRange read_port_range(const Setting& setting) {
   const auto last = parse_integer<std::uint16_t>(trim(std::string_view{text}.substr(dash + 1)));
   if (!first || !last || *first < first_unprivileged || *last < *first) setting.must_be(what);
   return {*first, *last};
+}
+
+std::string read_program(const Setting& setting) {
+  const std::string what = "the absolute path of a program, with no arguments";
+  auto path = setting.as<std::string>(what);
+  if (!path.starts_with('/') || printable(path) != path) setting.must_be(what);
+  return path;
 }
 
 Expectation read_expectation(const Setting& table) {
@@ -203,9 +210,9 @@ void read_setting(const Setting& setting, std::string_view node, Config& config)
   } else if (setting.is("max_drained")) {
     config.max_drained = read_budget(setting);
   } else if (setting.is("notify")) {
-    const std::string what = "the absolute path of a program, with no arguments";
-    config.notify = setting.as<std::string>(what);
-    if (!config.notify.starts_with('/') || printable(config.notify) != config.notify) setting.must_be(what);
+    config.notify = read_program(setting);
+  } else if (setting.is("resume_check")) {
+    config.resume_check = read_program(setting);
   } else if (setting.is("auto_test")) {
     config.auto_test = setting.as<bool>("true or false");
   } else if (setting.is("recheck_after")) {
@@ -229,7 +236,7 @@ void read_setting(const Setting& setting, std::string_view node, Config& config)
   } else {
     setting.unknown(
         "mode, timeout, max_drained, allow_waiver, recheck_after, probation, boot_grace, tcp_ports, metrics_file, "
-        "use_rdma_cm, warn_slow_path, on_degraded, notify, auto_test, findings, nodes, partitions");
+        "use_rdma_cm, warn_slow_path, on_degraded, notify, resume_check, auto_test, findings, nodes, partitions");
   }
 }
 
@@ -270,9 +277,6 @@ Result<Config> parse_config(std::string_view text, const std::string& path, std:
       if (setting.is("partitions"))
         setting.for_each_item("written as [[partitions]]",
                               [&](const Setting& table) { read_partition(table, config); });
-      // The plugin and the scripts find the timeout without a TOML parser.
-      if (setting.is("timeout") && scan_timeout(text) != config.timeout)
-        setting.must_be(R"(written plainly on one line, as in timeout = "20s")");
     });
     return config;
   } catch (const TomlError& error) {

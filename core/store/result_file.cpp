@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/base/codec.hpp"
+#include "core/store/migrations.hpp"
 
 namespace fabric_check {
 namespace {
@@ -21,7 +22,8 @@ std::string encode_result(const StoredResult& result) { return encode_versioned(
 Result<StoredResult> decode_result(std::string_view text) {
   if (text.size() > max_result_bytes)
     return tl::unexpected("larger than " + std::to_string(max_result_bytes) + " bytes");
-  return decode_versioned<StoredResult>(text, result_version);
+  Result<StoredResult> result = decode_versioned<StoredResult>(text, result_version);
+  return result || result.error() != other_version_error ? result : result_from_version_1(text);
 }
 
 Result<StoredResult> read_result(const std::string& directory, std::uint32_t job) {

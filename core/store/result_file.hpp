@@ -11,7 +11,7 @@
 
 namespace fabric_check {
 
-inline constexpr int result_version = 1;
+inline constexpr int result_version = 2;
 inline constexpr std::size_t max_result_bytes = 32 << 20;
 inline constexpr std::size_t max_kept_reports = 500;
 

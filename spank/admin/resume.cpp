@@ -1,6 +1,8 @@
+#include "core/policy/drains/resuming.hpp"
+#include "core/policy/records/comment.hpp"
 #include "spank/admin/session.hpp"
 #include "spank/helper/outside_jobs.hpp"
-#include "spank/hooks/resuming.hpp"
+#include "spank/hooks/slurm_controller.hpp"
 #include "spank/slurm/nodes.hpp"
 
 namespace fabric_check {
@@ -33,14 +35,20 @@ Exit keep_those_that_pass(const Arguments& arguments, const Config& config, cons
   return exit_for(results.verdict);
 }
 
-Result<> resume_by_name(const Arguments& arguments, const Config& config, const ClusterView& cluster,
-                        const std::string& name) {
+Result<> resume_by_name(const Arguments& arguments, const Config& config, const std::string& name) {
   // A test takes long enough for an administrator to give the node another reason.
-  const Result<PoolNode> node = arguments.verify ? load_node(name) : *cluster.find(name);
+  const Result<PoolNode> node = load_node(name);
   if (!node) return tl::unexpected(node.error());
   if (!node->drained_by_us()) return {};
-  return resume_node(config, *node).map([&] {
+  if (const auto objection = objection_to_resume(*node))
+    return tl::unexpected(name + " is left as it is: " + *objection);
+  return resume_and_notify(*node, *slurm_controller({.config = config})).and_then([&] {
     log_decision("resumed " + name + (arguments.verify ? " after a test" : " on request"));
+    // The node takes this mark back only at its next check, and would count against the budget until then.
+    Comment comment = Comment::parse(node->comment);
+    const bool had_mark =
+        std::erase_if(comment.marks, [](const Mark& mark) { return mark.kind == marks::drained; }) > 0;
+    return had_mark ? set_node_comment(name, comment.text()) : Result<>{};
   });
 }
 
@@ -51,12 +59,12 @@ Exit run_resume(const Arguments& arguments) {
     throw std::runtime_error("resume takes either a host list or --all");
   if (arguments.verify) require_root("resume --verify", "Slurm lets nobody else reach a node outside a job");
   const Config config = begin_session(arguments, arguments.verify ? BadSettings::fail : BadSettings::pass_over);
-  const ClusterView cluster = answer_of(view_cluster());
+  const ClusterView cluster = load_cluster(config);
   Hosts chosen = drained_by_us(arguments, cluster);
   Exit status =
       arguments.verify && !chosen.empty() ? keep_those_that_pass(arguments, config, cluster, chosen) : Exit::usable;
   for (const std::string& name : chosen) {
-    if (const Result<> resumed = resume_by_name(arguments, config, cluster, name); !resumed) {
+    if (const Result<> resumed = resume_by_name(arguments, config, name); !resumed) {
       complain(resumed.error());
       status = Exit::failed;
     }

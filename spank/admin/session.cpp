@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/duties/returning.hpp"
+#include "core/policy/drains/switch_review.hpp"
 #include "core/policy/records/comment.hpp"
-#include "core/policy/records/node_marks.hpp"
-#include "core/policy/switch_review.hpp"
 #include "spank/helper/outside_jobs.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/hooks/slurm_controller.hpp"
@@ -56,7 +56,7 @@ class ProgressBar {
 // The nodes that saw a switch fail take its mark back by themselves, but they need not be the ones that were tested.
 void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results) {
   for (const PoolNode& node : cluster.pool()) {
-    for (const Mark& suspect : marks_of_kind(Comment::parse(node.comment).marks, marks::suspect)) {
+    for (const Mark& suspect : marks_of_kind(node.marks(), marks::suspect)) {
       const auto clears = [&](const TestedGroup& group) { return clears_switch(suspect, group.verdict, group.hosts); };
       if (std::none_of(results.groups.begin(), results.groups.end(), clears)) continue;
       if (take_back_suspicion(suspect, *slurm_controller({.config = config})))
@@ -79,6 +79,10 @@ void require_root(const char* command, const char* why) {
   if (getuid() != 0) throw std::runtime_error(fmt::format("only root can run '{}': {}", command, why));
 }
 
+ClusterView load_cluster(const Config& config) {
+  return answer_of(view_cluster(*slurm_controller({.config = config})));
+}
+
 Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster) {
   Hosts named = nodes_of_partition(cluster, arguments.partition);
   if (named.empty() && !arguments.partition.empty())
@@ -97,11 +101,12 @@ Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster) {
 TestResults run_node_tests(const Arguments& arguments, const Config& config, const ClusterView& cluster,
                            const Hosts& targets) {
   const TestRequest request{arguments.config, config.timeout, arguments.options.full};
+  release_nodes_on_interrupt();
   ProgressBar bar{targets.size()};
-  TestResults results = test_nodes(
-      cluster, targets,
-      {config, request.full ? most_measured_at_once : most_tested_at_once,
-       [&](const Hosts& hosts) { return check_reserved(hosts, request); }, [&](std::size_t done) { bar.show(done); }});
+  TestResults results = test_nodes(cluster, targets,
+                                   {config, request.full ? most_measured_at_once : most_tested_at_once,
+                                    [&](const Hosts& hosts) { return check_reserved(hosts, request); },
+                                    [&](std::size_t done) { bar.show(done); }, arguments.verify});
   bar.show(targets.size());
   clear_passed_switches(config, cluster, results);
   return results;

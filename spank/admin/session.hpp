@@ -24,6 +24,8 @@ enum class BadSettings { fail, pass_over };
 Config begin_session(const Arguments& arguments, BadSettings bad = BadSettings::fail);
 void require_root(const char* command, const char* why);
 
+ClusterView load_cluster(const Config& config);
+
 // The operands, each once. An operand may also be the name of a partition. Throws if Slurm has no such node.
 Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster);
 

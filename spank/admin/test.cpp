@@ -29,7 +29,7 @@ Exit run_test(const Arguments& arguments) {
     throw std::runtime_error("test takes a host list or --partition");
   require_root("test", "Slurm lets nobody else reach a node outside a job");
   const Config config = begin_session(arguments);
-  const ClusterView cluster = answer_of(view_cluster());
+  const ClusterView cluster = load_cluster(config);
   const TestResults results = run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster));
   print_lines(arguments.json ? Lines{test_json(results)} : test_lines(results));
   return exit_for(results.verdict);

@@ -3,11 +3,14 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/duties/recording.hpp"
 #include "core/observe/sysfs/counters.hpp"
+#include "core/policy/ledger/records.hpp"
 #include "spank/admin/session.hpp"
+#include "spank/helper/lone_check.hpp"
 #include "spank/helper/outside_jobs.hpp"
 #include "spank/helper/process_context.hpp"
-#include "spank/hooks/records.hpp"
+#include "spank/hooks/hook.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
 
@@ -19,15 +22,17 @@ constexpr std::chrono::seconds ticket_patience{60};
 Lines own_ticket(const std::string& config_path, const std::string& faulty_ports) {
   const Hook hook = make_hook(config_path, "ticket", std::nullopt);
   const LoneResult result = check_alone(live_context(hook.config, hook.node), hook.node, hook.deadline);
-  const auto neighbours = ask_neighbours(hook, result, Ask::all_ports);
-  if (getuid() == 0)
-    hook.note(
-        HistoryFile{state_root, hook.node}.update([&](History& history) { remember_neighbours(history, neighbours); }));
-
+  const Duty duty = hook.duty();
+  const auto neighbours = ask_neighbours(duty, result, {});
+  const std::int64_t now = seconds_since_epoch();
+  const auto as_of_now = [&](History history) {
+    if (result.has_read_node()) history = with_ports(std::move(history), result.inventory.ports, now);
+    return with_neighbours(std::move(history), neighbours);
+  };
   Ticket ticket{result.verdict,
                 {},
-                read_counters("", result.inventory.ports, seconds_since_epoch()),
-                hook.history(),
+                read_counters("", result.inventory.ports, now),
+                getuid() == 0 ? duty.own->update_history(as_of_now) : as_of_now(duty.own->history()),
                 faulty_ports};
   for (const Port& port : result.inventory.ports) {
     const PortFacts* facts = port_named(result.profile, port.label());

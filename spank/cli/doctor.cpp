@@ -9,9 +9,9 @@
 #include "spank/cli/slurm_conf_review.hpp"
 #include "spank/cli/slurm_trials.hpp"
 #include "spank/helper/installed_files.hpp"
-#include "spank/helper/notifier.hpp"
 #include "spank/helper/outside_jobs.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/helper/site_program.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/site_files.hpp"
@@ -71,7 +71,8 @@ class Doctor : Remarks {
       problem(conf.error(), "set SLURM_CONF to the path of slurm.conf");
     }
     check_paths();
-    check_notify();
+    check_program("notify", config_.notify, " is told of changes", "");
+    check_program("resume_check", config_.resume_check, " must pass before a resume", ", so no node is resumed");
     std::for_each(all.begin(), all.end(), print_remark);
     print_lines(
         {problems() == 0 ? "fabric-check: no problems" : fmt::format("fabric-check: {} problem(s)", problems())});
@@ -149,11 +150,11 @@ class Doctor : Remarks {
            "if that passes for a job that does not exist, set: auto_test = true");
   }
 
-  void check_notify() {
-    if (config_.notify.empty()) return;
-    const Result<> checked = check_notify_program(config_.notify);
-    if (checked) return fine(config_.notify + " is told of changes");
-    problem("the notify program is not run: " + checked.error(),
+  void check_program(const std::string& setting, const std::string& path, const char* work, const char* loss) {
+    if (path.empty()) return;
+    const Result<> checked = check_site_program(path);
+    if (checked) return fine(path + work);
+    problem("the " + setting + " program is not run" + loss + ": " + checked.error(),
             "make it executable, and it and its folders root's alone to write");
   }
 

@@ -89,7 +89,7 @@ std::vector<Directive> orders_for(const Arguments& arguments, const Environment&
 
 // In a child, so that no crash, thread or library of the check's is left to the command.
 std::vector<Directive> ask_for_orders(const Arguments& arguments, const Environment& given) {
-  const auto config = read_file(arguments.config.empty() ? default_config_path : arguments.config, max_config_bytes);
+  const std::chrono::seconds timeout = site_timeout(arguments.config);
   const auto check = [&] {
     try {
       return encode_directives(orders_for(arguments, given));
@@ -97,8 +97,8 @@ std::vector<Directive> ask_for_orders(const Arguments& arguments, const Environm
       return encode_directives({{Order::give_up, "", error.what()}});
     }
   };
-  Result<std::string> answer = Child::fork(check).and_then(
-      [&](Child child) { return child.finish(Clock::now() + scan_timeout(config.value_or(""))); });
+  Result<std::string> answer =
+      Child::fork(check).and_then([&](Child child) { return child.finish(Clock::now() + timeout); });
   return answer ? take_directives(*answer)
                 : std::vector<Directive>{{Order::give_up, "", "the check " + answer.error()}};
 }

@@ -21,10 +21,17 @@ void reserve_file_table() {
   const Fd high{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, most_files)};
 }
 
+// [PATH]. The hooks' script ends a helper that is stuck after this many seconds.
+Exit print_timeout(const std::vector<std::string>& arguments) {
+  std::puts(std::to_string(site_timeout(arguments.empty() ? "" : arguments.front()).count()).c_str());
+  return Exit::usable;
+}
+
 Exit dispatch(const std::vector<std::string>& words) {
   const std::string command = words.empty() ? "" : words.front();
   if (!command.starts_with("internal-")) return run_command_line(words);
   const std::vector<std::string> rest{words.begin() + 1, words.end()};
+  if (command == "internal-timeout") return print_timeout(rest);
   if (command == "internal-access") return run_access(rest);
   if (command == "internal-notify") return run_notifier(rest);
   if (command == "internal-test") return run_test_task(rest);

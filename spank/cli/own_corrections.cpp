@@ -4,12 +4,12 @@
 
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
+#include "core/duties/time_shares.hpp"
 #include "core/model/memlock.hpp"
 #include "core/observe/libraries/libraries.hpp"
 #include "core/stacks/launchers.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/step/step_records.hpp"
-#include "spank/time_shares.hpp"
 
 namespace fabric_check {
 namespace {
@@ -56,7 +56,7 @@ LoneResult judge_by_result(const PlacedResult& placed, NodeContext context, cons
   Verdict verdict{
       .decider = 0, .choice = choice, .nodes = {{own, RankSet::of(0)}}, .coverage = "the job's stored result"};
   conclude(verdict, context.options, context.config.policy, false);
-  return {{node}, verdict, machine.profile(), machine.inventory(), machine.reasoning()};
+  return {{{node}, verdict, machine.profile(), machine.inventory()}, machine.reasoning()};
 }
 
 }  // namespace

@@ -4,14 +4,13 @@
 #include <poll.h>
 
 #include "core/base/text.hpp"
-#include "core/store/history_file.hpp"
+#include "core/step/step_protocol.hpp"
 #include "spank/helper/installed_files.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
 #include "spank/slurm/slurm_channel.hpp"
-#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 namespace {
@@ -72,7 +71,7 @@ void try_message(const SlurmConf& conf, Remarks& remarks) {
 
 void check_health_environment(const SlurmConf& conf, Remarks& remarks) {
   if (own_variable("SLURM_CONF").empty()) return;
-  const History history = HistoryFile{state_root, own_node_name()}.read().value_or(History{});
+  const History history = history_file(own_node_name()).read().value_or(History{});
   for (const std::string& place : usual_slurm_conf_places()) {
     if (real_path(place) == real_path(conf.path)) return;
   }

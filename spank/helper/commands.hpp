@@ -8,7 +8,7 @@
 
 #include "core/base/system/files.hpp"
 #include "core/model/options.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
+#include "core/duties/time_shares.hpp"
 #include "core/model/memlock.hpp"
 #include "core/node/offline.hpp"
 #include "core/observe/libraries/libraries.hpp"
@@ -13,7 +14,6 @@
 #include "spank/helper/access.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/slurm/site_files.hpp"
-#include "spank/time_shares.hpp"
 
 namespace fabric_check {
 namespace {
@@ -48,10 +48,10 @@ LoneResult check_alone(const NodeContext& context, const std::string& node, Time
     own.alone = true;
     const LocalMachine& machine = machines.emplace_back(std::move(own));
     const Verdict verdict = check_offline(job, machines);
-    return LoneResult{job.hosts, verdict, machine.profile(), machine.inventory(), machine.reasoning()};
+    return LoneResult{{job.hosts, verdict, machine.profile(), machine.inventory()}, machine.reasoning()};
   });
   if (result) return *result;
-  return {{node}, undecided(incomplete_check("reading or opening a device did not finish in time"), RankSet::of(0))};
+  return {{{node}, undecided(incomplete_check("reading or opening a device did not finish in time"), RankSet::of(0))}};
 }
 
 LoneResult check_named_machine(const Arguments& arguments) {

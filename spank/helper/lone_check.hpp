@@ -3,15 +3,12 @@
 
 #include "core/base/system/clock.hpp"
 #include "core/node/local_machine.hpp"
+#include "core/policy/ledger/ledger.hpp"
 #include "spank/helper/commands.hpp"
 
 namespace fabric_check {
 
-struct LoneResult {
-  Hosts hosts;
-  Verdict verdict;
-  Profile profile;
-  Inventory inventory;
+struct LoneResult : NodeCheck {
   std::vector<Reasoning> reasoning;
 };
 

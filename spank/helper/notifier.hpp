@@ -13,7 +13,4 @@ void send_notice(const Config& config, const Notice& notice, std::optional<std::
 void hold_notices();
 void send_held_notices();
 
-// Why it would not be run.
-Result<> check_notify_program(const std::string& path);
-
 }  // namespace fabric_check

@@ -3,6 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <mutex>
+#include <thread>
+#include <utility>
+
 #include "core/base/system/calls.hpp"
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
@@ -10,10 +15,8 @@
 #include "spank/helper/installed_files.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/slurm/nodes.hpp"
-#include "spank/slurm/partitions.hpp"
 #include "spank/slurm/reservations.hpp"
 #include "spank/slurm/site_files.hpp"
-#include "spank/slurm/switches.hpp"
 
 namespace fabric_check {
 namespace {
@@ -21,20 +24,34 @@ namespace {
 // For the launch, with the site's prolog.
 constexpr std::chrono::seconds launch_patience{30};
 
+// A process tests one lot of nodes at a time.
+struct StandingReservation {
+  std::mutex mutex;
+  std::string name;  // Empty: there is none.
+
+  void remove() {
+    if (!name.empty()) delete_reservation(std::exchange(name, ""));
+  }
+};
+
+StandingReservation& standing_reservation() {
+  static StandingReservation standing;
+  return standing;
+}
+
 class TestReservation {
  public:
-  explicit TestReservation(const Hosts& hosts)
-      : name_(fmt::format("fabric-check-test-{:x}", random_token() & 0xffffffff)),
-        made_(create_reservation({name_, hosts}, Lasts::a_test).value_or(false)) {}
+  explicit TestReservation(const Hosts& hosts) {
+    const std::string name = fmt::format("fabric-check-test-{:x}", random_token() & 0xffffffff);
+    const std::lock_guard guard{standing_reservation().mutex};
+    if (create_reservation({name, hosts}, Lasts::a_test).value_or(false)) standing_reservation().name = name;
+  }
   TestReservation(const TestReservation&) = delete;
   TestReservation& operator=(const TestReservation&) = delete;
   ~TestReservation() {
-    if (made_) delete_reservation(name_);
+    const std::lock_guard guard{standing_reservation().mutex};
+    standing_reservation().remove();
   }
-
- private:
-  std::string name_;
-  bool made_;
 };
 
 }  // namespace
@@ -109,12 +126,23 @@ Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
   return check_outside_jobs(hosts, request);
 }
 
-Result<ClusterView> view_cluster() {
-  return load_pool().and_then([](std::vector<PoolNode> pool) {
-    return nodes_by_partition("").map([&](const std::map<std::string, Hosts>& partitions) {
-      return ClusterView{std::move(pool), partitions, load_switch_tree("").value_or(SwitchTree{})};
-    });
-  });
+void release_nodes_on_interrupt() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    struct sigaction action {};
+    if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&signals, number);
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread{[signals] {
+    int number = 0;
+    sigwait(&signals, &number);
+    // The lock is kept to the end, so that no further reservation is made. A second signal ends the process at once.
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    const std::lock_guard guard{standing_reservation().mutex};
+    standing_reservation().remove();
+    raise(number);
+  }}.detach();
 }
 
 }  // namespace fabric_check

@@ -24,7 +24,8 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request);
 // The same, with the scheduler kept off the nodes meanwhile. One that it has just given a job gets no check.
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request);
 
-// libslurm must be open.
-Result<ClusterView> view_cluster();
+// From now on, Ctrl-C and the like delete a test's reservation before they end this process. It must have no other
+// thread.
+void release_nodes_on_interrupt();
 
 }  // namespace fabric_check

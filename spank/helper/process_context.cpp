@@ -10,10 +10,9 @@
 #include "core/model/memlock.hpp"
 #include "core/node/job_providers.hpp"
 #include "core/observe/boot.hpp"
+#include "core/step/step_protocol.hpp"
 #include "core/store/config_file.hpp"
-#include "core/store/history_file.hpp"
 #include "spank/slurm/library.hpp"
-#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 
@@ -46,10 +45,18 @@ Result<Config> site_config(const std::string& path, const std::string& node) {
   return load_config(path, node, IfMissing::fail);
 }
 
+std::chrono::seconds site_timeout(const std::string& path) { return site_config(path, "").value_or(Config{}).timeout; }
+
+HistoryFile history_file(const std::string& node) { return {state_root, node, run_root}; }
+
 NodeContext live_context(const Config& config, const std::string& node) {
+  return live_context(config, history_file(node).read().value_or(History{}));
+}
+
+NodeContext live_context(const Config& config, History history) {
   return {.read_inventory = [] { return read_inventory_or_throw(""); },
           .config = config,
-          .history = HistoryFile{state_root, node}.read().value_or(History{}),
+          .history = std::move(history),
           .boot = read_boot()};
 }
 

@@ -10,6 +10,7 @@
 #include "core/base/system/clock.hpp"
 #include "core/base/system/files.hpp"
 #include "core/node/local_machine.hpp"
+#include "core/store/history_file.hpp"
 
 namespace fabric_check {
 
@@ -32,8 +33,13 @@ Memlock take_memlock(std::string_view propagated = {});
 
 // `path` may be empty, for the default.
 Result<Config> site_config(const std::string& path, const std::string& node);
+// The default if the settings are bad.
+std::chrono::seconds site_timeout(const std::string& path);
+HistoryFile history_file(const std::string& node);
+
 // This machine, with its history if that can be read.
 NodeContext live_context(const Config& config, const std::string& node);
+NodeContext live_context(const Config& config, History history);
 // Sets SLURM_CONF, unless it is set. The caller must have no other thread.
 void use_remembered_slurm_conf(const History& history);
 // Looks at the job's libfabric, if it has one. The caller must have no other thread.

@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "core/base/text.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/policy/pool_node.hpp"
 #include "core/report/json.hpp"
 #include "core/report/tables.hpp"
 #include "spank/helper/process_context.hpp"

@@ -1,16 +1,14 @@
 #include "spank/hooks/hook.hpp"
 
+#include <unistd.h>
+
 #include "core/base/text.hpp"
-#include "core/decide/confirmation.hpp"
-#include "core/decide/decision.hpp"
-#include "core/decide/site_policy.hpp"
-#include "core/observe/sysfs/counters.hpp"
-#include "core/observe/sysfs/inventory_reader.hpp"
-#include "core/policy/history_rules.hpp"
 #include "core/policy/partition_settings.hpp"
 #include "core/report/metrics.hpp"
 #include "spank/helper/process_context.hpp"
-#include "spank/helper/terminal.hpp"
+#include "spank/hooks/slurm_controller.hpp"
+#include "spank/hooks/this_node.hpp"
+#include "spank/slurm/library.hpp"
 
 namespace fabric_check {
 
@@ -22,56 +20,26 @@ StoredResult Hook::result(const Hosts& hosts, const Verdict& verdict) const {
   return {job.value_or(0), seconds_since_epoch(), seconds(), fold_hosts(hosts), verdict, {}, partition};
 }
 
-NodeContext Hook::context(const std::optional<User>& user) const {
-  NodeContext context = live_context(config, node);
-  context.access_of_user = [user, settings = config](const std::vector<Port>& ports) {
-    return access_errors(ports, user, settings, Clock::now() + user_access_share.of(settings.timeout));
+NodeContext Hook::context(History history) const {
+  NodeContext context = live_context(config, std::move(history));
+  context.access_of_user = [whom = user, settings = config](const std::vector<Port>& ports) {
+    return access_errors(ports, whom, settings, Clock::now() + user_access_share.of(settings.timeout));
   };
+  if (!user) return context;
+  context.runs_without_devices = true;
+  context.observing = config.mode == Mode::observe;
+  // Only the hard limit is known here. Each step repairs the soft one.
+  const std::uint64_t hard = take_memlock().hard;
+  if (!steps_use_pam() && user->uid != 0) context.memlock = {hard, hard};
   return context;
 }
 
-LoneResult Hook::check_own_node(NodeContext context, const Policy& policy) const {
-  const Time limit = deadline - after_own_check_share.of(config.timeout);
-  context.config.policy = {};
-  LoneResult first = check_alone(context, node, limit);
-  const Assessment seen{.faults = first.verdict.faults, .blamed = first.verdict.blamed};
-  first.verdict.blamed = confirmed_blame(seen, {}, {{first.profile, RankSet::of(0)}}, policy);
-  if (first.verdict.outcome != Outcome::failed && !is_worth_a_second_look(seen.blamed, first.verdict.blamed, policy))
-    return first;
-
-  std::this_thread::sleep_for(second_look_pause);
-  LoneResult second = check_alone(context, node, limit);
-  const Assessment again{.faults = second.verdict.faults, .blamed = second.verdict.blamed};
-  const Grouped<Profile> own{{second.profile, RankSet::of(0)}};
-  second.verdict.faults = confirmed_faults(again, seen, own);
-  second.verdict.blamed = confirmed_blame(again, seen, own, policy);
-  return second;
-}
-
-Verdict under_policy(Verdict verdict, const Policy& policy) {
-  conclude(verdict, {}, policy, verdict.outcome == Outcome::unknown);
-  return verdict;
-}
-
-History Hook::history() const { return HistoryFile{state_root, node}.read().value_or(History{}); }
-
-std::vector<CounterEvent> Hook::update_history(const std::string& running_job,
-                                               const std::function<void(History&)>& change) const {
-  const auto sample = finish_by(std::min(deadline, Clock::now() + counters_share.of(config.timeout)), [] {
-    return read_counters("", read_inventory("").value_or(Inventory{}).ports, seconds_since_epoch());
-  });
-  std::vector<CounterEvent> risen;
-  note(HistoryFile{state_root, node}.update([&](History& history) {
-    if (sample) risen = remember_counters(history, *sample, running_job);
-    change(history);
-  }));
-  return risen;
-}
+Duty Hook::duty() const { return {node, job, config, deadline, slurm_controller(*this), this_node(*this)}; }
 
 void Hook::write_metrics(const Verdict& verdict, int rank) const {
   if (config.metrics_file.empty()) return;
-  note(replace_file(config.metrics_file, metrics_text(verdict, rank, history(), seconds(), seconds_since_epoch()),
-                    0644));
+  const History history = history_file(node).read().value_or(History{});
+  note(replace_file(config.metrics_file, metrics_text(verdict, rank, history, seconds(), seconds_since_epoch()), 0644));
 }
 
 Hook make_hook(const std::string& config_path, const std::string& subject, std::optional<std::uint32_t> job) {

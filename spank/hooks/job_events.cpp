@@ -4,9 +4,10 @@
 #include "core/base/text.hpp"
 #include "core/policy/records/job_marks.hpp"
 #include "core/policy/records/node_marks.hpp"
+#include "core/step/earlier_result.hpp"
+#include "spank/helper/process_context.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
-#include "spank/step/earlier_result.hpp"
 
 namespace fabric_check {
 namespace {
@@ -14,8 +15,7 @@ namespace {
 Marks events_of(const Hook& hook, const StoredResult& result, std::vector<CounterEvent> risen) {
   const auto placed = PlacedResult::from(result, result.job, hook.node);
   const Settlement* own = placed ? placed->own() : nullptr;
-  const bool ran = result.verdict.outcome != Outcome::failed || result.verdict.waived;
-  if (own == nullptr || !ran) return {};
+  if (own == nullptr || !result.verdict.lets_job_run()) return {};
   std::erase_if(risen, [&](const CounterEvent& event) { return event.since < result.time; });
   return mid_run_events(risen, own->usable, seconds_since_epoch());
 }
@@ -28,8 +28,8 @@ Result<> add_to_admin_comment(std::uint32_t job, const Marks& events, const std:
 }
 
 void keep_on_node(const Hook& hook, const Marks& events, std::uint32_t job) {
-  hook.note(HistoryFile{state_root, hook.node}.update(
-      [&](History& history) { remember_events(history, events, std::to_string(job)); }));
+  hook.note(history_file(hook.node).update(
+      [&](History history) { return with_events(std::move(history), events, std::to_string(job)); }));
 }
 
 }  // namespace

@@ -32,15 +32,15 @@ class RootSocket {
 
 }  // namespace
 
-LoneResult check_with_peers(const Hook& hook, const PeerCheck& check) {
+NodeCheck check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check) {
   const Job& job = check.job;
   const RootSocket socket{check.name, check.rank};
   SlurmChannel channel{job.hosts, check.rank, [&](int peer) { return socket.path_of(peer); }, check.nonce};
   LocalMachine machine{check.context};
   machine.survey_ahead(first_plan(job));
-  const Timing timing{hook.records_time() - hook.started, second_look_pause};
+  const Timing timing{duty.records_time() - hook.started, second_look_pause};
   Participant participant{job, check.rank, machine, channel, timing, hook.started, check.hooks};
-  LoneResult result{job.hosts};
+  NodeCheck result{.hosts = job.hosts, .rank = check.rank};
   run_to_end(participant, [&](const Verdict& verdict) { result.verdict = verdict; });
   result.profile = machine.profile();
   result.inventory = machine.inventory();

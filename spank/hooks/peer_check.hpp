@@ -15,6 +15,6 @@ struct PeerCheck {
   LeaderHooks hooks;
 };
 
-LoneResult check_with_peers(const Hook& hook, const PeerCheck& check);
+NodeCheck check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check);
 
 }  // namespace fabric_check

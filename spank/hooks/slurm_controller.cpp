@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "core/base/system/background.hpp"
-#include "core/checks/traffic/traffic.hpp"
+#include "core/step/step_protocol.hpp"
 #include "core/store/result_file.hpp"
 #include "spank/helper/notifier.hpp"
 #include "spank/helper/outside_jobs.hpp"
@@ -11,10 +11,10 @@
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
 #include "spank/slurm/partitions.hpp"
+#include "spank/slurm/recent.hpp"
 #include "spank/slurm/reservations.hpp"
 #include "spank/slurm/site_files.hpp"
 #include "spank/slurm/switches.hpp"
-#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 namespace {
@@ -22,34 +22,49 @@ namespace {
 // Slurm passes a notice on by itself, and drops it if the job has ended by then.
 constexpr std::chrono::milliseconds notice_time{500};
 
+struct KeptCensus {
+  static constexpr int version = 1;
+  std::int64_t time = 0;
+  std::int64_t lifetime = 0;
+  Census census;
+  FABRIC_CHECK_FIELDS(KeptCensus, time, lifetime, census);
+};
+
 class SlurmController : public Controller {
  public:
   explicit SlurmController(Hook hook) : hook_(std::move(hook)) {}
 
   [[nodiscard]] Time now() const override { return Clock::now(); }
   void sleep_for(Duration pause) override { std::this_thread::sleep_for(pause); }
+  // libslurm is opened only now, so that a healthy node's health check never loads it.
   bool run_until(Time deadline, std::function<void()> work) override {
-    const auto finished = finish_by(deadline, [work = std::move(work)] {
-      work();
-      return true;
-    });
-    return finished.has_value();
+    const auto finished = finish_by(deadline, [work = std::move(work)] { return open_slurm().map(work); });
+    if (finished && !*finished) hook_.log(finished->error());
+    return finished && *finished;
   }
 
   Result<PoolNode> load_node(const std::string& name) override { return fabric_check::load_node(name); }
   Result<JobRecord> load_job(std::uint32_t job) override { return fabric_check::load_job(job); }
-  Result<std::vector<Reservation>> load_reservations() override { return fabric_check::load_reservations(); }
-  Hosts partition_nodes(const std::string& name) override {
-    return fabric_check::partition_nodes(name, partitions_cache);
+  std::vector<std::string> admin_comments(std::uint32_t job) override { return fabric_check::admin_comments(job); }
+  Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) override {
+    return nodes_by_partition(cache(partitions_cache), wanted);
   }
   SwitchTree switch_tree() override {
-    const Result<SwitchTree> tree = load_switch_tree(switches_cache);
+    const Result<SwitchTree> tree = load_switch_tree(cache(switches_cache));
     if (!tree) hook_.log(tree.error());
     return tree.value_or(SwitchTree{});
   }
   Result<std::vector<PoolNode>> load_pool() override { return fabric_check::load_pool(); }
   Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) override {
     return fabric_check::nodes_of_other_jobs(job);
+  }
+
+  std::optional<Census> recall_census() override {
+    const auto kept = read_recent<KeptCensus>(cache(census_cache), std::numeric_limits<int>::max());
+    return kept && seconds_since_epoch() < kept->time + kept->lifetime ? std::optional{kept->census} : std::nullopt;
+  }
+  void keep_census(const Census& census, std::chrono::seconds lifetime) override {
+    keep_recent(cache(census_cache), KeptCensus{seconds_since_epoch(), lifetime.count(), census});
   }
 
   Result<bool> reserve(const Reservation& reservation, Lasts lasts) override {
@@ -60,6 +75,7 @@ class SlurmController : public Controller {
     return fabric_check::drain_node(name, reason);
   }
 
+  Result<> resume_node(const PoolNode& node) override { return fabric_check::resume_node(node); }
   Result<> set_node_comment(const std::string& name, const std::string& comment) override {
     return fabric_check::set_node_comment(name, comment);
   }
@@ -67,11 +83,9 @@ class SlurmController : public Controller {
 
   // A site's prolog may fail for a job that does not exist, and Slurm then drains the node.
   [[nodiscard]] bool may_test() const override { return hook_.config.auto_test.value_or(!site_has_own_prolog()); }
-  bool pair_passes(const std::string& first, const std::string& second, Time deadline) override {
-    const Verdict verdict =
-        check_outside_jobs({first, second}, {hook_.config_path, hook_.config.timeout, false, deadline});
-    return verdict.verified() && verdict.choice && verdict.choice->fabric != Fabric::tcp &&
-           ranks_where(verdict.findings, is_lost_echo).empty();
+  Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) override {
+    const TestRequest request{hook_.config_path, hook_.config.timeout, false, deadline};
+    return reserve == Reserve::yes ? check_reserved(hosts, request) : check_outside_jobs(hosts, request);
   }
 
   [[nodiscard]] bool forces_requeue() const override { return site_forces_requeue(); }
@@ -101,6 +115,9 @@ class SlurmController : public Controller {
   }
 
  private:
+  // An administrator's command is not one of a node's hooks, and asks afresh.
+  [[nodiscard]] std::string cache(const char* path) const { return hook_.node.empty() ? "" : path; }
+
   Hook hook_;
 };
 

@@ -8,7 +8,7 @@
 
 namespace fabric_check {
 
-// libslurm must be open.
+// Outside run_until(), libslurm must be open.
 std::shared_ptr<Controller> slurm_controller(const Hook& hook);
 
 }  // namespace fabric_check

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "core/step/step_protocol.hpp"
 #include "spank/plugin/spank.hpp"
-#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 

@@ -8,7 +8,6 @@
 #include "core/model/options.hpp"
 #include "spank/plugin/helper.hpp"
 #include "spank/plugin/shortcut.hpp"
-#include "spank/time_shares.hpp"
 
 namespace fabric_check {
 namespace {
@@ -20,7 +19,15 @@ bool has_order(const std::vector<Directive>& directives, Order order) {
   return std::any_of(directives.begin(), directives.end(), [&](const Directive& one) { return one.order == order; });
 }
 
-Result<std::vector<Directive>> run_helper(const StepRequest& request, char** job_environment, Time deadline) {
+std::chrono::milliseconds timeout_in(const Directive& directive) {
+  return std::min<std::chrono::milliseconds>(std::chrono::milliseconds{parse_integer<int>(directive.value).value_or(0)},
+                                             max_timeout);
+}
+
+// `extra` is the time that the step's option adds to the timeout.
+Result<std::vector<Directive>> run_helper(const StepRequest& request, char** job_environment, Duration extra) {
+  const Time started = Clock::now();
+  Time deadline = started + min_timeout;
   std::string entries;
   for (char** entry = job_environment; *entry != nullptr; ++entry) entries.append(*entry).push_back('\0');
   if (auto written = replace_file(request.environment_file(), entries, 0600); !written)
@@ -34,7 +41,9 @@ Result<std::vector<Directive>> run_helper(const StepRequest& request, char** job
   for (auto piece = helper->read_some(deadline); piece && !piece->empty(); piece = helper->read_some(deadline)) {
     if ((bytes += piece->size()) > max_directive_bytes || Clock::now() > deadline) break;
     for (Directive& directive : take_directives(stream += *piece)) {
-      if (directive.order == Order::say) {
+      if (directive.order == Order::timeout) {
+        deadline = started + timeout_in(directive) + extra;
+      } else if (directive.order == Order::say) {
         say_to_user(directive.value);
       } else if (directive.order == Order::output) {
         write_all(STDOUT_FILENO, directive.value);
@@ -49,22 +58,26 @@ Result<std::vector<Directive>> run_helper(const StepRequest& request, char** job
   return tl::unexpected("the helper " + (ended ? "gave no verdict" : ended.error()));
 }
 
-std::vector<Directive> consult_helper(const StepRequest& request, char** job_environment) {
+std::vector<Directive> consult_helper(const StepRequest& request, char** job_environment, bool is_first_task) {
   const Options options = parse_options(request.items.value_or("")).value_or(Options{});
-  const Time deadline = Clock::now() + std::chrono::milliseconds{request.timeout_ms} +
-                        extra_time(options, request.script ? max_full_nodes : request.nodes);
+  const Duration extra = extra_time(options, request.script ? max_full_nodes : request.nodes);
   const std::string saved = request.directory() + "/directives";
   // A little longer than its holder may take.
-  auto lock = lock_file(request.directory() + "/lock", deadline + std::chrono::milliseconds{500});
-  if (!lock) return unknown_verdict(request, lock.error(), false);
+  auto lock =
+      lock_file(request.directory() + "/lock", Clock::now() + max_timeout + extra + std::chrono::milliseconds{500});
+  if (!lock) return unknown_verdict(request, job_environment, lock.error(), is_first_task);
   if (auto stream = read_file(saved, max_directive_bytes)) return take_directives(*stream);
 
   // A task that gets the lock late must not start a second helper, whatever became of the first.
   const bool first = lseek(lock->get(), 0, SEEK_END) == 0 && ftruncate(lock->get(), 1) == 0;
-  if (!first) return unknown_verdict(request, "", false);
-  auto result = run_helper(request, job_environment, deadline);
-  std::vector<Directive> directives = result ? *result : unknown_verdict(request, result.error(), true);
-  replace_file(saved, encode_directives(directives), 0600);
+  if (!first) return unknown_verdict(request, job_environment, "", false);
+  auto result = run_helper(request, job_environment, extra);
+  std::vector<Directive> directives =
+      result ? *result : unknown_verdict(request, job_environment, result.error(), true);
+  const Result<> shared = replace_file(saved, encode_directives(directives), 0600);
+  // The node's other tasks will find no directives, and its tasks must all be treated alike.
+  if (result && !shared && !has_order(directives, Order::refuse))
+    directives = unknown_verdict(request, job_environment, shared.error(), true);
   lock->reset();
   if (has_order(directives, Order::end_step)) {
     if (auto ender = start_helper("internal-end-step", request)) ender->wait(Clock::now() + end_step_patience);
@@ -74,20 +87,22 @@ std::vector<Directive> consult_helper(const StepRequest& request, char** job_env
 
 }  // namespace
 
-std::vector<Directive> directives_for(StepRequest request, char** job_environment) {
+std::vector<Directive> directives_for(const StepRequest& request, char** job_environment, bool is_first_task) {
   if (auto shortcut = find_shortcut(request, job_environment)) return std::move(*shortcut);
-  const auto config = read_file(request.config.empty() ? default_config_path : request.config, max_config_bytes);
-  std::chrono::milliseconds timeout = scan_timeout(config.value_or(""));
-  if (environment_from(job_environment).contains(relay_variable))
-    timeout = std::chrono::floor<std::chrono::milliseconds>(relay_share.of(timeout));
-  request.timeout_ms = static_cast<int>(timeout.count());
-  return consult_helper(request, job_environment);
+  return consult_helper(request, job_environment, is_first_task);
 }
 
-std::vector<Directive> unknown_verdict(const StepRequest& request, const std::string& why, bool says_so) {
-  // The deciding node names any other that is silent.
-  if (says_so && request.rank == 0)
+std::vector<Directive> unknown_verdict(const StepRequest& request, char** job_environment, const std::string& why,
+                                       bool says_so) {
+  const Environment job = environment_from(job_environment);
+  // Where a step's nodes meet, the deciding one names any that is silent. Elsewhere no other node would know.
+  const bool nodes_meet = request.typed || (request.items && !job.contains(result_variable));
+  if (says_so && request.rank == 0) {
     say_to_user("unknown: the fabric was not checked, and the job runs: " + printable(why));
+  } else if (says_so && !nodes_meet) {
+    say_to_user("unknown: " + printable(variable_in(job, "SLURMD_NODENAME")) +
+                ": its tasks run with no correction: " + printable(why));
+  }
   return {{Order::set, verdict_variable, "unknown"}};
 }
 

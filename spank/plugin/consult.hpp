@@ -3,14 +3,15 @@
 
 #include <vector>
 
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 
-// Returns within the request's time limit. If the helper fails, the directives say `unknown`.
-std::vector<Directive> directives_for(StepRequest request, char** job_environment);
+// Returns within the site's timeout. If the helper fails, the directives say `unknown`.
+std::vector<Directive> directives_for(const StepRequest& request, char** job_environment, bool is_first_task);
 
-std::vector<Directive> unknown_verdict(const StepRequest& request, const std::string& why, bool says_so);
+std::vector<Directive> unknown_verdict(const StepRequest& request, char** job_environment, const std::string& why,
+                                       bool says_so);
 
 void say_to_user(const std::string& line);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/system/process.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

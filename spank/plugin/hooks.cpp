@@ -1,6 +1,8 @@
 // The SPANK hooks. Each returns 0: an error from any of them could drain a node, or let a refused job look successful.
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/base/text.hpp"
 #include "spank/plugin/afterwards.hpp"
 #include "spank/plugin/apply.hpp"
@@ -66,7 +68,9 @@ void prepare_step(spank_t spank, int count, char** arguments) {
   if (request.step == extern_step) return;
   request.items = given_option() ? given_option() : job_variable(spank, job_option_in_job);
   const std::string stored = std::string{applied_results} + "/" + std::to_string(request.job);
-  if (!request.items && access(stored.c_str(), F_OK) != 0) return;
+  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
+  const bool has_work = request.items || exists(stored);
+  if (!has_work && std::ranges::none_of(lost_result_paths(request.job), exists)) return;
 
   request.script = request.step == batch_step || request.step == interactive_step;
   request.typed = given_option() && !request.script;
@@ -76,31 +80,31 @@ void prepare_step(spank_t spank, int count, char** arguments) {
   }
   for (int i = 0; i < count; ++i) request.config = after_prefix(arguments[i], "config=").value_or(request.config);
   const TaskUser user = user_of(spank);
-  checked_step = Step{request, make_run_directories(request, user.uid, user.gid), user, find_neighbours()};
+  Result<Fd> claim = has_work ? make_run_directories(request, user.uid, user.gid)
+                              : tl::unexpected("the prolog could not store its result in " + std::string{run_root});
+  checked_step = Step{request, std::move(claim), user, find_neighbours()};
 }
 
 // All of this runs as the user.
 void check_task(spank_t spank, const Step& step) {
   StepRequest request = step.request;
-  if (!step.claim) {
-    return apply_directives(spank, request,
-                            unknown_verdict(request, step.claim.error(), item_of<int>(spank, S_TASK_ID) == 0));
-  }
+  const bool is_first = item_of<int>(spank, S_TASK_ID) == 0;
+  const auto unknown = [&](const std::string& why) {
+    return unknown_verdict(request, job_environment(spank), why, is_first);
+  };
+  if (!step.claim) return apply_directives(spank, request, unknown(step.claim.error()));
   int count = 0;
   char** command = nullptr;
   if (spank_get_item(spank, S_JOB_ARGV, &count, &command) == ESPANK_SUCCESS && count > 0) request.program = command[0];
   request.script = request.script || (request.nodes == 1 && job_variable(spank, "SLURM_PTY_PORT"));
 
-  const bool is_first = item_of<int>(spank, S_TASK_ID) == 0;
   if (outpost && outpost->is_needed()) {
     const auto directives = outpost->ask(request, job_environment(spank));
     outpost.reset();
-    return apply_directives(
-        spank, request,
-        directives ? *directives : unknown_verdict(request, "no answer from outside the container", is_first));
+    return apply_directives(spank, request, directives ? *directives : unknown("no answer from outside the container"));
   }
   outpost.reset();
-  apply_directives(spank, request, directives_for(request, job_environment(spank)));
+  apply_directives(spank, request, directives_for(request, job_environment(spank), is_first));
   if (step.neighbours.after && is_first && request.rank == 0 && !job_variable(spank, relay_variable))
     post_image_lookout(request);
 }

@@ -1,7 +1,7 @@
 // Where a later plugin moves the task into its container, the image is there only once our hook is over.
 #pragma once
 
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "core/model/options.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 namespace {

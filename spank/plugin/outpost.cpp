@@ -97,7 +97,7 @@ void serve(const TaskUser& user) {
   dup2((*files)[2], STDIN_FILENO);
   request->in_image = identity_of(STDIN_FILENO) != identity_of("/");
   entries.push_back(nullptr);
-  write_all(outpost_socket, encode_directives(directives_for(*request, &entries[count])));
+  write_all(outpost_socket, encode_directives(directives_for(*request, &entries[count], true)));
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/base/system/fd.hpp"
+#include "core/step/step_protocol.hpp"
 #include "spank/plugin/neighbours.hpp"
-#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 

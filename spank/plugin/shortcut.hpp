@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

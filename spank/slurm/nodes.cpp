@@ -16,6 +16,9 @@ namespace {
 constexpr std::uint32_t absent_flags = NODE_STATE_NO_RESPOND | NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN |
                                        NODE_STATE_POWERING_UP | NODE_STATE_REBOOT_ISSUED;
 
+constexpr std::uint32_t condemned_flags = NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED |
+                                          NODE_STATE_POWER_DOWN | NODE_STATE_POWER_DRAIN | NODE_STATE_FAIL;
+
 void free_nodes(node_info_msg_t* nodes) { FABRIC_CHECK_SLURM(slurm_free_node_info_msg)(nodes); }
 
 // The state is a base and flags, which is why no suffix of sinfo's can confuse this.
@@ -34,6 +37,8 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
         base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED || (node.node_state & NODE_STATE_COMPLETING) != 0;
     made.reserved = (node.node_state & NODE_STATE_RES) != 0;
     made.absent = base == NODE_STATE_UNKNOWN || (node.node_state & absent_flags) != 0;
+    made.under_maintenance = (node.node_state & NODE_STATE_MAINT) != 0;
+    made.condemned = (node.node_state & condemned_flags) != 0;
     // Without accounting, Slurm 24.11 leaves the old reason on a node that is back in service.
     const bool rebooting = (node.node_state & (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED)) != 0;
     if (!made.drained && !made.down && !rebooting) continue;
@@ -85,7 +90,17 @@ std::string node_on_host(const std::string& host) {
 
 Result<> drain_node(std::string name, std::string reason) { return set_state(name, NODE_STATE_DRAIN, reason.data()); }
 
-Result<> undrain_node(std::string name) { return set_state(name, NODE_STATE_UNDRAIN, nullptr); }
+Result<> resume_node(PoolNode node) {
+  // A full resume also makes Slurm doubt for a while that the node responds.
+  return set_state(node.name, node.down ? NODE_RESUME : NODE_STATE_UNDRAIN, nullptr);
+}
+
+bool slurmd_answers() {
+  slurmd_status_t* status = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_slurmd_status)(&status) != SLURM_SUCCESS) return false;
+  FABRIC_CHECK_SLURM(slurm_free_slurmd_status)(status);
+  return true;
+}
 
 Result<> set_node_comment(std::string name, std::string comment) {
   return update_node(name, [&](update_node_msg_t& update) { update.comment = comment.data(); });

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/system/files.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/policy/pool_node.hpp"
 
 namespace fabric_check {
 
@@ -17,8 +17,12 @@ Result<PoolNode> load_node(std::string name);
 std::string node_on_host(const std::string& host);
 // Overwrites any reason, so look first.
 Result<> drain_node(std::string name, std::string reason);
-// Lifts the drain and nothing else: a node that is also down stays down.
-Result<> undrain_node(std::string name);
+// Lifts the drain, and brings the node back if it is down.
+Result<> resume_node(PoolNode node);
+
+// This node's own. It may block for many seconds.
+bool slurmd_answers();
+
 // Overwrites all of it, so look first.
 Result<> set_node_comment(std::string name, std::string comment);
 

@@ -43,12 +43,8 @@ Result<Partitions> recent_partitions(const std::string& cache, const std::string
 
 }  // namespace
 
-Hosts partition_nodes(const std::string& name, const std::string& cache) {
-  return expand_hosts(recent_partitions(cache, name).value_or(Partitions{}).nodes[name]).value_or(Hosts{});
-}
-
-Result<std::map<std::string, Hosts>> nodes_by_partition(const std::string& cache) {
-  return recent_partitions(cache, "").map([](const Partitions& partitions) {
+Result<std::map<std::string, Hosts>> nodes_by_partition(const std::string& cache, const std::string& wanted) {
+  return recent_partitions(cache, wanted).map([](const Partitions& partitions) {
     std::map<std::string, Hosts> all;
     for (const auto& [name, nodes] : partitions.nodes) all[name] = expand_hosts(nodes).value_or(Hosts{});
     return all;

@@ -8,9 +8,8 @@
 
 namespace fabric_check {
 
-// Empty if it is not known. `cache` is the path of a file that only root can write.
-Hosts partition_nodes(const std::string& name, const std::string& cache);
-// With no `cache`, the controller is always asked.
-Result<std::map<std::string, Hosts>> nodes_by_partition(const std::string& cache);
+// `cache` is the path of a file that only root can write. The controller is asked if that is empty, or if the kept
+// answer lacks the `wanted` partition.
+Result<std::map<std::string, Hosts>> nodes_by_partition(const std::string& cache, const std::string& wanted);
 
 }  // namespace fabric_check

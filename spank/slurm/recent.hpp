@@ -10,8 +10,7 @@ namespace fabric_check {
 
 // `Answer` has a `time`. `cache` is the path of a file that only root can write; empty, nothing is kept.
 template <typename Answer>
-std::optional<Answer> read_recent(const std::string& cache) {
-  constexpr std::int64_t lifetime_seconds = 300;
+std::optional<Answer> read_recent(const std::string& cache, std::int64_t lifetime_seconds = 300) {
   constexpr std::size_t max_bytes = 16 << 20;
   const auto kept = read_file(cache, max_bytes).and_then([](const std::string& text) {
     return decode_versioned<Answer>(text, Answer::version);

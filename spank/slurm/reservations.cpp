@@ -12,8 +12,6 @@
 namespace fabric_check {
 namespace {
 
-void free_reservations(reserve_info_msg_t* all) { FABRIC_CHECK_SLURM(slurm_free_reservation_info_msg)(all); }
-
 void free_reservation_name(char* name) {
 #if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0)
   std::free(name);
@@ -24,21 +22,7 @@ void free_reservation_name(char* name) {
 
 }  // namespace
 
-Result<std::vector<Reservation>> load_reservations() {
-  reserve_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_reservations)(0, &loaded) != SLURM_SUCCESS)
-    return slurm_failure("cannot list the reservations");
-  const Owned<reserve_info_msg_t, free_reservations> all{loaded};
-  std::vector<Reservation> reservations;
-  for (const reserve_info_t& info : std::span{all->reservation_array, all->record_count}) {
-    reservations.push_back({text_of(info.name), expand_hosts(text_of(info.node_list)).value_or(Hosts{})});
-  }
-  return reservations;
-}
-
 Result<bool> create_reservation(const Reservation& reservation, Lasts lasts) {
-  // Slurm counts in minutes, and lets a reservation begin in the recent past.
-  constexpr std::time_t most_of_a_minute = 58;
   constexpr std::uint32_t minutes_of_a_test = 3;
   std::string name = reservation.name;
   std::string nodes = fold_hosts(reservation.nodes);
@@ -49,7 +33,6 @@ Result<bool> create_reservation(const Reservation& reservation, Lasts lasts) {
   request.node_list = nodes.data();
   request.users = users.data();
   request.duration = lasts == Lasts::a_test ? minutes_of_a_test : 1;
-  if (lasts == Lasts::a_moment) request.start_time = std::time(nullptr) - most_of_a_minute;
   request.flags = RESERVE_FLAG_OVERLAP | RESERVE_FLAG_IGN_JOBS;
   if (const Owned<char, free_reservation_name> made{FABRIC_CHECK_SLURM(slurm_create_reservation)(&request)})
     return true;

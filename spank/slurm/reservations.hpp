@@ -5,8 +5,6 @@
 
 namespace fabric_check {
 
-Result<std::vector<Reservation>> load_reservations();
-
 // For root, over any job and any other reservation. False if there is one of that name already.
 Result<bool> create_reservation(const Reservation& reservation, Lasts lasts);
 void delete_reservation(std::string name);

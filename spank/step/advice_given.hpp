@@ -1,7 +1,7 @@
 // A job hears of a slow setting once, however many steps it has.
 #pragma once
 
-#include "spank/step/step_orders.hpp"
+#include "core/step/step_orders.hpp"
 
 namespace fabric_check {
 

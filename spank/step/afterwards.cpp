@@ -1,5 +1,5 @@
 // What became of the job's ports on this node, once a step has ended there.
-#include "core/policy/afterwards.hpp"
+#include "core/step/afterwards.hpp"
 
 #include <grp.h>
 #include <unistd.h>

@@ -2,10 +2,10 @@
 
 #include "core/base/system/process.hpp"
 #include "core/base/text.hpp"
+#include "core/step/step_protocol.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/programs.hpp"
-#include "spank/step_protocol.hpp"
 
 namespace fabric_check {
 namespace {

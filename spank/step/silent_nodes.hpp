@@ -1,7 +1,7 @@
 // A job waits for a silent node once. Its later steps on this node go ahead without that one.
 #pragma once
 
-#include "spank/step/step_orders.hpp"
+#include "core/step/step_orders.hpp"
 
 namespace fabric_check {
 

@@ -3,13 +3,17 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
-#include "core/checks/access/access.hpp"
 #include "core/decide/decision.hpp"
+#include "core/duties/time_shares.hpp"
 #include "core/model/memlock.hpp"
 #include "core/node/run.hpp"
 #include "core/observe/libraries/libraries.hpp"
 #include "core/stacks/correct.hpp"
 #include "core/stacks/launchers.hpp"
+#include "core/step/step_nodes.hpp"
+#include "core/step/step_orders.hpp"
+#include "core/step/step_route.hpp"
+#include "core/step/step_rules.hpp"
 #include "spank/helper/commands.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/slurm/addresses.hpp"
@@ -19,12 +23,8 @@
 #include "spank/step/advice_given.hpp"
 #include "spank/step/relay.hpp"
 #include "spank/step/silent_nodes.hpp"
-#include "spank/step/step_nodes.hpp"
-#include "spank/step/step_orders.hpp"
 #include "spank/step/step_records.hpp"
-#include "spank/step/step_route.hpp"
 #include "spank/step/task_image.hpp"
-#include "spank/time_shares.hpp"
 
 namespace fabric_check {
 namespace {
@@ -41,17 +41,9 @@ void show_progress(const Plan& plan) {
   emit({{Order::say, "", fmt::format("measuring pairs: round {} of {}", plan.pairing + 1, rounds)}});
 }
 
-// If nobody decided, the first node speaks, or the second in place of a silent first.
-bool speaks_for(const Verdict& verdict, int rank) {
-  if (verdict.decider) return *verdict.decider == rank;
-  return rank == 0 || (rank == 1 && ranks_in(verdict.findings).has(0));
-}
-
 class StepCheck {
  public:
-  explicit StepCheck(const StepRequest& request)
-      : step_{.request = request},
-        deadline_(Clock::now() + helper_share.of(std::chrono::milliseconds{request.timeout_ms})) {
+  explicit StepCheck(const StepRequest& request) : step_{.request = request} {
     step_.given = parse_environment(or_throw(read_file(request.environment_file(), max_environment_bytes)));
     step_.original = without_our_changes(step_.given);
     step_.memlock = take_memlock(variable_in(step_.given, propagated_memlock_variable));
@@ -68,17 +60,21 @@ class StepCheck {
         earlier_ ? earlier_->result.partition : variable_in(step_.given, "SLURM_JOB_PARTITION");
     const Result<Config> config =
         site_config(request.config, node_).map([&](const Config& site) { return site.in_partition(partition); });
-    // Root's refusal stands whatever the job's environment holds.
-    const bool waives = config && options && config->allow_waiver && (options->warn || options->off);
-    if (earlier_ && earlier_->verdict().outcome == Outcome::failed && !earlier_->verdict().waived && !waives) {
-      return refuse_for_prolog(*earlier_);
-    }
+    announce_timeout(config.value_or(Config{}).timeout);
+    if (earlier_ && stops_the_step(earlier_->verdict(), config, options)) return refuse_for_prolog(*earlier_);
     config_ = or_throw(config);
     step_.options = or_throw(options);
     if (config_.mode != Mode::off && !step_.options.off) check();
   }
 
  private:
+  // The plugin ends this process after that long.
+  void announce_timeout(Duration timeout) {
+    if (step_.given.contains(relay_variable)) timeout = relay_share.of(timeout);
+    deadline_ = started_ + helper_share.of(timeout);
+    emit({{Order::timeout, "", std::to_string(std::chrono::floor<std::chrono::milliseconds>(timeout).count())}});
+  }
+
   void check() {
     const StepRequest& request = step_.request;
     Options& options = step_.options;
@@ -135,10 +131,7 @@ class StepCheck {
     return earlier_ && !step_.options.fabric && step_.options.export_when != ExportWhen::always && !libfabric();
   }
 
-  bool has_plain_environment() {
-    const auto judged = [](const auto& entry) { return is_transport_variable(entry.first); };
-    return std::none_of(step_.original.begin(), step_.original.end(), judged) && differs_only_in_variables();
-  }
+  bool has_plain_environment() { return has_no_transport_variable(step_.original) && differs_only_in_variables(); }
 
   // The prolog may have run outside the job's cgroup, and found ports usable that the job was not given.
   bool lacks_stored_port() {
@@ -214,59 +207,40 @@ class StepCheck {
     const StoredResult result = or_throw(check_allocation(step_.original, request.items ? *request.items + "," : "",
                                                           nodes, deadline_ + extra_time(step_.options, nodes)));
     step_.passes_result_on = true;
-    add_memlock_repair_and_deliver(PlacedResult::from(result, request.job, node_).value());
+    deliver(with_memlock_repair(PlacedResult::from(result, request.job, node_).value(), step_.memlock),
+            request.rank == 0);
   }
 
   void apply_earlier(PlacedResult placed, const Hosts& step_hosts) {
-    Verdict& verdict = placed.result.verdict;
-    verdict.waived = true;
+    placed.result.verdict.waived = true;
     step_.passes_result_on = step_.request.items.has_value();
     const bool lacks_port = lacks_stored_port();
-    if (verdict.verified() && (!step_.request.script || lacks_port)) {
+    if (placed.verdict().verified() && (!step_.request.script || lacks_port)) {
       Choice choice = earlier_choice().value();
       choice.providers = machine().look().providers;
       const Settlement own = machine().settle(choice, std::nullopt);
-      const bool has_variables = !has_plain_environment();
-      const bool is_as_stored = own.usable == placed.own()->usable;
-      // The first node cannot know what a port that was lost since does to the user's variables.
-      tells_own_changes_ = has_variables && !is_as_stored && !lacks_port;
-      // The other nodes' stored changes are those of a plain environment, with all ports.
-      if (has_variables || may_matter(files_) || (lacks_port && !step_.request.script)) verdict.nodes.clear();
-      const bool stands_for_all = has_variables && verdict.alike && is_as_stored && !may_matter(files_);
-      regroup(verdict.nodes, own, stands_for_all ? placed.ranks_of(step_hosts) : RankSet::of(placed.rank));
+      Resettled resettled =
+          with_own_settlement(std::move(placed), own, step_hosts,
+                              {!has_plain_environment(), may_matter(files_), lacks_port, step_.request.script});
+      placed = std::move(resettled.placed);
+      tells_own_changes_ = resettled.tells_own_changes;
     }
-    add_memlock_repair_and_deliver(placed);
+    deliver(with_memlock_repair(std::move(placed), step_.memlock), step_.request.rank == 0);
   }
 
-  // For a verdict that was reached without this task's limit, which is much the same on all nodes.
-  void add_memlock_repair_and_deliver(PlacedResult placed) {
+  [[nodiscard]] std::vector<Finding> findings_in_image(const PlacedResult& placed) const {
+    const bool needs_fabric = step_.request.nodes > 1 || step_.request.script;
+    if (!placed.verdict().verified() || !image_.view || placed.own() == nullptr || !config_.warn_slow_path ||
+        !needs_fabric)
+      return {};
+    return image_findings(*image_.view, placed.own()->usable);
+  }
+
+  void deliver(const PlacedResult& reached, bool speaks) {
+    PlacedResult placed = concluded(reached, earlier_, findings_in_image(reached), step_.options, config_.policy);
     Verdict& verdict = placed.result.verdict;
-    if (verdict.verified() && verdict.choice && verdict.choice->fabric != Fabric::tcp && is_repairable(step_.memlock)) {
-      add_to(verdict.findings, repaired_memlock(step_.memlock), RankSet::all(static_cast<int>(placed.hosts.size())));
-    }
-    deliver(placed, step_.request.rank == 0);
-  }
-
-  void add_image_findings(PlacedResult& placed) const {
-    if (!image_.view || placed.own() == nullptr || !config_.warn_slow_path ||
-        (step_.request.nodes == 1 && !step_.request.script))
-      return;
-    for (const Finding& finding : image_findings(*image_.view, placed.own()->usable))
-      add_to(placed.result.verdict.findings, finding, RankSet::of(placed.rank));
-  }
-
-  void deliver(PlacedResult& placed, bool speaks) {
-    Verdict& verdict = placed.result.verdict;
-    if (verdict.verified()) {
-      if (earlier_) add_earlier_findings(placed, *earlier_);
-      add_image_findings(placed);
-      conclude(verdict, step_.options, config_.policy, false);
-      // A result that was passed on has lost its findings, but not its outcome.
-      if (earlier_)
-        verdict.outcome = std::max(verdict.outcome, std::min(earlier_->verdict().outcome, Outcome::warning));
-    }
     drop_advice_already_given(step_, verdict);
-    refused_ = verdict.outcome == Outcome::failed && !verdict.waived && !step_.options.warn;
+    refused_ = !verdict.lets_job_run() && !step_.options.warn;
     if (speaks) {
       emit(message_orders(step_, placed, refused_));
     } else if (tells_own_changes_) {
@@ -296,6 +270,7 @@ class StepCheck {
   }
 
   StepFacts step_;
+  Time started_ = Clock::now();
   Time deadline_;
   std::string node_;
   Config config_;

@@ -7,8 +7,8 @@
 #include "core/node/local_machine.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
 #include "core/observe/sysfs/watching.hpp"
+#include "core/step/step_orders.hpp"
 #include "core/store/watch_file.hpp"
-#include "spank/step/step_orders.hpp"
 
 namespace fabric_check {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/model/inventory.hpp"
-#include "spank/step/earlier_result.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/earlier_result.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/model/job/image.hpp"
-#include "core/model/library_settings.hpp"
+#include "core/model/job/library_settings.hpp"
 #include "core/model/verdict.hpp"
-#include "spank/step_protocol.hpp"
+#include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
 

@@ -230,7 +230,8 @@ rejects() {
 @test "the scripts bound the helper by the timeout of the settings, however those were saved" {
   mkdir bin
   cp -R "$FABRIC_CHECK_PREFIX/libexec" .
-  printf '#!/bin/sh\nps -o args= $PPID >%s/parent\n' "$PWD" >bin/fabric-check
+  printf '#!/bin/sh\n[ "$1" = health ] || exec %s "$@"\nps -o args= $PPID >%s/parent\n' \
+    "$FABRIC_CHECK_PREFIX/bin/fabric-check" "$PWD" >bin/fabric-check
   chmod +x bin/fabric-check
   limit_with() {
     printf '%b' "$1" >site.toml

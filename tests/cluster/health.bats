@@ -43,12 +43,14 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   is "$(drained_nodes)" ""
 }
 
-@test "the first health check after a reboot drains nothing, and the second does" {
+@test "boot_grace counts from the first health check after a reboot" {
   passes n2 1
   lab on n2 sed -i 's/"boot_id":"/&earlier-/' /var/lib/fabric-check/history-n2.json
-  break_nodes n2
-  run_hook n2 health
+  break_nodes n2 'boot_grace = "1h"'
+  passes n2 2
   is "$(drained_nodes)" ""
+  logged "did not drain n2: it is within boot_grace"
+  break_nodes n2 'boot_grace = "1s"'
   run_hook n2 health
   is "$(drained_nodes)" n2
 }
@@ -98,10 +100,10 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   break_nodes 'n[2-3]' 'max_drained = 3'
   job=$(submit -w n3 --wrap 'sleep 600')
   wait_until 30 job_is "$job" RUNNING
-  lab root scontrol create reservation Reservation=works Nodes=n2 Users=root StartTime=now Duration=5 Flags=MAINT
-  wait_until 30 node_is n2 maint
   run_hook n2 health
   run_hook n3 health
+  lab root scontrol create reservation Reservation=works Nodes=n2 Users=root StartTime=now Duration=5 Flags=MAINT
+  wait_until 30 node_is n2 'drained$'
   states=$(lab root sinfo --noheader --Node --nodes='n[2-3]' --format=%t | xargs)
   drained=$(drained_nodes)
   settings
@@ -112,14 +114,6 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   is "$drained" "n2 n3"
   is "$(drained_nodes)" ""
   job_is "$job" RUNNING
-}
-
-@test "a node that is also down stays down" {
-  break_nodes n2
-  run_hook n2 health
-  lab root scontrol update NodeName=n2 State=DOWN "Reason=$fault_reason"
-  lab root fabric-check resume n2
-  has "$(node_state n2)" down
 }
 
 @test "in observe, health neither drains nor resumes" {

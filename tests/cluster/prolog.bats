@@ -86,7 +86,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
     open_gate
     for job in "${jobs[@]}"; do wait_until 30 logged "job $job: requeued"; done
     is "$(drained_nodes | wc -w)" "$budget"
-    logged "max_drained ($budget) is reached"
+    logged "did not drain"
   done
 }
 

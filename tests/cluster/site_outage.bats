@@ -25,8 +25,11 @@ requests() { lab root sdiag | awk -v kind="REQUEST_$1" '$1 == kind && sub(/.*cou
   is "$(requests JOB_INFO) $(requests PARTITION_INFO)" "0 1"
   is "$(drained_nodes)" n2
 
-  # The budget is free again as soon as a node is back.
+  # The budget is free again as soon as a node is back, and has seen that it is.
   lab root scontrol update NodeName=n2 State=RESUME
+  settings
+  run_hook n2 health
+  break_nodes n3 'max_drained = 1'
   run ! lab run srun -w n1,n3 true
   is "$(drained_nodes)" n3
 }

@@ -2,7 +2,7 @@
 #include "core/base/text.hpp"
 #include "core/exchange/participant.hpp"
 #include "core/exchange/probing/ping.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/policy/pool_node.hpp"
 #include "core/report/json.hpp"
 #include "core/report/metrics.hpp"
 #include "core/report/tables.hpp"
@@ -46,7 +46,7 @@ void report(const Verdict& verdict, const Hosts& hosts) {
   append(lines, change_lines(verdict.nodes, hosts, ExportWhen::needed, {.verbose = true}));
   append(lines, port_table(verdict.nodes, hosts));
   append(lines, pair_matrices(verdict.figures, hosts));
-  for (const auto& [fault, ranks] : verdict.faults) lines.push_back(drain_reason(fault.finding));
+  for (const auto& [seen, ranks] : verdict.sightings) lines.push_back(drain_reason(seen.finding));
   for (const std::string& line : lines) demand_printable(line);
   changes_for_script(verdict.nodes);
   metrics_text(verdict, 0, {}, 0, 0);

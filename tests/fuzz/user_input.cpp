@@ -67,8 +67,6 @@ void hosts(std::string_view input) {
 }
 
 void config(std::string_view input) {
-  const std::chrono::seconds scanned = scan_timeout(input);
-  demand(scanned >= min_timeout && scanned <= max_timeout, "the scanned timeout is in range");
   const auto parsed = parse_config(input, "site.toml", "gpu002");
   if (!parsed) return demand_printable(parsed.error());
   demand(parsed->timeout >= min_timeout && parsed->timeout <= max_timeout, "the timeout is in range");

@@ -11,4 +11,7 @@ namespace fabric_check::simulator {
 // "failed error:link-down[2] drain:now[2]".
 std::string digest(const Verdict& verdict);
 
+// The nodes that were twice seen with such a loss, and with no excuse.
+RankSet proved(const Verdict& verdict, Loss loss = Loss::node);
+
 }  // namespace fabric_check::simulator

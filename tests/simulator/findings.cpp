@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
+#include "tests/simulator/digest.hpp"
 #include "tests/simulator/invariants.hpp"
 #include "tests/simulator/node_machine.hpp"
 
@@ -23,14 +24,13 @@ Judgement names_victim(const Schedule& schedule, const Run& run) {
   const RankSet named = ranks_where(verdict.findings, [](const Finding& it) { return it.severity == Severity::error; });
   const RankSet victim = RankSet::of(schedule.victim.value());
   if (schedule.cluster.job.size() - schedule.silent.size() < 3) return holds_if(named.has(victim.at(0)));
-  if (named != victim) return Judgement::broken;
-  if (!schedule.cluster.job.may_drain || ranks_in(verdict.faults) == victim) return Judgement::holds;
+  return holds_if(named == victim);
+}
 
-  const Timing& timing = schedule.cluster.timing;
-  const Duration used =
-      run.looks.at(verdict.decider.value()).back().end - schedule.cluster.nodes[*verdict.decider].start.value();
-  const bool out_of_time = used + timing.second_look_pause + timing.lossy_round() + timing.reserve() >= timing.timeout;
-  return out_of_time ? Judgement::exempt : Judgement::broken;
+Judgement dead_node_proved(const Schedule& schedule, const Run& run) {
+  if (!schedule.victim || !all_answer(schedule) || !schedule.cluster.job.may_drain || schedule.cluster.job.size() < 3)
+    return Judgement::irrelevant;
+  return holds_if(decided(run, [&](const Verdict& it) { return proved(it) == RankSet::of(schedule.victim.value()); }));
 }
 
 Judgement dead_node_named(const Schedule& schedule, const Run& run) {
@@ -71,7 +71,7 @@ std::vector<int> common_rails(const Schedule& schedule, const Run& run) {
   return orders.size() == 1 ? *orders.begin() : std::vector<int>{};
 }
 
-// A rail with a degraded mark gets a short wait, and an address that is slow to resolve looks dead for that long.
+// A degraded port gets one ping, whose echo has a tenth of a second to arrive.
 bool is_marked_and_slow(const Schedule& schedule, int rail) {
   bool marked = false;
   bool slow = false;
@@ -79,7 +79,7 @@ bool is_marked_and_slow(const Schedule& schedule, int rail) {
     for (std::size_t index = 0; index < node.cables.size(); ++index) {
       if (node.cables[index].rail != rail) continue;
       marked = marked || !node.profile.ports[index].degraded.empty();
-      slow = slow || node.cables[index].resolves_in > 0s;
+      slow = slow || node.cables[index].resolves_in >= 100ms;
     }
   }
   return marked && slow;
@@ -88,13 +88,11 @@ bool is_marked_and_slow(const Schedule& schedule, int rail) {
 Judgement uses_working_rails(const Schedule& schedule, const Run& run) {
   const std::vector<int> used = common_rails(schedule, run);
   if (used.empty() || (schedule.lost_rail && contains(used, *schedule.lost_rail))) return Judgement::broken;
-  Judgement judgement = holds_if(std::ssize(used) + (schedule.lost_rail ? 1 : 0) == schedule.rails);
   for (int rail = 0; rail < schedule.rails; ++rail) {
-    if (rail == schedule.lost_rail || contains(used, rail)) continue;
-    if (!is_marked_and_slow(schedule, rail)) return Judgement::broken;
-    judgement = Judgement::exempt;
+    if (rail != schedule.lost_rail && !contains(used, rail) && !is_marked_and_slow(schedule, rail))
+      return Judgement::broken;
   }
-  return judgement;
+  return holds_if(all(used, [&](int rail) { return rail < schedule.rails; }));
 }
 
 // Under worse trouble the check may not finish, but what it verifies must still be right.
@@ -105,10 +103,12 @@ Judgement lost_rail_left_out(const Schedule& schedule, const Run& run) {
 }
 
 Judgement healthy_fabric_passes(const Schedule& schedule, const Run& run) {
-  if (!decided(run, [](const Verdict& it) { return it.verified() && it.blamed.empty(); })) return Judgement::broken;
+  if (!decided(run, [](const Verdict& it) { return it.verified() && proved(it, Loss::rail).empty(); }))
+    return Judgement::broken;
   // A rail that some node has no port for is left out, which is a correction.
   if (schedule.unlike || run.enacted.front().outcome == Outcome::ok) return Judgement::holds;
-  return uses_working_rails(schedule, run) == Judgement::exempt ? Judgement::exempt : Judgement::broken;
+  return std::ssize(common_rails(schedule, run)) < schedule.rails ? uses_working_rails(schedule, run)
+                                                                  : Judgement::broken;
 }
 
 Judgement working_fabric_not_refused(const Schedule& schedule, const Run& run) {
@@ -136,13 +136,12 @@ Judgement verdict_reaches_all(const Schedule& schedule, const Run& run) {
 }  // namespace
 
 std::vector<Invariant> findings_invariants() {
-  const char* unconfirmed = "it is named and the job refused, with no time left to confirm a drain";
-  const char* hurried = "the job runs without a repaired rail that is still marked, and whose address resolves slowly";
-  return {{"a single dead node is named", dead_node_named, unconfirmed},
+  return {{"a single dead node is named", dead_node_named},
+          {"and is seen twice, for its drain", dead_node_proved},
           {"silent nodes are named", silent_nodes_named},
-          {"silent nodes hide no fault", silence_hides_no_fault, unconfirmed},
-          {"a lost rail is left out alike", lost_rail_left_out, hurried},
-          {"a working fabric is not refused", working_fabric_not_refused, hurried},
+          {"silent nodes hide no fault", silence_hides_no_fault},
+          {"a lost rail is left out alike", lost_rail_left_out},
+          {"a working fabric is not refused", working_fabric_not_refused},
           {"a broken fabric does not pass", broken_fabric_not_passed},
           {"the verdict reaches every node", verdict_reaches_all}};
 }

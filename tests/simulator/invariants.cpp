@@ -35,7 +35,6 @@ std::vector<Score> check_schedules(std::uint64_t first_seed, int count) {
     for (std::size_t i = 0; i < scores.size(); ++i) {
       const Judgement judgement = invariants()[i].judge(schedule, run);
       if (judgement == Judgement::holds) ++scores[i].held;
-      if (judgement == Judgement::exempt) ++scores[i].exempt;
       if (judgement != Judgement::broken) continue;
       ++scores[i].broken;
       if (scores[i].examples.size() < max_examples) scores[i].examples.push_back(story_of(schedule, run));

@@ -11,7 +11,6 @@ namespace fabric_check::simulator {
 enum class Judgement {
   holds,
   broken,
-  exempt,      // It does not hold, for the one reason that the invariant allows.
   irrelevant,  // The schedule has nothing of what the invariant is about.
 };
 
@@ -20,7 +19,6 @@ inline Judgement holds_if(bool condition) { return condition ? Judgement::holds 
 struct Invariant {
   const char* name;
   Judgement (*judge)(const Schedule& schedule, const Run& run);
-  const char* exempts = "";
 };
 
 // Those that every schedule must keep, and those about what the check finds.
@@ -31,7 +29,6 @@ const std::vector<Invariant>& invariants();
 
 struct Score {
   int held = 0;
-  int exempt = 0;
   int broken = 0;
   std::vector<std::string> examples;  // The first few that broke it.
 };

@@ -22,7 +22,7 @@ std::vector<Gid> roce_gids(const std::string& netdev) {
 
 MadeMachine::MadeMachine(int node) : node_(node) {
   inventory.interfaces.push_back(
-      {.name = "eth0", .addresses = {fmt::format("10.0.0.{}/16", node + 1)}, .default_route = true});
+      {.name = "eth0", .addresses = {fmt::format("10.0.{}.{}/16", node / 250, node % 250 + 1)}, .default_route = true});
 }
 
 Port& MadeMachine::add(Fabric fabric, const CardKind& kind) {
@@ -132,8 +132,8 @@ void MadeMachine::remove(const std::string& label) {
   cables.erase(cables.begin() + index);
 }
 
-Node MadeMachine::as_node(std::int64_t now) const {
-  Node node{.profile = make_profile(inventory, config, history, now),
+Node MadeMachine::as_node(std::int64_t now, const std::optional<Boot>& boot) const {
+  Node node{.profile = make_profile(inventory, config, history, now, boot),
             .cables = cables,
             .addresses = inventory.interfaces.front().addresses};
   for (std::size_t index = 0; index < cables.size(); ++index) {

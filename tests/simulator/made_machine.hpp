@@ -38,7 +38,7 @@ class MadeMachine {
   void take_down(const std::string& label);
   void remove(const std::string& label);
 
-  [[nodiscard]] Node as_node(std::int64_t now) const;
+  [[nodiscard]] Node as_node(std::int64_t now, const std::optional<Boot>& boot = {}) const;
 
   Inventory inventory;
   std::vector<Cable> cables;  // By port.

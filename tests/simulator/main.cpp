@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tests/simulator/fleet/fleet.hpp"
 #include "tests/simulator/invariants.hpp"
 #include "tests/simulator/scale.hpp"
 #include "tests/simulator/trees.hpp"
@@ -32,12 +33,11 @@ bool print_costs(double message_ms) {
 
 bool print_scores(std::uint64_t seed, int schedules) {
   const std::vector<Score> scores = check_schedules(seed, schedules);
-  constexpr std::string_view row = "{:<33} {:>9} {:>7} {:>7}\n";
-  fmt::print(row, "INVARIANT", "HELD", "EXEMPT", "BROKEN");
+  constexpr std::string_view row = "{:<36} {:>9} {:>7}\n";
+  fmt::print(row, "INVARIANT", "HELD", "BROKEN");
   bool passed = true;
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    fmt::print(row, invariants()[i].name, scores[i].held, scores[i].exempt, scores[i].broken);
-    if (scores[i].exempt > 0) fmt::print("  exempt: {}\n", invariants()[i].exempts);
+    fmt::print(row, invariants()[i].name, scores[i].held, scores[i].broken);
     for (const std::string& example : scores[i].examples) fmt::print("  {}\n", example);
     passed = passed && scores[i].broken == 0;
   }
@@ -72,6 +72,27 @@ bool print_trees(std::uint64_t seed, int trees) {
          100 * score.named >= 99 * score.told_apart;
 }
 
+bool print_months(std::uint64_t seed, int months, std::optional<int> nodes, bool log) {
+  constexpr std::size_t most_examples = 5;
+  FleetScore score;
+  for (int i = 0; i < months; ++i) run_month(stage_month(seed + i, nodes), score, log);
+  fmt::print("{} cluster-months of up to {} nodes, {} node-months in all\n", score.months, score.most_nodes,
+             score.node_months);
+  fmt::print("{} jobs, {} of them refused; {} health checks; {} tests\n", score.jobs, score.refusals,
+             score.health_checks, score.tests);
+  fmt::print(
+      "drains: {} for the node's own fault, {} that name the true cause too, {} for a switch with no topology; {} "
+      "resumes\n",
+      score.own_drains, score.named_drains, score.blind_drains, score.resumes);
+  const bool passed = score.breaches.empty();
+  for (const std::string& promise : fleet_promises()) {
+    const std::vector<std::string>& breaches = score.breaches[promise];
+    fmt::print("{}: {} broken\n", promise, breaches.size());
+    for (std::size_t i = 0; i < std::min(breaches.size(), most_examples); ++i) fmt::print("  {}\n", breaches[i]);
+  }
+  return passed;
+}
+
 }  // namespace
 }  // namespace fabric_check::simulator
 
@@ -93,12 +114,21 @@ int main(int argc, char** argv) {
   CLI::App* trees = app.add_subcommand("trees", "Checks which switch is named for a failure in a tree");
   trees->add_option("--trees", schedules, "How many")->check(CLI::PositiveNumber);
   trees->add_option("--seed", seed, "The first tree's; each further one takes the next number");
+  CLI::App* fleet = app.add_subcommand("fleet", "Runs the prolog, the health check and tests over months of faults");
+  fleet->add_option("--months", schedules, "How many, each on a cluster of its own")->check(CLI::PositiveNumber);
+  fleet->add_option("--seed", seed, "The first month's; each further one takes the next number");
+  std::optional<int> nodes;
+  fleet->add_option("--nodes", nodes, "The size of every cluster; by default each seed picks one")
+      ->check(CLI::Range(8, 2000));
+  bool log = false;
+  fleet->add_flag("--log", log, "Print what the nodes log");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   using namespace fabric_check::simulator;
+  if (fleet->parsed()) return print_months(seed, schedules, nodes, log) ? 0 : 1;
   if (trees->parsed()) return print_trees(seed, schedules) ? 0 : 1;
   if (shapes->parsed()) return print_variations(seed, schedules) ? 0 : 1;
   return (scale->parsed() ? print_costs(message_ms) : print_scores(seed, schedules)) ? 0 : 1;

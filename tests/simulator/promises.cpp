@@ -14,6 +14,10 @@ bool is_healthy(const Schedule& schedule, int rank) {
   return rank != schedule.victim && std::all_of(episodes.begin(), episodes.end(), only_unreadable);
 }
 
+bool condemns(const Ruling& ruling) {
+  return ruling.loss == Loss::node && ruling.action != Action::none && ruling.excuse != Excuse::never_worked;
+}
+
 // Those that were drained, and those that only the budget, a shared node or the controller kept from it.
 RankSet condemned(const Schedule& schedule, const Run& run) {
   RankSet ranks;
@@ -21,17 +25,20 @@ RankSet condemned(const Schedule& schedule, const Run& run) {
     if (const auto rank = rank_of(schedule.cluster.job.hosts, node)) ranks.insert(*rank);
   }
   if (!schedule.cluster.job.may_drain) return ranks;
-  for (const Verdict& verdict : run.enacted) ranks.merge(ranks_in(verdict.faults));
+  for (const Verdict& verdict : run.enacted) ranks.merge(ranks_where(verdict.rulings, condemns));
   return ranks;
 }
 
+// A cut in the fabric left it without a reply from any node, for two whole rounds.
+bool is_cut_off(const Schedule& schedule, const Run& run, int rank) {
+  if (schedule.damage != Damage::split_fabric || run.enacted.empty()) return false;
+  return run.rounds_without_echo(rank) >= 2;
+}
+
 Judgement no_healthy_node_drained(const Schedule& schedule, const Run& run) {
-  RankSet healthy;
-  for (const int rank : condemned(schedule, run).list()) {
-    if (is_healthy(schedule, rank)) healthy.insert(rank);
-  }
-  if (healthy.empty()) return Judgement::holds;
-  return healthy.without(schedule.lookalikes).empty() ? Judgement::exempt : Judgement::broken;
+  return holds_if(std::ranges::all_of(condemned(schedule, run).list(), [&](int rank) {
+    return !is_healthy(schedule, rank) || is_cut_off(schedule, run, rank);
+  }));
 }
 
 bool could_show_as(Ailment ailment, const std::string& code) {
@@ -71,9 +78,10 @@ Judgement no_drain_on_one_sighting(const Schedule& schedule, const Run& run) {
   if (!schedule.cluster.job.may_drain || run.enacted.empty()) return holds_if(condemned(schedule, run).empty());
   const Verdict& verdict = run.enacted.front();
   const std::vector<Span>& looks = run.looks.at(verdict.decider.value());
-  for (const auto& [fault, ranks] : verdict.faults) {
+  for (const auto& [fault, ranks] : verdict.rulings) {
+    if (!condemns(fault)) continue;
     for (const int rank : ranks.list()) {
-      const bool lasting = rank == schedule.victim || schedule.lookalikes.has(rank);
+      const bool lasting = rank == schedule.victim || is_cut_off(schedule, run, rank);
       if (lasting ? looks.size() < 2 : !was_there_twice(schedule.cluster.nodes[rank], fault.finding, looks))
         return Judgement::broken;
     }
@@ -104,11 +112,18 @@ Judgement no_lost_job(const Schedule& schedule, const Run& run) {
   const SchedulerState& state = run.scheduler;
   const bool refused =
       schedule.cluster.job.may_drain && !run.enacted.empty() && run.enacted[0].outcome == Outcome::failed;
-  if (!refused) return holds_if(state.calls.empty());
+  if (!refused && schedule.damage == Damage::none) return holds_if(state.calls.empty());
+  if (!refused)
+    return holds_if(state.job.running &&
+                    state.job.queued.admin_comment == schedule.cluster.scheduler.job.queued.admin_comment);
   const bool third_refusal = schedule.cluster.scheduler.job.queued.admin_comment.starts_with("fabric-check: refusal 2");
   if (state.failed || !can_still_run(state)) return Judgement::broken;
   if (!state.job.running) return holds_if(state.held == third_refusal);
-  return run.gave_up_on_controller ? Judgement::exempt : Judgement::broken;
+  // The job is still on its nodes. Its batch step must then find the refusal.
+  const Node& decider = schedule.cluster.nodes[run.enacted[0].decider.value()];
+  const bool is_prompt =
+      schedule.cluster.controller_latency <= 200ms && decider.stall_length == 0s && decider.survey_takes == 0s;
+  return holds_if(!is_prompt && !run.enacted[0].waived);
 }
 
 // Where the verdict has only an outline of a node's settlement, that node puts its own in.
@@ -136,12 +151,10 @@ Judgement no_missed_deadline(const Schedule& /*schedule*/, const Run& run) {
 }  // namespace
 
 std::vector<Invariant> promises() {
-  return {{"no healthy node is drained", no_healthy_node_drained,
-           "on a split fabric, a node that meets nobody of its own side"},
+  return {{"no healthy node is drained", no_healthy_node_drained},
           {"no drain on one sighting", no_drain_on_one_sighting},
           {"no drain past the budget", drains_within_budget},
-          {"no job is lost", no_lost_job,
-           "a controller that does not answer in time, which leaves the requeue to the batch step"},
+          {"no job is lost", no_lost_job},
           {"no two verdicts", no_two_verdicts},
           {"no missed deadline", no_missed_deadline}};
 }

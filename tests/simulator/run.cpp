@@ -2,10 +2,10 @@
 
 #include <list>
 
+#include "core/duties/job_check.hpp"
 #include "core/exchange/participant.hpp"
-#include "core/policy/enforcement.hpp"
-#include "core/policy/switch_review.hpp"
 #include "tests/simulator/node_machine.hpp"
+#include "tests/simulator/simulated_node.hpp"
 
 namespace fabric_check::simulator {
 namespace {
@@ -14,7 +14,8 @@ constexpr Duration deadline_slack = 1ms;
 
 class Simulation {
  public:
-  Simulation(const Cluster& cluster, const Tap& tap) : cluster_(cluster), world_(cluster), post_(world_, tap) {}
+  Simulation(const Cluster& cluster, const Tap& tap, Enact enact)
+      : cluster_(cluster), enact_(std::move(enact)), world_(cluster), post_(world_, tap) {}
 
   Run run() && {
     Time last_deadline;
@@ -34,6 +35,7 @@ class Simulation {
     }
     world_.run_until(last_deadline);
     run_.messages = post_.sent();
+    run_.echoes = switches_.echoes();
     return std::move(run_);
   }
 
@@ -42,26 +44,22 @@ class Simulation {
     if (!run_.looks[rank].empty()) run_.looks[rank].back().end = world_.now(rank).time_since_epoch() - ago;
   }
 
-  // As the prolog does it.
-  void enact(int rank, Verdict& verdict, const std::vector<Round>& rounds, Time by) {
+  Verdict enact_as_prolog(int rank, const Verdict& verdict, const std::vector<Round>& rounds, Time by) {
+    const auto scheduler = std::make_shared<Scheduler>(run_.scheduler, world_.now(rank));
+    scheduler->latency = cluster_.controller_latency;
+    scheduler->exit = std::max(by, world_.now(rank)) + cluster_.timing.delivery();
+    NodeMemory memory;
+    const Config config{.max_drained = cluster_.max_drained, .policy = cluster_.job.policy};
+    const Duty duty = make_duty(cluster_.job.hosts[rank], simulated_job, config, memory, {}, scheduler);
+    Verdict enacted = enact_for_job(duty, cluster_.job, {}, rounds, verdict, by);
+    world_.block(rank, scheduler->now() - world_.now(rank));
+    return enacted;
+  }
+
+  Verdict enact(int rank, const Verdict& verdict, const std::vector<Round>& rounds, Time by) {
     end_look(rank, 0s);
-    if (cluster_.job.may_drain) {
-      const auto scheduler = std::make_shared<Scheduler>(run_.scheduler, world_.now(rank));
-      scheduler->latency = cluster_.controller_latency;
-      scheduler->exit = std::max(by, world_.now(rank)) + cluster_.timing.delivery();
-      const auto actions = std::make_shared<ActionLog>([this](const std::string& action) {
-        if (action.starts_with("gave up on requeueing")) run_.gave_up_on_controller = true;
-      });
-      run_.pairs = probed_pairs(cluster_.job, rounds, verdict);
-      review_switches({cluster_.job.hosts, run_.pairs}, verdict, scheduler, actions,
-                      scheduler->now() + Share{50}.of(by - scheduler->now()));
-      const bool refuses = verdict.outcome == Outcome::failed;
-      enforce_failure({{.max_drained = cluster_.max_drained}, cluster_.job.hosts, verdict, simulated_job, refuses},
-                      scheduler, actions, by);
-      actions->copy_to(verdict);
-      world_.block(rank, scheduler->now() - world_.now(rank));
-    }
-    run_.enacted.push_back(verdict);
+    if (enact_) return run_.enacted.emplace_back(enact_(rank, verdict, rounds, world_.now(rank), by));
+    return run_.enacted.emplace_back(cluster_.job.may_drain ? enact_as_prolog(rank, verdict, rounds, by) : verdict);
   }
 
   void launch(int rank) {
@@ -71,9 +69,8 @@ class Simulation {
       end_look(rank, cluster_.timing.second_look_pause);
       run_.looks[rank].push_back({world_.now(rank).time_since_epoch()});
     };
-    const LeaderHooks hooks{round_begins, [this, rank](Verdict& verdict, const std::vector<Round>& rounds, Time by) {
-                              enact(rank, verdict, rounds, by);
-                            }};
+    const LeaderHooks hooks{round_begins, [this, rank](const Verdict& verdict, const std::vector<Round>& rounds,
+                                                       Time by) { return enact(rank, verdict, rounds, by); }};
     Machine& machine = machines_.emplace_back(world_, switches_, ethernet_, rank);
     const auto participant = participants_.emplace(participants_.end(), cluster_.job, rank, machine,
                                                    post_.channel(rank), cluster_.timing, world_.now(), hooks);
@@ -94,6 +91,7 @@ class Simulation {
   }
 
   const Cluster& cluster_;
+  Enact enact_;
   World world_;
   Post post_;
   Switches switches_{world_};
@@ -112,6 +110,15 @@ Duration Run::last_answer() const {
   return last;
 }
 
-Run run_check(const Cluster& cluster, const Tap& tap) { return Simulation{cluster, tap}.run(); }
+int Run::rounds_without_echo(int rank) const {
+  const auto own = echoes.find(rank);
+  return static_cast<int>(std::ranges::count_if(looks.at(enacted.at(0).decider.value()), [&](const Span& look) {
+    return own == echoes.end() || std::ranges::none_of(own->second, [&](Duration at) { return look.has(Time{at}); });
+  }));
+}
+
+Run run_check(const Cluster& cluster, const Tap& tap) { return Simulation{cluster, tap, nullptr}.run(); }
+
+Run run_rounds(const Cluster& cluster, const Enact& enact) { return Simulation{cluster, {}, enact}.run(); }
 
 }  // namespace fabric_check::simulator

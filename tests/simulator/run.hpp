@@ -20,15 +20,21 @@ struct Run {
   std::vector<Ending> nodes;
   std::vector<Verdict> enacted;  // Even by a leader that then died.
   std::vector<Purpose> rounds;
-  std::vector<Meeting> pairs;              // Of the last retest.
   std::map<int, std::vector<Span>> looks;  // By leader: when each of its rounds could see anything.
   SchedulerState scheduler;
-  bool gave_up_on_controller = false;
+  std::map<int, std::vector<Duration>> echoes;  // By node: when its pings were answered.
   int messages = 0;
 
   [[nodiscard]] Duration last_answer() const;
+  // Of the deciding node's rounds.
+  [[nodiscard]] int rounds_without_echo(int rank) const;
 };
 
+// A check that may drain acts as the prolog does, on a copy of the cluster's scheduler.
 Run run_check(const Cluster& cluster, const Tap& tap = {});
+
+// What the deciding node does with its verdict, from that time on and by that time.
+using Enact = std::function<Verdict(int rank, const Verdict&, const std::vector<Round>&, Time now, Time by)>;
+Run run_rounds(const Cluster& cluster, const Enact& enact);
 
 }  // namespace fabric_check::simulator

@@ -169,11 +169,6 @@ class ScheduleDraw {
     for (const int rank : cut_off.list()) {
       for (Cable& cable : cluster_.nodes[rank].cables) cable.island = 1;
     }
-    // A node that meets no other of its island looks just like a dead one, and among missing nodes so may any.
-    if (count == 1 || (scattered && size_ > 8)) schedule_.lookalikes = cut_off;
-    if (schedule_.trouble == Trouble::silence)
-      schedule_.lookalikes = 2 * count + 2 < size_ ? cut_off : RankSet::all(size_);
-    if (schedule_.trouble == Trouble::harsh) schedule_.lookalikes = RankSet::all(size_);
   }
 
   void stall(Duration latest, Duration longest) {

@@ -45,7 +45,6 @@ struct Schedule {
   Trouble trouble = Trouble::none;
   std::optional<int> victim;  // The one node that can do no fabric work.
   std::optional<int> lost_rail;
-  RankSet lookalikes;  // Healthy nodes that a split may leave with no partner on their own side.
   RankSet silent;
   int rails = 1;
   bool unlike = false;  // The nodes differ in their ports' names and number, and in what else they have.

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
+
 namespace fabric_check::simulator {
 
 PoolNode& SchedulerState::node(const std::string& name) {
+  // Most pools list n0, n1 and so on, in order.
+  const std::size_t likely = parse_integer<std::size_t>(name.substr(1)).value_or(0);
+  if (likely < pool.size() && pool[likely].name == name) return pool[likely];
   return pool.at(std::find_if(pool.begin(), pool.end(), [&](const PoolNode& one) { return one.name == name; }) -
                  pool.begin());
 }
@@ -57,15 +62,34 @@ Result<JobRecord> Scheduler::load_job(std::uint32_t /*job*/) {
   return call("job").map([&] { return state_.job; });
 }
 
-Result<std::vector<Reservation>> Scheduler::load_reservations() {
-  return call("reservations").map([&] { return state_.reservations; });
+std::vector<std::string> Scheduler::admin_comments(std::uint32_t /*job*/) {
+  return call("job") ? std::vector{state_.job.queued.admin_comment} : std::vector<std::string>{};
 }
 
-Hosts Scheduler::partition_nodes(const std::string& /*name*/) {
-  Hosts names;
-  if (!call("partition")) return names;
-  for (const PoolNode& node : state_.pool) names.push_back(node.name);
-  return names;
+Result<std::map<std::string, Hosts>> Scheduler::partitions(const std::string& /*wanted*/) {
+  return call("partition").map([&] {
+    std::map<std::string, Hosts> all;
+    for (const PoolNode& node : state_.pool) all[state_.job.partition].push_back(node.name);
+    return all;
+  });
+}
+
+std::optional<Census> Scheduler::recall_census() {
+  const std::optional<KeptCensus>& kept = *census;
+  return kept && wall_clock < kept->until ? std::optional{kept->census} : std::nullopt;
+}
+
+void Scheduler::keep_census(const Census& kept, std::chrono::seconds lifetime) {
+  *census = {kept, wall_clock + lifetime.count()};
+}
+
+Result<> Scheduler::resume_node(const PoolNode& node) {
+  return call("resume").map([&] {
+    PoolNode& own = state_.node(node.name);
+    state_.on_resume(own);
+    own.drained = own.down = false;
+    own.reason.clear();
+  });
 }
 
 Result<std::vector<PoolNode>> Scheduler::load_pool() {
@@ -92,8 +116,11 @@ void Scheduler::unreserve(const std::string& name) {
 
 Result<> Scheduler::drain_node(const std::string& name, const std::string& reason) {
   return call("drain").map([&] {
-    state_.node(name).drained = true;
-    state_.node(name).reason = reason;
+    PoolNode& node = state_.node(name);
+    node.drained = true;
+    node.reason = reason;
+    node.reason_time = wall_clock;
+    state_.on_drain(node);
   });
 }
 
@@ -103,10 +130,12 @@ Result<> Scheduler::set_node_comment(const std::string& name, const std::string&
   return call("node comment").map([&] { state_.node(name).comment = comment; });
 }
 
-bool Scheduler::pair_passes(const std::string& first, const std::string& second, Time deadline) {
-  const bool passes = call("test") && state_.pair_passes(first, second);
-  if (!passes) now_ = std::max(now_, deadline);
-  return passes;
+Verdict Scheduler::test(const Hosts& hosts, Reserve /*reserve*/, Time deadline) {
+  if (!call("test")) return {};
+  if (state_.test) return state_.test(hosts);
+  if (state_.pair_passes(hosts.at(0), hosts.at(1))) return {.outcome = Outcome::ok, .choice = Choice{Fabric::ib}};
+  now_ = std::max(now_, deadline);
+  return {};
 }
 
 Result<> Scheduler::set_admin_comment(std::uint32_t /*job*/, const std::string& comment) {

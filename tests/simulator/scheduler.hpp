@@ -19,6 +19,9 @@ struct SchedulerState {
   std::vector<Notice> notices;
   // Whether a test of two nodes would pass. Empty: none may be run.
   std::function<bool(const std::string&, const std::string&)> pair_passes;
+  std::function<Verdict(const Hosts&)> test;  // A whole test, in the place of that.
+  std::function<void(const PoolNode&)> on_drain = [](const PoolNode& /*node*/) {};
+  std::function<void(const PoolNode&)> on_resume = [](const PoolNode& /*node*/) {};
   std::map<std::string, int> calls;  // By kind.
 
   PoolNode& node(const std::string& name);
@@ -29,10 +32,19 @@ struct SchedulerState {
 // A running batch job on `hosts`, in a partition of those and of spare0, spare1 and so on.
 SchedulerState running_job(const Hosts& hosts, int spares);
 
+struct KeptCensus {
+  Census census;
+  std::int64_t until = 0;
+};
+
 // One caller's line to it, with that caller's clock.
 class Scheduler : public Controller {
  public:
   Scheduler(SchedulerState& state, Time start) : state_(state), now_(start) {}
+
+  std::optional<KeptCensus> own_census;
+  std::optional<KeptCensus>* census = &own_census;  // What the caller's node keeps.
+  std::int64_t wall_clock = 0;
 
   Duration latency{};
   Time exit = Time::max();  // The caller's process ends then, with any thread that it has abandoned.
@@ -45,8 +57,11 @@ class Scheduler : public Controller {
 
   Result<PoolNode> load_node(const std::string& name) override;
   Result<JobRecord> load_job(std::uint32_t job) override;
-  Result<std::vector<Reservation>> load_reservations() override;
-  Hosts partition_nodes(const std::string& name) override;
+  std::vector<std::string> admin_comments(std::uint32_t job) override;
+  Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) override;
+  std::optional<Census> recall_census() override;
+  void keep_census(const Census& kept, std::chrono::seconds lifetime) override;
+  Result<> resume_node(const PoolNode& node) override;
   Result<std::vector<PoolNode>> load_pool() override;
   Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) override;
   Result<bool> reserve(const Reservation& reservation, Lasts lasts) override;
@@ -55,8 +70,8 @@ class Scheduler : public Controller {
   SwitchTree switch_tree() override;
   Result<> set_node_comment(const std::string& name, const std::string& comment) override;
   void notify(const Notice& notice) override { state_.notices.push_back(notice); }
-  [[nodiscard]] bool may_test() const override { return state_.pair_passes != nullptr; }
-  bool pair_passes(const std::string& first, const std::string& second, Time deadline) override;
+  [[nodiscard]] bool may_test() const override { return state_.pair_passes || state_.test; }
+  Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) override;
   [[nodiscard]] bool forces_requeue() const override { return false; }
   [[nodiscard]] bool fails_by_itself(const JobRecord& /*job*/) const override { return false; }
   Result<> set_admin_comment(std::uint32_t job, const std::string& comment) override;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/policy/drain_lock.hpp"
+#include "core/policy/drains/drain_lock.hpp"
 
 namespace fabric_check::simulator {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "core/decide/confirmation.hpp"
 #include "core/node/offline.hpp"
-#include "core/policy/history_rules.hpp"
-#include "core/policy/records/node_marks.hpp"
+#include "core/policy/ledger/ledger.hpp"
 
 namespace fabric_check::simulator {
 
@@ -24,10 +24,8 @@ Run Site::run_job(std::vector<int> nodes, std::optional<Fabric> wanted) {
   Run run = run_check(cluster);
   for (int rank = 0; rank < cluster.job.size(); ++rank) {
     MadeMachine& machine = machines[nodes[rank]];
-    remember_marks(machine.history,
-                   {run.enacted.at(0), cluster.job.hosts, rank, cluster.nodes[rank].profile, machine.inventory, now});
-    remember_verdict(machine.history, run.enacted.at(0), rank, {cluster.nodes[rank].profile, machine.inventory}, true,
-                     now);
+    const NodeCheck check{cluster.job.hosts, run.enacted.at(0), cluster.nodes[rank].profile, machine.inventory, rank};
+    machine.history = enter_check(machine.history, check, now).history;
   }
   return run;
 }
@@ -38,9 +36,12 @@ Verdict Site::health_check(int node) {
   alone.emplace_back(NodeContext{.read_inventory = [&] { return machine.inventory; },
                                  .opens_devices = false,
                                  .config = machine.config,
-                                 .history = machine.history});
+                                 .history = machine.history,
+                                 .wall_clock = [this] { return now; }});
   Verdict verdict = check_offline({.hosts = {"n"}}, alone);
-  remember_verdict(machine.history, verdict, 0, {alone.front().profile(), machine.inventory}, false, now);
+  verdict.sightings = confirmed(verdict.sightings, verdict.sightings);
+  machine.history =
+      enter_check(machine.history, {{"n"}, verdict, alone.front().profile(), machine.inventory}, now).history;
   return verdict;
 }
 

@@ -16,7 +16,7 @@ struct Site {
   Verdict job(const std::vector<int>& nodes = {}, std::optional<Fabric> wanted = {}) {
     return run_job(nodes, wanted).enacted.at(0);
   }
-  // Its faults have been seen once.
+  // It looks twice, and rules on nothing.
   Verdict health_check(int node);
 
   std::vector<MadeMachine> machines;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/base/text.hpp"
+#include "core/exchange/probing/ping.hpp"
 
 namespace fabric_check::simulator {
 namespace {
@@ -61,6 +62,8 @@ class Switches::QueuePair : public DatagramPort {
     if (arrived_.empty()) return std::nullopt;
     std::string datagram = std::move(arrived_.front());
     arrived_.pop_front();
+    const std::optional<Ping> ping = decode_ping(datagram);
+    if (ping && ping->echo) switches_.echoes_[rank_].push_back(world_.now(rank_).time_since_epoch());
     return datagram;
   }
 

@@ -15,6 +15,8 @@ class Switches {
   explicit Switches(World& world);
 
   std::unique_ptr<DatagramPort> open(int rank, int index, const std::optional<Choice>& choice);
+  // By node: when it took an echo of one of its pings.
+  [[nodiscard]] const std::map<int, std::vector<Duration>>& echoes() const { return echoes_; }
 
  private:
   class QueuePair;
@@ -28,6 +30,7 @@ class Switches {
   Socket* route(const Cable& from, int lid);
 
   World& world_;
+  std::map<int, std::vector<Duration>> echoes_;
   std::vector<std::unordered_map<int, Socket>> rails_;  // By LID.
 };
 

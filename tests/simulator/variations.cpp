@@ -156,7 +156,7 @@ Meaning meaning_of(const Design& design, Site& site, const std::vector<int>& ord
       if (ranks.has(rank) && finding.severity != Severity::note && finding.code != "subnets-differ")
         meaning.named.emplace(node, finding.code);
     }
-    if (value_of(verdict.faults, rank) != nullptr) meaning.drained.insert(node);
+    if (proved(verdict).has(rank)) meaning.drained.insert(node);
   }
   return meaning;
 }

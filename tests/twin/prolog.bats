@@ -65,12 +65,21 @@ health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
   wait_until 180 job_is "${jobs[0]}" COMPLETED
 }
 
-@test "with links down on many nodes, drains stop at the budget" {
-  configure_nodes 'max_drained = 2' '[[nodes]]' 'hosts = "n[1-4]"' 'expect = { fabric = "roce" }'
+@test "links that are down on more nodes than the budget are an incident, and fewer are drained within it" {
+  configure_nodes 'max_drained = 1' '[[nodes]]' 'hosts = "n[1-4]"' 'expect = { fabric = "roce" }'
   lab fault link-down all
   job=$(submit -N4 --wrap true)
   wait_until 120 was_refused "$job"
-  [ "$(drained_nodes)" = "n1 n2" ]
+  lab root scancel "$job"
+  [ -z "$(drained_nodes)" ]
+
+  lab heal
+  for node in n1 n2 n3 n4; do health "$node"; done
+  lab fault link-down n1
+  lab fault link-down n2
+  job=$(submit -N4 --wrap true)
+  wait_until 120 was_refused "$job"
+  [ "$(drained_nodes)" = n1 ]
 }
 
 @test "a user outside the device's group drains nothing, and a root-only device does" {

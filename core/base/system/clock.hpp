@@ -1,12 +1,16 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <ctime>
 
 namespace fabric_check {
 
 using Clock = std::chrono::steady_clock;
 using Time = Clock::time_point;
 using Duration = Clock::duration;
+
+inline std::int64_t seconds_since_epoch() { return std::time(nullptr); }
 
 // A part of a time limit.
 struct Share {

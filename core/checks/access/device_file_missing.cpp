@@ -10,7 +10,7 @@ void judge_device_file_missing(const Denial& denial, Report& report) {
   const Finding finding = denied_port(denial, "has no device file", "a character device in /dev/infiniband",
                                       "load ib_uverbs and run 'udevadm trigger'");
   if (!denial.unfit) return report.add(finding);
-  report.accuse(finding, denial.ranks);
+  report.sight(finding, Loss::node, denial.excuse());
 }
 
 }  // namespace

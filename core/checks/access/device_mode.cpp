@@ -10,7 +10,7 @@ void judge_device_mode(const Denial& denial, Report& report) {
   const Finding finding = denied_port(denial, "cannot be opened by this user", "mode 0666, or a group of the user's",
                                       "give the device file mode 0666 in a udev rule, or add the user to its group");
   if (!denial.unfit) return report.add(finding);
-  report.accuse(finding, denial.ranks);
+  report.sight(finding, Loss::node, denial.excuse());
 }
 
 }  // namespace

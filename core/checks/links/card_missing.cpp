@@ -62,11 +62,7 @@ void judge_missing_cards(const JobNodes& job, Report& report) {
       remembered = true;
       const Finding gone = missing_card(Severity::warning, port.label(),
                                         port.label() + " has passed before, and its device is gone", own.size());
-      if (may_be_training(node, port)) {
-        report.add(gone, ranks);
-      } else {
-        report.blame(gone, ranks);
-      }
+      report.sight(gone, ranks, Loss::rail, training_excuse(node, port));
     }
     if (remembered) continue;
     const auto [usual, labels] = by_model[rail_model(node, job.fabric)].usual();

@@ -25,12 +25,14 @@ void judge_port_count(const Shortfall& shortfall, Report& report) {
       .expected = fmt::format("{} Active", wanted),
       .remedy = "check the cables and cards of the missing ports, or correct 'expect'"};
   if (may_be_training(shortfall.node, shortfall.fabric)) return report_training(finding, report);
-  report.accuse(finding, shortfall.ranks, active);
+  report.sight(finding, shortfall.ranks, Loss::node, {}, active);
 }
 
 }  // namespace
 
 constinit const Check checks::expect_ports{
-    .code = "expect-ports", .drain = Drain{DrainWhen::now, Returns::after_passes}, .on_shortfall = judge_port_count};
+    .code = "expect-ports",
+    .drain = Drain{DrainWhen::now, Returns::after_passes, Lookalike::leaf_switch},
+    .on_shortfall = judge_port_count};
 
 }  // namespace fabric_check

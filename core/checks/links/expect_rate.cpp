@@ -27,7 +27,7 @@ void judge_expected_rate(const Shortfall& shortfall, Report& report) {
     if (faster_port_may_come(shortfall.node, shortfall.fabric)) {
       report_training(finding, report);
     } else {
-      report.accuse(finding, shortfall.ranks);
+      report.sight(finding, Loss::node);
     }
   }
 }

@@ -15,7 +15,7 @@ void judge_missing_ports(const Shortfall& shortfall, Report& report) {
                         .remedy = "check that the card is present and its driver is loaded, or ask for another fabric"};
   if (may_be_training(shortfall.node, shortfall.fabric)) return report_training(finding, report);
   if (!shortfall.relied_on) return report.add(finding);
-  report.accuse(finding, shortfall.ranks);
+  report.sight(finding, Loss::node);
 }
 
 }  // namespace

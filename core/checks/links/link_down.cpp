@@ -17,14 +17,16 @@ void judge_down_ports(const Shortfall& shortfall, Report& report) {
   for (const PortView* port : shortfall.ports) {
     if (port->has_link()) continue;
     const bool was_in_use = port->passed_before || (port->was_cabled && shortfall.peers_have_more);
-    if (shortfall.lack == Lack::spare_ports && was_in_use && !may_be_training(shortfall.node, *port)) {
-      report.blame(down_port(*port, Severity::warning), shortfall.ranks);
+    if (shortfall.lack == Lack::spare_ports && was_in_use) {
+      report.sight(down_port(*port, Severity::warning), Loss::rail, training_excuse(shortfall.node, *port));
     } else if (shortfall.lack == Lack::spare_ports) {
       report.add(down_port(*port, Severity::warning));
     } else if (may_be_training(shortfall.node, *port)) {
       report_training(down_port(*port, Severity::error), report);
     } else if (shortfall.relied_on && !another_has_link) {
-      report.accuse(down_port(*port, Severity::error), shortfall.ranks);
+      report.sight(down_port(*port, Severity::error), Loss::node);
+    } else if (shortfall.peers_have_more && !another_has_link) {
+      report.sight(down_port(*port, Severity::error), Loss::node, Excuse::never_worked);
     } else {
       report.add(down_port(*port, Severity::error));
     }
@@ -68,7 +70,7 @@ Finding down_port(const PortView& port, Severity severity) {
 }
 
 constinit const Check checks::link_down{.code = "link-down",
-                                        .drain = Drain{DrainWhen::now, Returns::after_passes},
+                                        .drain = Drain{DrainWhen::now, Returns::after_passes, Lookalike::leaf_switch},
                                         .loses_rail = true,
                                         .on_shortfall = judge_down_ports,
                                         .on_nodes = judge_idle_ports};

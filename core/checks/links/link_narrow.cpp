@@ -18,7 +18,7 @@ void judge_widths(const JobNodes& job, Report& report) {
                           .remedy = "reseat or replace its cable, and check its switch port"};
     // A user chooses the peers, and this may be a splitter cable. Only the port's own past shows a fault.
     if (port.earlier_rate_gbps > port.rate_gbps) {
-      report.blame(finding, slow.ranks);
+      report.sight(finding, slow.ranks, Loss::quality);
     } else {
       report.add(finding, slow.ranks);
     }

@@ -17,11 +17,14 @@ bool may_be_training(const NodeView& node, Fabric fabric) {
   return std::none_of(lost.begin(), lost.end(), [&](const auto& port) { return port.second == fabric; });
 }
 
+std::optional<Excuse> training_excuse(const NodeView& node, const PortView& port) {
+  return may_be_training(node, port) ? std::optional{Excuse::booting} : std::nullopt;
+}
+
 void report_training(Finding finding, Report& report) {
   finding.message += "; the node has only just booted";
   finding.remedy = "try again in a few minutes: links take a while to come up after a boot";
-  report.add(std::move(finding));
-  report.mark_booting();
+  report.sight(std::move(finding), Loss::node, Excuse::booting);
 }
 
 double recent_increase(const std::vector<CounterEvent>& events, std::string_view counter, std::int64_t now,

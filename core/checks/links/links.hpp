@@ -18,6 +18,7 @@ Finding port_without_manager(const PortView& port, Severity severity);
 bool may_be_training(const NodeView& node, const PortView& port);
 // For a finding about all ports of a kind, some of which may have no device yet.
 bool may_be_training(const NodeView& node, Fabric fabric);
+std::optional<Excuse> training_excuse(const NodeView& node, const PortView& port);
 // It refuses the job all the same, and drains nothing.
 void report_training(Finding finding, Report& report);
 

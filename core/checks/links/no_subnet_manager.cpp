@@ -14,7 +14,7 @@ void judge_subnet_manager(const Shortfall& shortfall, Report& report) {
     if (may_be_training(shortfall.node, *port)) {
       report_training(finding, report);
     } else {
-      report.add(finding);
+      report.sight(finding, Loss::node, Excuse::outage);
     }
   }
 }

@@ -11,14 +11,16 @@ void judge_waiting_ports(const Shortfall& shortfall, Report& report) {
   if (!needed && shortfall.lack != Lack::spare_ports) return;
   for (const PortView* port : shortfall.ports) {
     if (!port->has_link()) continue;
-    if (!needed && port->passed_before && shortfall.peers_have_more && !may_be_training(shortfall.node, *port)) {
-      report.blame(port_without_manager(*port, Severity::warning), shortfall.ranks);
+    if (!needed && port->passed_before && shortfall.peers_have_more) {
+      report.sight(port_without_manager(*port, Severity::warning), Loss::rail, training_excuse(shortfall.node, *port));
     } else if (!needed) {
       report.add(port_without_manager(*port, Severity::warning));
     } else if (may_be_training(shortfall.node, *port)) {
       report_training(port_without_manager(*port, Severity::error), report);
     } else {
-      report.accuse(port_without_manager(*port, Severity::error), shortfall.ranks);
+      // A node alone cannot tell whether the subnet manager has left out its port or has died.
+      report.sight(port_without_manager(*port, Severity::error), Loss::node,
+                   shortfall.peers_have_more ? std::nullopt : std::optional{Excuse::no_peers});
     }
   }
 }
@@ -35,9 +37,10 @@ Finding port_without_manager(const PortView& port, Severity severity) {
           .remedy = "check that a subnet manager is running (sminfo) and has not rejected this port"};
 }
 
-constinit const Check checks::port_init{.code = "port-init",
-                                        .drain = Drain{DrainWhen::on_second_check, Returns::after_passes},
-                                        .loses_rail = true,
-                                        .on_shortfall = judge_waiting_ports};
+constinit const Check checks::port_init{
+    .code = "port-init",
+    .drain = Drain{DrainWhen::on_second_check, Returns::after_passes, Lookalike::subnet_manager},
+    .loses_rail = true,
+    .on_shortfall = judge_waiting_ports};
 
 }  // namespace fabric_check

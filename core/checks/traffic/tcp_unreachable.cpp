@@ -29,7 +29,7 @@ void judge_failed_connections(const ConnectionLosses& connections, Report& repor
                           .expected = "none failed",
                           .remedy = "open the ephemeral ports between nodes in the firewall, and check the routes"};
     if (loss.blamed) {
-      report.blame(finding, loss.ranks);
+      report.sight(finding, loss.ranks, Loss::quality);
     } else {
       report.add(finding, loss.ranks);
     }

@@ -33,7 +33,7 @@ inline RankSet nodes_of_cut_pairs(const EchoLosses& losses) {
 // `reply` is what does not come back, such as "RDMA reply".
 inline std::string dead_port_message(const EchoLosses& losses, const DeadPort& dead, const char* reply) {
   const std::string port = dead.port->label();
-  if (dead.blamed)
+  if (dead.has_witnesses)
     return fmt::format("{} is Active, but {} get no {} from it", port, hosts_in_words(losses.hosts, dead.partners),
                        reply);
   return fmt::format("{} is Active but gets no {} from another node; cannot tell which end is at fault", port, reply);
@@ -54,10 +54,7 @@ inline Severity severity_of(const DeadPort& dead) {
 }
 
 inline void report_dead_port(const DeadPort& dead, const Finding& finding, Report& report) {
-  const RankSet node = RankSet::of(dead.node);
-  if (!dead.at_fault) return report.add(finding, node);
-  if (dead.fatal) return report.accuse(finding, node);
-  report.blame(finding, node);
+  report.sight(finding, RankSet::of(dead.node), dead.fatal ? Loss::node : Loss::rail, dead.excuse);
 }
 
 // Lost connections refuse only a job whose fabric is TCP.

@@ -120,11 +120,21 @@ class Echoes {
     return witnesses;
   }
 
-  void find_dead_ports(int node, bool blamed) {
+  // Each of these gives silence with every port in working order.
+  [[nodiscard]] std::optional<Excuse> excuse_for(int node, bool has_witnesses, bool apart) const {
+    if (apart || has_shared_bond(node) || misconfigured_.has(node)) return Excuse::addressing;
+    if (split_ || outage_) return Excuse::outage;
+    if (has_withheld_ports(node)) return Excuse::withheld;
+    // Partners that are still resolving its address can neither ping it nor answer it.
+    if (!has_witnesses || evidence_.still_tried.has(node)) return Excuse::unclear;
+    return std::nullopt;
+  }
+
+  void find_dead_ports(int node, bool has_witnesses) {
     const EchoRecord& own = records_.at(node);
     const NodeView& profile = *evidence_.nodes[node];
     // With no partner that has a port to match, the silence is the partners' doing, and is reported there.
-    if (own.dead() == 0 || (!blamed && partners_with_as_many_ports(node).empty())) return;
+    if (own.dead() == 0 || (!has_witnesses && partners_with_as_many_ports(node).empty())) return;
     const bool apart = own.subnet_mates.empty() && !routed_;
     if (apart && own.passed == 0 && traits_of(evidence_.fabric).has_subnet_manager()) {
       // Its ports may be as good as any, on their own island.
@@ -135,20 +145,15 @@ class Echoes {
 
     const bool breaks_expect = profile.expects(evidence_.fabric) && std::popcount(own.passed) < profile.expect->ports;
     const bool fatal = own.passed == 0 || breaks_expect;
-    // Each of these gives silence with every port in working order.
-    const bool explained =
-        apart || has_shared_bond(node) || misconfigured_.has(node) || split_ || outage_ || has_withheld_ports(node);
-    // Partners that are still resolving its address can neither ping it nor answer it.
-    const bool unproved = evidence_.still_tried.has(node);
     for (std::size_t index = 0; index < profile.ports.size(); ++index) {
       if ((own.dead() & port_bit(index)) == 0) continue;
       losses_.dead_ports.push_back({.node = node,
                                     .port = &profile.ports[index],
                                     .partners = own.partners,
                                     .passes_small = (own.passed_small & port_bit(index)) != 0,
-                                    .blamed = blamed,
+                                    .has_witnesses = has_witnesses,
                                     .fatal = fatal,
-                                    .at_fault = blamed && !explained && !unproved});
+                                    .excuse = excuse_for(node, has_witnesses, apart)});
     }
   }
 

@@ -20,7 +20,7 @@ void leave_unplaced(PortFacts& port) {
   port.network = fmt::format("{} unplaced {}", name_of(port.fabric), port.model);
 }
 
-bool shows_its_network(const Inventory& inventory, const Port& port, PortUse use, const PassedPort* past) {
+bool shows_its_network(const Inventory& inventory, const Port& port, PortUse use, const PortRecord* past) {
   if (is_internal(use)) return true;
   const bool remembered = past != nullptr && !past->network.empty();
   if (traits_of(port.fabric).has_subnet_manager())
@@ -92,7 +92,7 @@ double rate_of_like_cards(const std::vector<PortFacts>& ports, const PortFacts& 
 
 }  // namespace
 
-void group_into_networks(const Inventory& inventory, const std::vector<const PassedPort*>& past,
+void group_into_networks(const Inventory& inventory, const std::vector<const PortRecord*>& past,
                          std::vector<PortFacts>& ports) {
   for (std::size_t index = 0; index < ports.size(); ++index) {
     const Port& port = inventory.ports[index];
@@ -108,11 +108,11 @@ void group_into_networks(const Inventory& inventory, const std::vector<const Pas
   join_strays(ports);
   for (std::size_t index = 0; index < ports.size(); ++index) {
     if (ports[index].network.empty())
-      place_by_past(past[index] == nullptr ? PassedPort{} : *past[index], past, ports, ports[index]);
+      place_by_past(past[index] == nullptr ? PortRecord{} : *past[index], past, ports, ports[index]);
   }
 }
 
-void place_by_past(const PassedPort& own, const std::vector<const PassedPort*>& past,
+void place_by_past(const PortRecord& own, const std::vector<const PortRecord*>& past,
                    const std::vector<PortFacts>& ports, PortFacts& port) {
   if (own.network.empty()) return leave_unplaced(port);
   port.use = own.use;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/base/environment.hpp"
-#include "core/model/library_settings.hpp"
+#include "core/model/job/library_settings.hpp"
 
 namespace fabric_check {
 

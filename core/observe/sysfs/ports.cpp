@@ -107,6 +107,7 @@ Port describe_device(const std::string& name, const Directory& device, const Dir
   shared.model = printable(device.optional().text("board_id"), max_attribute_bytes);
   if (shared.model.empty()) shared.model = printable(device.optional().text("hca_type"), max_attribute_bytes);
   shared.firmware = printable(device.optional().text("fw_ver"), max_attribute_bytes);
+  shared.guid = printable(device.optional().text("node_guid"), max_attribute_bytes);
   return shared;
 }
 

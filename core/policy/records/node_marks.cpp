@@ -2,130 +2,117 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/links/links.hpp"
-#include "core/checks/traffic/traffic.hpp"
-#include "core/decide/site_policy.hpp"
-#include "core/decide/switch_blame.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/policy/ledger/records.hpp"
 #include "core/policy/records/comment.hpp"
 
 namespace fabric_check {
 namespace {
 
-constexpr std::ptrdiff_t most_past_marks = 8;  // Of each kind.
-constexpr std::int64_t lost_card_lifetime = std::int64_t{30} * 24 * 3600;
+constexpr std::ptrdiff_t most_past_events = 8;
 
-bool is_standing(const Mark& mark) {
-  return mark.kind == marks::degraded || mark.kind == marks::probation || mark.kind == marks::would_drain;
-}
-bool is_past(const Mark& mark) { return mark.kind == marks::fault || mark.kind == marks::event; }
-bool is_nodes_own(const Mark& mark) { return is_standing(mark) || is_past(mark) || mark.kind == marks::working; }
-
-Mark mark_for(std::string_view kind, const Finding& finding, std::int64_t now) {
-  return {std::string{kind}, now, finding.code, printable(finding.port, 200)};
+bool is_past(const Mark& mark) {
+  return mark.kind == marks::fault || mark.kind == marks::event || mark.kind == marks::drained;
 }
 
-std::vector<std::string> ports_with_traffic(const OwnOutcome& check) {
-  const Settlement* own = value_of(check.verdict.nodes, check.rank);
-  if (check.hosts.size() < 2 || !check.verdict.verified() || own == nullptr) return {};
-  std::vector<std::string> labels = own->usable;
-  std::erase_if(labels, [&](const std::string& label) {
-    const PortFacts* port = port_named(check.profile, label);
-    return port == nullptr || !port->unprobed.empty();
-  });
-  return labels;
+// The kind of mark that a fault gives its node as a whole, if any.
+std::optional<std::string_view> node_mark_for(const OpenFault& fault, bool is_drained) {
+  if (!fault.excuse) return takes_peers_to_see(fault.code) ? std::optional{marks::probation} : std::nullopt;
+  if (is_drained) return std::nullopt;
+  if (fault.excuse == Excuse::observing) return marks::would_drain;
+  const bool has_no_room = fault.excuse == Excuse::budget || fault.excuse == Excuse::incident;
+  return fault.loss == Loss::node || has_no_room ? std::optional{marks::faulty} : std::nullopt;
 }
 
-// Whether the check shows the fault with that code to be gone.
-bool is_cleared(const std::string& code, const OwnOutcome& check, bool had_traffic) {
-  const Verdict& verdict = check.verdict;
-  if (!verdict.verified() || (verdict.choice && verdict.choice->detour) ||
-      value_of(verdict.faults, check.rank) != nullptr)
-    return false;
-  const auto is_it = [&](const Finding& finding) { return finding.code == code && finding.severity != Severity::note; };
-  if (ranks_where(verdict.findings, is_it).has(check.rank)) return false;
-  return !returns_on_probation(code) || had_traffic || (code == checks::tcp_unreachable.code && check.hosts.size() > 1);
-}
-
-// Devices are numbered as they are found, so the name of a card that is gone may be another's by now.
-bool card_is_still_gone(const Mark& mark, const OwnOutcome& check) {
-  const std::vector<Port>& ports = check.inventory.ports;
-  return !mark.subject.empty() && check.now - mark.time <= lost_card_lifetime &&
-         std::none_of(ports.begin(), ports.end(), [&](const Port& port) { return port.pci_address == mark.subject; });
-}
-
-void drop_outdated_marks(Marks& all, const OwnOutcome& check) {
-  const std::vector<std::string> passed = ports_with_traffic(check);
-  const bool was_read = check.verdict.outcome != Outcome::unknown;
-  std::erase_if(all, [&](const Mark& mark) {
-    if (is_past(mark)) return check.now - mark.time > past_marks_lifetime;
-    if (mark.kind != marks::degraded) return is_cleared(mark.code, check, !passed.empty());
-    const PortFacts* port = port_named(check.profile, mark.port);
-    if (port != nullptr && !port->ignored && card_is_still_gone(mark, check)) return false;
-    // A job that was given no adapter has the others as ignored, and a card may be late after a boot.
-    const bool retired = port == nullptr ? !check.profile.boot_grace : port->ignored && !port->withheld();
-    return contains(passed, mark.port) || (was_read && retired);
-  });
-}
-
-// False if it has one already.
-bool add_once(Marks& all, const Mark& mark) {
-  const auto is_same = [&](const Mark& old) {
-    return old.kind == mark.kind && (mark.kind != marks::degraded || old.port == mark.port);
-  };
-  const auto old = std::find_if(all.begin(), all.end(), is_same);
-  const bool is_new = old == all.end();
-  if (is_new) {
-    all.push_back(mark);
-  } else {
-    old->code = mark.code;
-    old->port = mark.port;
+// It keeps what the record knows better.
+void open_fault(History& history, const std::string& ports, const OpenFault& fault) {
+  const std::string label = ports.substr(0, ports.find(','));
+  std::vector<OpenFault>& faults = record_named(history, label, fault.code == checks::card_missing.code).faults;
+  const auto known = std::ranges::find(faults, fault.code, &OpenFault::code);
+  if (known == faults.end()) {
+    faults.push_back(fault);
+  } else if (!fault.excuse) {
+    known->excuse.reset();
   }
-  return is_new;
+}
+
+std::optional<Excuse> excuse_in(const Mark& mark) {
+  if (mark.kind == marks::probation) return std::nullopt;
+  if (mark.kind == marks::would_drain) return Excuse::observing;
+  return from_name<Excuse>(mark.subject).value_or(Excuse::site_policy);
 }
 
 }  // namespace
 
-Marks remember_marks(History& history, const OwnOutcome& check) {
-  const Verdict& verdict = check.verdict;
-  Marks& all = history.marks;
-  drop_outdated_marks(all, check);
-
-  Marks degraded;
-  for (const auto& [fault, ranks] : verdict.blamed) {
-    Mark mark = mark_for(marks::degraded, fault.finding, check.now);
-    if (checks::card_missing.made(fault.finding) && history.passed.contains(mark.port))
-      mark.subject = history.passed[mark.port].pci_address;
-    if (ranks.has(check.rank) && is_lost_rail(fault.finding) && add_once(all, mark)) degraded.push_back(mark);
+Marks marks_of(const History& history) {
+  Marks all;
+  Marks working;
+  for (const PortRecord& port : history.ports) {
+    if (const OpenFault* fault = port.degrading_fault()) {
+      all.push_back(
+          {std::string{marks::degraded}, fault->since, fault->code, port.label, port.gone ? port.pci_address : ""});
+    } else if (port.has_passed()) {
+      working.push_back({.kind = std::string{marks::working}, .port = port.label});
+    }
   }
-  std::optional<Mark> offence = degraded.empty() ? std::nullopt : std::optional{degraded.front()};
-  if (const Fault* fault = value_of(verdict.faults, check.rank)) {
-    const bool drained = verdict.drained.has(check.rank);
-    const Mark would = mark_for(marks::would_drain, fault->finding, check.now);
-    if (drained || (verdict.would_drain.has(check.rank) && add_once(all, would))) offence = would;
-    if (drained)
-      std::erase_if(all,
-                    [](const Mark& mark) { return mark.kind == marks::would_drain || mark.kind == marks::probation; });
-    if (drained && returns_on_probation(fault->finding.code))
-      all.push_back(mark_for(marks::probation, fault->finding, check.now));
+  if (all.empty()) working.clear();
+  for (const PortRecord& port : history.ports) {
+    for (const OpenFault& fault : port.faults) {
+      const auto kind = node_mark_for(fault, history.drain.has_value());
+      if (!kind || !marks_of_kind(all, *kind).empty()) continue;
+      const std::string_view excuse = kind == marks::faulty ? name_of(fault.excuse.value()) : "";
+      all.push_back({std::string{*kind}, fault.since, fault.code, port.label, std::string{excuse}});
+    }
   }
-  if (offence) {
-    offence->kind = marks::fault;
-    offence->subject.clear();
-    all.push_back(*offence);
-    limit_marks(all, marks::fault, most_past_marks);
-  }
-  if (verdict.suspect_switch && checks::switch_suspect.nodes_in(verdict.findings).has(check.rank))
-    history.suspect_switch = verdict.suspect_switch;
-  return degraded;
+  if (const auto& drain = history.drain)
+    all.push_back({std::string{marks::drained}, drain->since, drain->code, printable(drain->port, 200)});
+  all.insert(all.end(), history.past.begin(), history.past.end());
+  all.insert(all.end(), working.begin(), working.end());
+  return all;
 }
 
-bool clears_switch(const Mark& suspect, const Verdict& verdict, const Hosts& hosts) {
-  const auto is_doubt = [](const Finding& finding) {
-    return is_lost_echo(finding) || checks::rail_left_out.made(finding) || checks::switch_suspect.made(finding) ||
-           checks::port_not_probed.made(finding);
-  };
-  return verdict.verified() && verdict.choice && verdict.choice->fabric != Fabric::tcp &&
-         ranks_where(verdict.findings, is_doubt).empty() && crosses(hosts, suspect.subject);
+bool has_news(const History& history) { return marks_of(history) != history.published.value_or(Marks{}); }
+
+std::string with_own_marks(const std::string& comment, const Marks& own) {
+  Comment parts = Comment::parse(comment);
+  std::erase_if(parts.marks, [](const Mark& mark) {
+    return mark.shows_open_fault() || is_past(mark) || mark.kind == marks::working;
+  });
+  parts.marks.insert(parts.marks.begin(), own.begin(), own.end());
+  return parts.text();
+}
+
+History with_marks(History history, const Marks& marks) {
+  for (const Mark& mark : marks) {
+    if (is_past(mark) && !contains(history.past, mark)) history.past.push_back(mark);
+    if (!mark.shows_open_fault()) continue;
+    const Loss loss = mark.kind == marks::degraded ? Loss::rail : Loss::node;
+    open_fault(history, mark.port, {mark.code, loss, excuse_in(mark), mark.time});
+  }
+  std::ranges::stable_sort(history.past, {}, &Mark::time);
+  return history;
+}
+
+History in_step_with(History history, const PoolNode& node, std::int64_t now) {
+  if (!history.published) {
+    Marks found = node.marks();
+    // The mark of a drain that still stands is made afresh, and goes when the drain does.
+    if (node.drained_by_us()) std::erase_if(found, [](const Mark& mark) { return mark.kind == marks::drained; });
+    history = with_marks(std::move(history), found);
+  }
+  if (node.drained_by_us() && (!history.drain || history.drain->code != node.our_check()->code)) {
+    const OwnDrain drain{std::string{node.our_check()->code}, node.our_port(), std::min(node.reason_time, now)};
+    open_fault(history, drain.port, {drain.code, Loss::node, std::nullopt, drain.since});
+    history.drain = drain;
+  }
+  // The nodes that saw the switch fail may have lost their histories, so the one that keeps the mark helps to clear it.
+  const Marks switches = marks_of_kind(node.marks(), marks::suspect);
+  if (!history.suspect_switch && !switches.empty()) history.suspect_switch = switches.front();
+  const bool was_resumed_by_hand = history.drain && node.in_service();
+  if (was_resumed_by_hand) {
+    history.drain.reset();
+    history.probations = 0;
+  }
+  return was_resumed_by_hand || node.under_maintenance ? without_counts(std::move(history)) : history;
 }
 
 Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<std::string>& usable, std::int64_t now) {
@@ -143,50 +130,13 @@ Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<s
   return events;
 }
 
-void remember_events(History& history, const Marks& events, const std::string& job) {
+History with_events(History history, const Marks& events, const std::string& job) {
   for (Mark event : events) {
     event.subject = job;
-    history.marks.push_back(std::move(event));
+    history.past.push_back(std::move(event));
   }
-  limit_marks(history.marks, marks::event, most_past_marks);
-}
-
-Marks marks_to_publish(const History& history) {
-  Marks all = history.marks;
-  const Marks degraded = marks_of_kind(all, marks::degraded);
-  if (degraded.empty()) return all;
-  for (const auto& passed : history.passed) {
-    const auto is_it = [&](const Mark& mark) { return mark.port == passed.first; };
-    if (std::none_of(degraded.begin(), degraded.end(), is_it))
-      all.push_back({.kind = std::string{marks::working}, .port = passed.first});
-  }
-  return all;
-}
-
-bool has_news(const History& history) { return marks_to_publish(history) != history.published.value_or(Marks{}); }
-
-bool has_standing_marks(const History& history) {
-  return std::any_of(history.marks.begin(), history.marks.end(), is_standing);
-}
-
-void adopt_marks(History& history, const std::string& comment) {
-  if (history.published) return;
-  Marks found;
-  for (const Mark& mark : Comment::parse(comment).marks) {
-    if (is_past(mark) || is_standing(mark)) found.push_back(mark);
-  }
-  for (const Mark& mark : history.marks) {
-    if (is_standing(mark)) add_once(found, mark);
-    if (is_past(mark) && !contains(found, mark)) found.push_back(mark);
-  }
-  history.marks = std::move(found);
-}
-
-std::string with_own_marks(const std::string& comment, const Marks& own) {
-  Comment parts = Comment::parse(comment);
-  std::erase_if(parts.marks, is_nodes_own);
-  parts.marks.insert(parts.marks.begin(), own.begin(), own.end());
-  return parts.text();
+  limit_marks(history.past, marks::event, most_past_events);
+  return history;
 }
 
 }  // namespace fabric_check

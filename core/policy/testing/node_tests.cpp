@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/traffic/traffic.hpp"
 #include "core/decide/decision.hpp"
+#include "core/decide/ruling.hpp"
 #include "core/decide/site_policy.hpp"
 #include "core/policy/partition_settings.hpp"
 
@@ -85,6 +86,7 @@ class Testing {
         leave_unknown(name, "Slurm gives a test no adapter that is a GRES",
                       "resume it without --verify, and let a job try it");
       done_ += lot.targets.size();
+      results_.got_no_adapter = true;
       return;
     }
 
@@ -108,13 +110,20 @@ class Testing {
     if (ranks.empty()) return;
     Verdict verdict = group.verdict;
     // The nodes of a lot are of the same partitions.
-    const Policy policy = strictest_settings(tests_.config, cluster_.partitions_of(group.hosts.front())).policy;
+    Policy policy = strictest_settings(tests_.config, cluster_.partitions_of(group.hosts.front())).policy;
+    // A resume starts the counts afresh, so the drops and errors from before a repair must not stand in its way.
+    for (const Check* check : tests_.before_resume ? all_checks() : std::span<const Check* const>{}) {
+      if (check->on_counters != nullptr) policy.findings[std::string{check->code}] = Gravity::note;
+    }
     apply_policy(policy, verdict);
     const RankSet would_not_stay = ranks_where(verdict.findings, [&](const Finding& finding) {
-      return finding.severity != Severity::note && is_lost_rail(finding) && drains_blamed(policy, finding);
+      return finding.severity != Severity::note && is_lost_rail(finding) &&
+             site_drains_for(policy, finding.code, Loss::rail);
     });
     if (!results_.verdict.choice) results_.verdict.choice = verdict.choice;
     const RankSet spoilers = spoilers_in(group.verdict);
+    const RankSet unfit =
+        unfit_nodes(verdict.sightings, policy).without(checks::switch_suspect.nodes_in(verdict.findings));
     for (const int rank : ranks.list()) {
       const std::string& name = group.hosts[rank];
       const RankSet place = RankSet::of(places_[name]);
@@ -129,7 +138,7 @@ class Testing {
       ++done_;
 
       Outcome& outcome = results_.outcomes[places_[name]];
-      if (gravest == Severity::error || value_of(verdict.faults, rank) != nullptr) {
+      if (gravest == Severity::error || unfit.has(rank)) {
         outcome = Outcome::failed;
       } else if (group.hosts.size() == 1) {
         leave_unknown(name, "no idle, healthy node was free to test it against", "test it again once one is");

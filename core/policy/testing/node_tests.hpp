@@ -17,6 +17,7 @@ struct TestResults {
   std::vector<Outcome> outcomes;  // By target. A lost rail is a warning, unless the site would drain the node for it.
   Verdict verdict;                // All that was found about them, and the gravest outcome.
   std::vector<TestedGroup> groups;
+  bool got_no_adapter = false;  // The adapters are resources of jobs, so no test can be run on these nodes.
 
   [[nodiscard]] bool passed(std::size_t target) const { return outcomes[target] < Outcome::unknown; }
 };
@@ -27,6 +28,7 @@ struct NodeTests {
   // One check of these nodes, under no policy.
   std::function<Verdict(const Hosts&)> check;
   std::function<void(std::size_t targets_done)> progress = [](std::size_t /*targets_done*/) {};
+  bool before_resume = false;
 };
 
 // The targets must be distinct nodes of the cluster. One that is busy or absent is left alone, and `unknown`.

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/model/switch.hpp"
-#include "core/policy/drain_policy.hpp"
+#include "core/policy/pool_node.hpp"
 
 namespace fabric_check {
 

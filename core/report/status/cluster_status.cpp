@@ -6,8 +6,9 @@
 #include <tuple>
 
 #include "core/base/text.hpp"
+#include "core/policy/drains/excuses.hpp"
+#include "core/policy/ledger/records.hpp"
 #include "core/policy/records/job_marks.hpp"
-#include "core/policy/records/node_marks.hpp"
 
 namespace fabric_check {
 namespace {
@@ -24,11 +25,12 @@ void add_node_items(const PoolNode& node, std::int64_t counted_from, std::vector
                      .part = node.our_port(),
                      .code = std::string{node.our_check()->code},
                      .since = node.reason_time,
-                     .detail = observed == std::string::npos ? "" : node.reason.substr(observed + 2)});
+                     .detail = (observed == std::string::npos ? "" : node.reason.substr(observed + 2)) +
+                               (node.down ? "; it is down too" : "")});
   }
   Marks faults;
-  for (const Mark& mark : Comment::parse(node.comment).marks) {
-    const auto add = [&](Trouble trouble, const std::string& nodes, const char* detail) {
+  for (const Mark& mark : node.marks()) {
+    const auto add = [&](Trouble trouble, const std::string& nodes, const std::string& detail) {
       items.push_back({.trouble = trouble,
                        .nodes = nodes,
                        .part = mark.port,
@@ -38,6 +40,10 @@ void add_node_items(const PoolNode& node, std::int64_t counted_from, std::vector
     };
     if (mark.kind == marks::suspect) add(Trouble::suspect_switch, mark.subject, "no RDMA gets past it");
     if (mark.kind == marks::degraded) add(Trouble::degraded, node.name, "no traffic has passed on it since");
+    if (mark.kind == marks::faulty && !drained) {
+      const auto excuse = from_name<Excuse>(mark.subject);
+      add(Trouble::faulty, node.name, excuse ? std::string{"not drained: "} + words_for(*excuse) : "not drained");
+    }
     if (mark.kind == marks::would_drain && !drained)
       add(Trouble::would_drain, node.name, "left in service by mode observe");
     if (mark.kind == marks::probation && node.in_service())
@@ -71,9 +77,9 @@ std::optional<StatusItem> job_item(const JobRecord& job) {
 }
 
 std::string counted(std::size_t count, Trouble trouble) {
-  constexpr std::array words{"suspect switch", "drained",      "would be drained", "held job",
-                             "degraded",       "on probation", "refused job",      "repeat offender"};
-  constexpr std::array plurals{"es", "", "", "s", "", "", "s", "s"};
+  constexpr std::array words{"suspect switch", "drained",      "faulty",      "would be drained", "held job",
+                             "degraded",       "on probation", "refused job", "repeat offender"};
+  constexpr std::array plurals{"es", "", "", "", "s", "", "", "s", "s"};
   const auto index = static_cast<std::size_t>(trouble);
   return fmt::format("{} {}{}", count, words.at(index), count == 1 ? "" : plurals.at(index));
 }
@@ -91,11 +97,10 @@ std::string jobs_text(const std::vector<std::uint32_t>& jobs) {
 ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vector<JobRecord>& jobs,
                              const Config& config, std::int64_t now, std::optional<std::int64_t> since) {
   ClusterStatus status{now, config.mode, static_cast<int>(pool.size()),
-                       allowed_drains(config.max_drained, pool.size())};
-  const auto ours =
-      std::count_if(pool.begin(), pool.end(), [](const PoolNode& node) { return node.our_check() != nullptr; });
-  status.budget_left = std::max(0, status.budget - static_cast<int>(ours));
-  for (const PoolNode& node : pool) add_node_items(node, since.value_or(now - past_marks_lifetime), status.items);
+                       allowed_drains(config.max_drained, static_cast<int>(pool.size()))};
+  const auto used = std::ranges::count_if(pool, [&](const PoolNode& node) { return counts_against_budget(node, now); });
+  status.budget_left = std::max(0, status.budget - static_cast<int>(used));
+  for (const PoolNode& node : pool) add_node_items(node, since.value_or(now - week_seconds), status.items);
   for (const JobRecord& job : jobs) {
     const std::optional<StatusItem> item = job_item(job);
     if (!item) continue;

@@ -7,9 +7,9 @@
 namespace fabric_check {
 
 // The gravest first.
-enum class Trouble { suspect_switch, drained, would_drain, held, degraded, probation, refused, repeat };
+enum class Trouble { suspect_switch, drained, faulty, would_drain, held, degraded, probation, refused, repeat };
 constexpr auto names_of(Trouble /*tag*/) {
-  return std::array{"switch", "drained", "would-drain", "held", "degraded", "probation", "refused", "repeat"};
+  return std::array{"switch", "drained", "faulty", "would-drain", "held", "degraded", "probation", "refused", "repeat"};
 }
 // The others pass by themselves.
 constexpr bool needs_attention(Trouble trouble) { return trouble <= Trouble::degraded; }

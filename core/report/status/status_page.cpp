@@ -32,7 +32,7 @@ span{display:inline-block;border-radius:3px;padding:0 6px;margin:1px 2px 1px 0;f
 i{display:inline-block;width:13px;height:13px;border-radius:2px;margin:0 3px 0 0}
 .ok{background:#cfe9d5;color:#14532d}i.ok{background:#5fb878}
 .out{background:#dfe3e8;color:#3d4654}i.out{background:#fff;box-shadow:inset 0 0 0 2px #98a2b0}
-.switch,.drained,.held,.lost{background:#b3261e;color:#fff}
+.switch,.drained,.faulty,.held,.lost{background:#b3261e;color:#fff}
 .would-drain,.degraded{background:#f5c04a;color:#3d2a00}
 .probation,.refused,.repeat{background:#d3e3fb;color:#173a73}
 </style></head><body>
@@ -156,7 +156,7 @@ class Page {
   static std::string states_and_rails(const PoolNode& node, const std::vector<const StatusItem*>& items) {
     std::set<Trouble> states;
     std::map<std::string, bool, decltype(&natural_less)> works{natural_less};
-    for (const Mark& mark : marks_of_kind(Comment::parse(node.comment).marks, marks::working)) works[mark.port] = true;
+    for (const Mark& mark : marks_of_kind(node.marks(), marks::working)) works[mark.port] = true;
     for (const StatusItem* item : items) {
       states.insert(item->trouble);
       if (!needs_attention(item->trouble)) continue;
@@ -166,7 +166,8 @@ class Page {
     for (const Trouble state : states) text += badge(name_of(state), name_of(state));
     if (!works.empty()) text += "<br>";
     // Of a node that is unfit, the other ports may be lost too.
-    const bool unfit = states.contains(Trouble::drained) || states.contains(Trouble::would_drain);
+    const bool unfit =
+        states.contains(Trouble::drained) || states.contains(Trouble::faulty) || states.contains(Trouble::would_drain);
     for (const auto& [port, passes] : works) {
       if (!passes) text += badge("lost", port + " faulty");
       if (passes) text += unfit ? badge("out", port + " not known") : badge("ok", port + " ok");

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/model/change.hpp"
-#include "core/model/library_settings.hpp"
+#include "core/model/job/library_settings.hpp"
 
 namespace fabric_check {
 

@@ -52,12 +52,9 @@ TEST(Comments, AnyTextStaysOneField) {
 }
 
 TEST(Comments, ANodeThatLostItsHistoryTakesItsMarksBackOnce) {
-  History history;
-  adopt_marks(history, "rack 12 " + lost_rail_text);
-  EXPECT_EQ(history.marks, Marks{lost_rail.front()});
-  history = {.published = Marks{}};
-  adopt_marks(history, lost_rail_text);
-  EXPECT_EQ(history.marks, Marks{});
+  const PoolNode node{.name = "n1", .comment = "rack 12 " + lost_rail_text};
+  EXPECT_EQ(marks_of(in_step_with({}, node, 1766779000)), Marks{lost_rail.front()});
+  EXPECT_EQ(marks_of(in_step_with({.published = Marks{}}, node, 1766779000)), Marks{});
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ Site two_rail_site(bool rails_are_apart = true) {
 std::string degraded_in(const Site& site) {
   std::string found;
   for (std::size_t node = 0; node < site.machines.size(); ++node) {
-    for (const Mark& mark : marks_of_kind(site.machines[node].history.marks, marks::degraded))
+    for (const Mark& mark : marks_of_kind(marks_of(site.machines[node].history), marks::degraded))
       found += std::to_string(node) + " " + mark.port + " " + mark.code + ";";
   }
   return found;
@@ -47,10 +47,10 @@ TEST(Degraded, ARailIsRememberedUntilTrafficPassesOnIt) {
               HasSubstr("fabric_check_port_degraded_since_seconds{device=\"mlx5_0\",port=\"1\",code=\"port-"
                         "unreachable\"} 1000000\n"));
 
-  const Marks first = marks_to_publish(history);
+  const Marks first = marks_of(history);
   site.now += 600;
   site.job();
-  EXPECT_EQ(marks_to_publish(history), first);
+  EXPECT_EQ(marks_of(history), first);
   site.machines[2].cable("mlx5_0:1").dead = false;
   EXPECT_THAT(digest(site.health_check(2)), HasSubstr("warning:rail-degraded"));
   EXPECT_EQ(digest(site.job({}, Fabric::tcp)), "ok");
@@ -71,9 +71,9 @@ TEST(Degraded, NotOnOneSightingNorWhereEitherEndCouldBeAtFault) {
   Cluster cluster = healthy(4, 2);
   cluster.remember_ports();
   cluster.nodes[1].episodes.push_back({0, Ailment::down, {0s, 500ms}});
-  EXPECT_TRUE(verdict_on(cluster).blamed.empty());
+  EXPECT_TRUE(proved(verdict_on(cluster), Loss::rail).empty());
   cluster.nodes[1].episodes.back().span = {};
-  EXPECT_EQ(ranks_in(verdict_on(cluster).blamed), RankSet::of(1));
+  EXPECT_EQ(proved(verdict_on(cluster), Loss::rail), RankSet::of(1));
 
   Site site = two_rail_site();
   site.machines[0].cable("mlx5_0:1").dead = true;
@@ -134,6 +134,27 @@ TEST(Degraded, ALostCardIsNotClearedByTheOneThatGetsItsName) {
   EXPECT_EQ(degraded_in(site), "3 mlx5_0:1 card-missing;");
 }
 
+TEST(Degraded, ACardThatIsReplacedUnderANewNameIsClearedByAPass) {
+  for (const bool same_slot : {true, false}) {
+    Site site = two_rail_site();
+    MadeMachine& machine = site.machines[3];
+    machine.port("mlx5_0:1").guid = "old";
+    machine.cable("mlx5_0:1").dead = true;
+    site.job();
+    EXPECT_EQ(degraded_in(site), "3 mlx5_0:1 port-unreachable;");
+    machine.cable("mlx5_0:1").dead = false;
+    Port& port = machine.port("mlx5_0:1");
+    port.guid = "new";
+    port.device = "ibp7s0";
+    if (!same_slot) port.pci_address = "0000:77:00.0";
+    site.now += 600;
+    EXPECT_EQ(digest(site.job()), "ok") << same_slot;
+    EXPECT_EQ(degraded_in(site), "") << same_slot;
+    const Predecessor old = machine.history.ports.at(0).predecessor.value();
+    EXPECT_EQ(old.label + " " + old.guid, "mlx5_0:1 old");
+  }
+}
+
 TEST(Degraded, SuchDrainsKeepWithinTheBudget) {
   Cluster cluster = healthy(8, 2);
   cluster.remember_ports();
@@ -141,7 +162,7 @@ TEST(Degraded, SuchDrainsKeepWithinTheBudget) {
   cluster.max_drained = {1, false};
   cluster.nodes[1].cables[0].dead = cluster.nodes[5].cables[0].dead = true;
   const simulator::Run run = run_check(cluster);
-  EXPECT_EQ(ranks_in(run.enacted.at(0).faults).text(), "1,5");
+  EXPECT_EQ(proved(run.enacted.at(0), Loss::rail).text(), "1,5");
   EXPECT_EQ(run.scheduler.drained(), Hosts{"n1"});
 }
 
@@ -181,7 +202,6 @@ TEST(Findings, APortThatTheJobDoesNotUseIsNotMadeGraver) {
   apply_policy(policy_of("findings = { link-down = 'drain', firmware-differs = 'warning' }"), verdict);
   EXPECT_EQ(verdict.findings.at(0).value.severity, Severity::note);
   EXPECT_EQ(verdict.findings.at(1).value.severity, Severity::warning);
-  EXPECT_TRUE(verdict.faults.empty());
 }
 
 TEST(Findings, NoSettingDrainsForWhatAUserDid) {

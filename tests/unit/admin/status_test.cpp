@@ -50,6 +50,18 @@ TEST_F(Status, AHealthyClusterIsOneLineWhateverElseIsDrained) {
   EXPECT_EQ(status(today - 599).items.size(), 0U);
 }
 
+TEST_F(Status, AFaultyNodeThatIsNotDrainedIsListedWithItsExcuse) {
+  pool_[3].comment = "{fabric-check/1 faulty/999000/link-down/a:1/never-worked}";
+  EXPECT_FALSE(status().is_healthy());
+  EXPECT_THAT(join(status_lines(status()), "\n"), testing::ContainsRegex("faulty +n3 .*link-down.*'expect'"));
+}
+
+TEST_F(Status, ADrainedNodeThatIsDownIsListed) {
+  pool_[3] = {"n3", false, true, "fabric-check: link-down a:1: observed Down, expected Active", today - 60};
+  EXPECT_EQ(status().items.at(0).trouble, Trouble::drained);
+  EXPECT_EQ(status().budget_left, 1);
+}
+
 TEST_F(Status, TheWorstComesFirstAndLikeNodesShareARow) {
   pool_[0].comment =
       "{fabric-check/1 fault/100000/link-down/a:1 fault/900000/link-down/a:1 fault/950000/link-down/a:1 "
@@ -126,8 +138,13 @@ TEST(Tickets, ReadACardsVitalDataEvenIfItIsCutShort) {
 
 TEST(Tickets, GiveTheLastKnownPlaceOfACardThatIsGone) {
   Ticket ticket;
-  ticket.history.passed["mlx5_3:1"] = {.fabric = Fabric::ib, .model = "MT_1", .pci_address = "0000:3b:00.0"};
-  ticket.history.neighbours["mlx5_3:1"] = {"leaf\n7", "00ab", 12, today};
+  ticket.history.ports = {{.label = "mlx5_3:1",
+                           .pci_address = "0000:3b:00.0",
+                           .gone = true,
+                           .standing = Standing::proven,
+                           .fabric = Fabric::ib,
+                           .model = "MT_1",
+                           .far_end = Neighbour{"leaf\n7", "00ab", 12, today}}};
   const std::string text = join(ticket_lines(ticket), "\n");
   EXPECT_THAT(text, HasSubstr("\"leaf?7\" port 12, GUID 0x00ab (last known, "));
   EXPECT_THAT(text, HasSubstr("0000:3b:00.0"));

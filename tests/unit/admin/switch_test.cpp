@@ -3,12 +3,18 @@
 #include <gtest/gtest.h>
 
 #include "core/base/text.hpp"
-#include "core/policy/switch_review.hpp"
+#include "core/policy/drains/switch_review.hpp"
 #include "tests/simulator/trees.hpp"
 #include "tests/unit/decide/checked.hpp"
 
 namespace fabric_check::simulator {
 namespace {
+
+RankSet marked_rails(const Verdict& verdict) {
+  return ranks_where(verdict.rulings, [](const Ruling& ruling) {
+    return ruling.loss == Loss::rail && ruling.action != Action::none && ruling.excuse != Excuse::maybe_its_switch;
+  });
+}
 
 using testing::StartsWith;
 
@@ -81,7 +87,7 @@ TEST(Switches, OneRailsLeafMarksAndDrainsNoNodeUnderAnyPolicy) {
         return contains(cut, a) == contains(cut, b);
       };
       const simulator::Run run = run_check(cluster);
-      return ranks_in(run.enacted.at(0).blamed).text() + "/" + fold_hosts(run.scheduler.drained()) + "/" +
+      return marked_rails(run.enacted.at(0)).text() + "/" + fold_hosts(run.scheduler.drained()) + "/" +
              run.enacted[0].suspect_switch.value_or(Mark{}).port;
     };
     EXPECT_EQ(result({"n5", "spare0"}), "//c");
@@ -117,8 +123,7 @@ TEST(Switches, ANodeAloneOnItsLeafIsDrainedOnlyOnceAnIdleNeighbourClearsTheSwitc
 
   cluster.scheduler.node("spare0").busy = true;
   EXPECT_EQ(result({"n5"}), "/");
-  cluster.nodes[5].profile.suspected = {"port-unreachable"};
-  cluster.nodes[5].profile.suspected_port = "mlx5_0:1";
+  cluster.nodes[5].profile.earlier_faults = {{"port-unreachable", "mlx5_0:1"}};
   EXPECT_EQ(result({"n5"}), "n5/");
   cluster.scheduler.node("n5").comment = "{fabric-check/1 switch/9/switch-suspect/c/n5,spare0}";
   EXPECT_EQ(result({"n5"}), "/c");

@@ -9,7 +9,7 @@ constexpr Span first_round{0s, 1200ms};
 constexpr Span second_round{1300ms, 3500ms};
 constexpr Span from_second_round{1300ms};
 
-std::string accused(const Cluster& cluster) { return ranks_in(verdict_on(cluster).faults).text(); }
+std::string accused(const Cluster& cluster) { return proved(verdict_on(cluster)).text(); }
 
 Cluster with_history(int nodes, int rails) {
   Cluster cluster = healthy(nodes, rails);
@@ -90,13 +90,12 @@ TEST(Confirmation, AThirdRoundThatIsCutShortTakesNoRefusalBack) {
   }
 }
 
-TEST(Confirmation, AnEarlierJobsSuspicionCountsOnlyForItsPort) {
+TEST(Confirmation, AnEarlierJobsSightingCountsOnlyForItsPort) {
   Cluster cluster = with_history(4, 1);
   cluster.nodes[2].cable_on(0).dead = true;
-  cluster.nodes[2].profile.suspected = {"port-unreachable"};
   for (const auto& [port, counts] : {std::pair{"mlx5_0:1", true}, {"mlx5_1:1", false}, {"", false}}) {
-    cluster.nodes[2].profile.suspected_port = port;
-    EXPECT_EQ(verdict_on(cluster).faults.at(0).value.second_check, counts) << port;
+    cluster.nodes[2].profile.earlier_faults = {{"port-unreachable", port}};
+    EXPECT_EQ(verdict_on(cluster).sightings.at(0).value.second_check, counts) << port;
   }
 }
 

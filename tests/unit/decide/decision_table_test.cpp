@@ -56,10 +56,9 @@ TEST(DecisionTable, OnlyPortIsActiveButBlamedByPeers) {
   const Verdict verdict = verdict_on(cluster);
   EXPECT_EQ(digest(verdict), "failed error:port-unreachable[1] drain:unless-shared[1]");
   EXPECT_EQ(first_finding(verdict).message, "mlx5_0:1 is Active, but n0, n2 and n3 get no RDMA reply from it");
-  EXPECT_FALSE(verdict.faults.at(0).value.second_check);
-  cluster.nodes[1].profile.suspected = {"port-unreachable"};
-  cluster.nodes[1].profile.suspected_port = "mlx5_0:1";
-  EXPECT_TRUE(verdict_on(cluster).faults.at(0).value.second_check);
+  EXPECT_FALSE(verdict.sightings.at(0).value.second_check);
+  cluster.nodes[1].profile.earlier_faults = {{"port-unreachable", "mlx5_0:1"}};
+  EXPECT_TRUE(verdict_on(cluster).sightings.at(0).value.second_check);
 }
 
 TEST(DecisionTable, OnlyPortIsInInitWhilePeersAreActive) {
@@ -95,7 +94,7 @@ TEST(DecisionTable, BlameIsUnclearOnASplitFabric) {
   for (const int rank : {3, 4, 6, 7, 13, 21}) cluster.nodes[rank].cable_on(0).island = 1;
   const Verdict verdict = verdict_on(cluster);
   EXPECT_EQ(verdict.outcome, Outcome::failed);
-  EXPECT_EQ(ranks_in(verdict.faults).text(), "");
+  EXPECT_EQ(proved(verdict).text(), "");
 }
 
 TEST(DecisionTable, CheckCouldNotFinish) {

@@ -109,7 +109,7 @@ TEST(PortsOfDifferentKinds, ManagementNicThatWorksBetweenOthersIsTheFabric) {
   cluster.nodes[2].cable_on(0).dead = true;
   const Verdict verdict = verdict_on(cluster);
   EXPECT_EQ(verdict.outcome, Outcome::failed);
-  EXPECT_EQ(ranks_in(verdict.faults), RankSet::of(2));
+  EXPECT_EQ(proved(verdict), RankSet::of(2));
 }
 
 TEST(LockedMemoryLimit, LowHardLimitRefusesOnlyAJobOnRdma) {

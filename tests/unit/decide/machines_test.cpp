@@ -46,7 +46,13 @@ void tcp_cluster(MadeMachine& machine) {
 void remember_as_first_release(Site& site, Fabric fabric) {
   for (MadeMachine& machine : site.machines) {
     for (const Port& port : machine.inventory.ports) {
-      if (port.fabric == fabric) machine.history.passed[port.label()] = {fabric, port.rate_gbps, site.now, site.now};
+      if (port.fabric != fabric) continue;
+      machine.history.ports.push_back({.label = port.label(),
+                                       .standing = Standing::linked,
+                                       .passed = site.now,
+                                       .fabric = fabric,
+                                       .rate_gbps = port.rate_gbps,
+                                       .rate_time = site.now});
     }
   }
 }
@@ -76,7 +82,7 @@ TEST(Machines, ANodeThatRunsTheSubnetManagerKeepsItsFabric) {
     for (int rail = 0; rail < 8; ++rail) machine.inventory.ports[rail].sm_lid = site.machines[1].inventory.ports[0].lid;
   }
   EXPECT_EQ(digest(site.health_check(1)), "ok note:network-unclear[0]");
-  EXPECT_TRUE(site.machines[1].history.passed.empty());
+  EXPECT_TRUE(std::ranges::none_of(site.machines[1].history.ports, &PortRecord::has_passed));
   const Verdict first = site.job();
   EXPECT_EQ(ports_of(first, 1), ports_of(first, 0));
   EXPECT_EQ(first.outcome, Outcome::ok);
@@ -182,7 +188,7 @@ TEST(Machines, ATcpClusterNeedsNoWorkingProvider) {
       machine.denial = AccessError{fault, "", fault == AccessFault::file_missing};
     const Verdict first = site.job();
     EXPECT_EQ(first.outcome, Outcome::warning);
-    EXPECT_EQ(ranks_in(first.faults).text(), "");
+    EXPECT_EQ(proved(first).text(), "");
     expect_quiet_job(site, Fabric::tcp);
   }
   Site closed{2, tcp_cluster};
@@ -368,7 +374,7 @@ TEST(Machines, EfaLosesADeviceOnEveryNode) {
     EXPECT_THAT(value_of(verdict.nodes, rank)->usable,
                 testing::AllOf(testing::SizeIs(31), testing::Not(testing::Contains("mlx5_0:1"))));
   for (int rail = 0; rail < 32; ++rail) site.machines[1].cables[rail].dead = true;
-  EXPECT_EQ(ranks_in(site.job().faults).text(), "1");
+  EXPECT_EQ(proved(site.job()).text(), "1");
 }
 
 TEST(Machines, SlingshotWithoutAnEndpointIsJudgedByItsLinks) {
@@ -384,7 +390,7 @@ TEST(Machines, SlingshotWithoutAnEndpointIsJudgedByItsLinks) {
   EXPECT_EQ(checks::link_down.nodes_in(verdict.findings).text(), "1");
   for (int rank = 0; rank < 3; ++rank) EXPECT_EQ(ports_of(verdict, rank), "mlx5_1:1");
   cluster.nodes[1].port_on(1).state = PortState::down;
-  EXPECT_EQ(ranks_in(verdict_on(cluster).faults).text(), "1");
+  EXPECT_EQ(proved(verdict_on(cluster)).text(), "1");
 }
 
 TEST(Machines, LikeNodesGetTheirRailsInOneOrderWhicheverEchoComesFirst) {

@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include "core/node/own_profile.hpp"
-#include "core/policy/history_rules.hpp"
+#include "core/policy/ledger/ledger.hpp"
+#include "core/policy/ledger/records.hpp"
+#include "tests/simulator/made_machine.hpp"
 #include "tests/unit/decide/checked.hpp"
 
 namespace fabric_check::simulator {
@@ -23,10 +25,14 @@ void close_every_network(Cluster& cluster) {
   for (Node& node : cluster.nodes) node.filtered_networks.emplace_back("10.9.0.0/24");
 }
 
+History after(const History& history, const Verdict& verdict, std::int64_t now, const Hosts& hosts = {"n0", "n1"}) {
+  Verdict firewall_alone{.outcome = verdict.outcome, .choice = verdict.choice, .firewalled = verdict.firewalled};
+  return enter_check(history, {hosts, firewall_alone}, now).history;
+}
+
 // As the prolog leaves the nodes for the next job.
 void remember(Cluster& cluster) {
-  History history;
-  remember_verdict(history, verdict_on(cluster), 0, {}, true, 1000);
+  const History history = after({}, verdict_on(cluster), 1000);
   for (Node& node : cluster.nodes) node.profile.known_firewall = known_firewall(history, 1000);
 }
 
@@ -71,13 +77,11 @@ TEST(HostFirewall, AFamiliarOneHidesNoFault) {
 TEST(HostFirewall, IsForgottenAfterAWeekOrOnceAConnectionPasses) {
   constexpr std::int64_t day = 86400;
   const Verdict firewalled{.outcome = Outcome::warning, .firewalled = true};
-  History history;
-  remember_verdict(history, firewalled, 0, {}, true, day);
-  remember_verdict(history, firewalled, 0, {}, true, 7 * day);
-  remember_verdict(history, {.outcome = Outcome::ok}, 0, {}, false, 7 * day);
+  History history = after(after({}, firewalled, day), firewalled, 7 * day);
+  history = after(history, {.outcome = Outcome::ok}, 7 * day, {"n0"});
   EXPECT_TRUE(known_firewall(history, 7 * day));
   EXPECT_FALSE(known_firewall(history, 9 * day));
-  remember_verdict(history, {.outcome = Outcome::ok}, 0, {}, true, 7 * day);
+  history = after(history, {.outcome = Outcome::ok}, 7 * day);
   EXPECT_FALSE(known_firewall(history, 7 * day));
 }
 
@@ -99,24 +103,36 @@ TEST(Booting, NoWayOfLackingAPortDrainsWithinTheGraceUnlessThePortHasBeenActive)
     const Verdict spared = verdict_on(cluster);
     EXPECT_EQ(first_finding(spared).code, code);
     EXPECT_EQ(spared.outcome, Outcome::failed) << code;
-    EXPECT_EQ(spared.booting.text(), "1") << code;
-    EXPECT_EQ(ranks_in(spared.faults).text(), "") << code;
+    EXPECT_EQ(ranks_where(spared.sightings, [](const Sighting& seen) { return seen.excuse == Excuse::booting; }).text(),
+              "1")
+        << code;
+    EXPECT_EQ(proved(spared).text(), "") << code;
 
     node.profile.boot_grace->lost_ports = {{"mlx5_0:1", Fabric::ib}};
-    EXPECT_EQ(ranks_in(verdict_on(cluster).faults).text(), "1") << code;
+    EXPECT_EQ(proved(verdict_on(cluster)).text(), "1") << code;
     node.profile.boot_grace.reset();
-    EXPECT_EQ(ranks_in(verdict_on(cluster).faults).text(), "1") << code;
+    EXPECT_EQ(proved(verdict_on(cluster)).text(), "1") << code;
   }
 }
 
 TEST(Booting, OnlyWhatWasActiveDuringThisBootCountsAsLost) {
-  Profile profile{.ports = {{.device = "mlx5_0"}, {.device = "mlx5_1", .state = PortState::down}}};
-  History history;
-  remember_active_ports(history, profile, "first");
-  profile.ports[0].state = PortState::down;
-  EXPECT_EQ(boot_grace_of(profile, {}, history, {"first", 119}), (BootGrace{{{"mlx5_0:1", Fabric::ib}}}));
-  EXPECT_EQ(boot_grace_of(profile, {}, history, {"second", 119}), BootGrace{});
-  EXPECT_EQ(boot_grace_of(profile, {}, history, {"second", 120}), std::nullopt);
+  MadeMachine machine{0};
+  machine.add_infiniband({});
+  machine.add_infiniband({}).state = PortState::down;
+  const History history =
+      enter_check(brought_up_to({}, {"first", 60}, 1000), {.inventory = machine.inventory}, 1000).history;
+  machine.take_down("mlx5_0:1");
+  const auto grace_at = [&](const Boot& boot, bool is_health_check = false) {
+    return make_profile(machine.inventory, {}, brought_up_to(history, boot, 2000, is_health_check), 2000, boot)
+        .boot_grace;
+  };
+  EXPECT_EQ(grace_at({"first", 119}), (BootGrace{{{"mlx5_0:1", Fabric::ib}}}));
+  EXPECT_EQ(grace_at({"second", 119}), BootGrace{});
+  EXPECT_EQ(grace_at({"second", 120}), std::nullopt);
+  // A node may take long to start slurmd, and its links may train later still.
+  EXPECT_EQ(grace_at({"second", 900}, true), BootGrace{});
+  EXPECT_EQ(brought_up_to({}, {"first", 899}, 2000, true).grace_from, 899);
+  EXPECT_EQ(brought_up_to({}, {"first", 900}, 2000, true).grace_from, 0);
 }
 
 void withhold(Node& node, int rail) { node.port_on(rail).access = AccessError{AccessFault::cgroup, "denied"}; }
@@ -129,7 +145,7 @@ TEST(AdaptersAsResources, AGrantThatMatchesNoOtherNodesDrainsNothing) {
   withhold(cluster.nodes[2], 0);
   const Verdict verdict = verdict_on(cluster);
   EXPECT_EQ(verdict.outcome, Outcome::failed);
-  EXPECT_EQ(ranks_in(verdict.faults).text(), "");
+  EXPECT_EQ(proved(verdict).text(), "");
 }
 
 TEST(AdaptersAsResources, AJobThatWasGivenNoneIsATcpJobToTheProlog) {

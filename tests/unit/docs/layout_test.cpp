@@ -18,8 +18,9 @@ constexpr std::size_t max_files_in_folder = 25;
 // A file may include those of its own layer and of the layers before it.
 constexpr std::array layers{"core/base/",    "core/model/",  "core/observe/", "core/probe/",    "core/checks/",
                             "core/decide/",  "core/stacks/", "core/policy/",  "core/exchange/", "core/store/",
-                            "core/report/",  "core/node/",   "spank/",        "spank/plugin/",  "spank/slurm/",
-                            "spank/helper/", "spank/step/",  "spank/hooks/",  "spank/admin/",   "spank/cli/"};
+                            "core/report/",  "core/node/",   "core/step/",    "core/duties/",   "spank/",
+                            "spank/plugin/", "spank/slurm/", "spank/helper/", "spank/step/",    "spank/hooks/",
+                            "spank/admin/",  "spank/cli/"};
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
@@ -107,7 +108,7 @@ TEST(Layout, TheEnvironmentIsChangedOnlyThroughItsGuard) {
 // What docs/architecture.md says of the way to a drain.
 TEST(Layout, ThereIsOneWayToADrain) {
   const Sources sources = product_sources();
-  EXPECT_EQ(files_that_call(sources, "controller_.drain_node"), Breaches{"core/policy/draining.cpp"});
+  EXPECT_EQ(files_that_call(sources, "controller_.drain_node"), Breaches{"core/policy/drains/draining.cpp"});
   EXPECT_EQ(files_that_call(sources, "drain_node"),
             (Breaches{"core/policy/controller.hpp", "spank/hooks/slurm_controller.cpp", "spank/slurm/nodes.cpp",
                       "spank/slurm/nodes.hpp"}));

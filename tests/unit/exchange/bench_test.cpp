@@ -62,7 +62,7 @@ TEST(Bench, ARailWhoseAddressResolvesSlowlyIsStillWaitedFor) {
 }
 
 TEST(Bench, ThePrologMarksARailOnlyAfterTwoPatientRounds) {
-  EXPECT_EQ(ranks_in(verdict_on(with_dead_rail()).blamed), RankSet::of(2));
+  EXPECT_EQ(proved(verdict_on(with_dead_rail()), Loss::rail), RankSet::of(2));
   EXPECT_EQ(patient_rounds(with_dead_rail()), 2);
 }
 
@@ -148,9 +148,9 @@ TEST(Bench, ANewFaultBesideAKnownOneIsFound) {
   cluster.nodes[2].cable_on(1).dead = true;
   cluster.nodes[2].port_on(1).degraded = "port-unreachable";
   cluster.nodes[4].cable_on(3).dead = true;
-  EXPECT_TRUE(ranks_in(verdict_on(cluster).blamed).has(4));
+  EXPECT_TRUE(proved(verdict_on(cluster), Loss::rail).has(4));
   for (Cable& cable : cluster.nodes[4].cables) cable.dead = true;
-  EXPECT_EQ(ranks_in(verdict_on(cluster).faults), RankSet::of(4));
+  EXPECT_EQ(proved(verdict_on(cluster)), RankSet::of(4));
 }
 
 TEST(Bench, ALossThatWouldRefuseTheJobIsWaitedOut) {
@@ -165,7 +165,7 @@ TEST(Bench, ALossThatWouldRefuseTheJobIsWaitedOut) {
 TEST(Bench, NobodyIsBenchedWhereTheSiteDrainsForALostRail) {
   Cluster cluster = with_known_dead_rail();
   cluster.job.policy.on_degraded = OnDegraded::drain;
-  EXPECT_EQ(ranks_in(verdict_on(cluster).faults), RankSet::of(2));
+  EXPECT_EQ(proved(verdict_on(cluster), Loss::rail), RankSet::of(2));
   EXPECT_EQ(patient_rounds(cluster), 2);
 }
 

@@ -18,7 +18,7 @@ TEST(UnderLoad, AFaultThatWasSeenTwiceStandsWhenOtherAddressesCannotBeTried) {
     cluster.nodes[0].survey_takes = survey;
     const simulator::Run run = run_check(cluster);
     if (run.enacted.empty() || !digest(run.enacted.at(0)).starts_with("failed error:port-unreachable[2]")) continue;
-    EXPECT_EQ(ranks_in(run.enacted.at(0).faults), RankSet::of(2)) << survey.count();
+    EXPECT_EQ(proved(run.enacted.at(0)), RankSet::of(2)) << survey.count();
     cut_short += run.rounds.size() == 2 ? 1 : 0;
   }
   EXPECT_GT(cut_short, 0);
@@ -37,7 +37,7 @@ TEST(UnderLoad, SoItDoesWhenALaterRoundDoesNotFinish) {
     cluster.nodes[2].stall_length = 30s;
     const simulator::Run run = run_check(cluster);
     EXPECT_EQ(run.enacted.at(0).outcome, Outcome::failed) << stall.count();
-    EXPECT_EQ(ranks_in(run.enacted.at(0).faults), RankSet::of(2)) << stall.count();
+    EXPECT_EQ(proved(run.enacted.at(0)), RankSet::of(2)) << stall.count();
     cut_short += run.enacted.at(0).silent.has(2) ? 1 : 0;
   }
   EXPECT_GT(cut_short, 0);

@@ -110,21 +110,12 @@ TEST(Config, AnEmptyListThatIsLaterATableIsRefused) {
     EXPECT_THAT(error_in(text), StartsWith("site.toml:")) << text;
 }
 
-TEST(Config, TheScanFindsTheParsersTimeoutHoweverTheFileWasSaved) {
+TEST(Config, TheTimeoutIsReadHoweverTheFileWasSaved) {
   for (const char* text :
        {"timeout=\"7s\"", "\xEF\xBB\xBFtimeout = \"7s\"\r\n", "\ttimeout\t=\t'7s'  # was timeout = \"9s\"",
-        "# timeout = \"9s\"\n\"timeout\" = \"07s\"\n\n", "mode = 'off'\r\ntimeout = '''7s'''"}) {
+        "# timeout = \"9s\"\n\"timeout\" = \"07s\"\n\n", "mode = 'off'\r\ntimeout = '''7s'''", "timeout = '''\n7s'''",
+        R"(timeout = "\u0037s")"}) {
     EXPECT_EQ(parsed(text).timeout, 7s) << text;
-    EXPECT_EQ(scan_timeout(text), 7s) << text;
-  }
-  for (const char* text : {"", "# timeout = '7s'", "timeout = '99s'", "timeout = 7"}) {
-    EXPECT_EQ(scan_timeout(text), default_timeout) << text;
-  }
-}
-
-TEST(Config, ATimeoutThatTheScanWouldMissIsRefused) {
-  for (const char* text : {"timeout = '''\n7s'''", R"(timeout = "\u0037s")"}) {
-    EXPECT_THAT(error_in(text), StartsWith("site.toml:1: 'timeout' must be written plainly on one line"));
   }
 }
 

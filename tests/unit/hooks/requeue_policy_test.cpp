@@ -1,4 +1,4 @@
-#include "core/policy/requeue_policy.hpp"
+#include "core/policy/jobs/requeue_policy.hpp"
 
 #include "core/policy/records/job_marks.hpp"
 #include "tests/unit/hooks/support.hpp"

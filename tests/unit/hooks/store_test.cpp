@@ -11,7 +11,10 @@ namespace {
 // These two files are never to be edited: every later release must load them.
 const std::string version_1 = SOURCE_DIR "/tests/data/version-1";
 
-void count_a_drain(History& history) { ++history.drains; }
+History count_a_drain(History history) {
+  ++history.drains;
+  return history;
+}
 
 TEST(HistoryFile, StartsEmptyAndKeepsWhatIsWrittenForEachNode) {
   const Tree tree;
@@ -35,7 +38,7 @@ TEST(HistoryFile, ConcurrentUpdatesLoseNothing) {
 }
 
 TEST(HistoryFile, ADamagedOrOversizedOneIsSetAside) {
-  const std::string oversized = R"({"version":1,"data":{}})" + std::string(2 << 20, ' ');
+  const std::string oversized = R"({"version":1,"data":{}})" + std::string(5 << 20, ' ');
   for (const std::string& text : {std::string{}, std::string{R"({"version":1,"data":{"dra)"}, std::string(64, '\0'),
                                   std::string{R"({"version":1,"data":{"drains":-1}})"}, oversized}) {
     const Tree tree;
@@ -51,7 +54,7 @@ TEST(HistoryFile, ADamagedOrOversizedOneIsSetAside) {
 
 TEST(HistoryFile, ALaterVersionsIsLeftAlone) {
   const Tree tree;
-  const std::string text = R"({"version":2,"data":[]})";
+  const std::string text = R"({"version":3,"data":[]})";
   tree.file("history-n1.json", text);
   const HistoryFile file{tree.root(), "n1"};
   const Result<> updated = file.update(count_a_drain);
@@ -60,15 +63,33 @@ TEST(HistoryFile, ALaterVersionsIsLeftAlone) {
   EXPECT_EQ(read_file(file.path(), 100).value(), text + "\n");
 }
 
+TEST(HistoryFile, LivesOnInTheSpareDirectoryWhileItsOwnCannotBeWritten) {
+  const Tree tree;
+  tree.file("state", "a file where the directory should be");
+  const HistoryFile file{tree.path("state"), "n1", tree.path("spare")};
+  EXPECT_FALSE(HistoryFile(tree.path("state"), "n1").update(count_a_drain));
+  ASSERT_TRUE(file.update(count_a_drain));
+  EXPECT_EQ(file.read().value().drains, 1U);
+  std::filesystem::remove(tree.path("state"));
+  ASSERT_TRUE(file.update(count_a_drain));
+  EXPECT_EQ(HistoryFile(tree.path("state"), "n1").read().value().drains, 2U);
+  EXPECT_FALSE(std::filesystem::exists(tree.path("spare/history-n1.json")));
+}
+
 TEST(HistoryFile, Version1Loads) {
-  const History expected{.passed = {{"mlx5_0:1", {Fabric::ib, 200, 1000, 2000}}},
-                         .counters = CounterSample{2000, "boot", {{"mlx5_0:1", {{"link_downed", 3}}}}},
-                         .events = {{1000, 2000, "mlx5_0:1", "link_downed", 2, "7"}},
-                         .suspicion = Suspicion{"port-unreachable", 1500},
-                         .maybe_drained = false,
-                         .passes_in_a_row = 2,
-                         .times_blamed = 1,
-                         .last_blamed = 900,
+  const History expected{.ports = {{.label = "mlx5_0:1",
+                                    .standing = Standing::linked,
+                                    .passed = 2000,
+                                    .fabric = Fabric::ib,
+                                    .rate_gbps = 200,
+                                    .rate_time = 1000,
+                                    .counters = {{"link_downed", 3}},
+                                    .rises = {{1000, 2000, "mlx5_0:1", "link_downed", 2, "7"}}},
+                                   {.faults = {{"port-unreachable", Loss::node, Excuse::second_check, 1500, 1500}}}},
+                         .boot_id = "boot",
+                         .sampled = 2000,
+                         .probations = 1,
+                         .last_probation = 900,
                          .verdicts = {{"failed", 1}, {"ok", 40}},
                          .drains = 1};
   EXPECT_EQ(HistoryFile(version_1, "n1").read().value(), expected);
@@ -88,8 +109,8 @@ StoredResult refused_job() {
            .findings = {{port_finding(), ranks("1")}},
            .nodes = {{node, ranks("0-1")}},
            .coverage = "all pairs of 2 nodes",
-           .faults = {{{port_finding(), DrainWhen::unless_shared}, ranks("1")}},
-           .drained = ranks("1"),
+           .sightings = {{{.finding = port_finding(), .twice = true}, ranks("1")}},
+           .rulings = {{{port_finding(), Loss::node, Action::drain}, ranks("1")}},
            .actions = {"drained n2"}},
           {{1000, 2000, "mlx5_0:1", "link_downed", 2, "7"}}};
 }
@@ -111,7 +132,7 @@ TEST(StoredResult, OneThatIsCutShortOrOfALaterVersionIsRefused) {
   const std::string text = encode_result(refused_job());
   EXPECT_TRUE(decode_result(text));
   for (std::size_t size = 0; size < text.size(); size += 7) EXPECT_FALSE(decode_result(text.substr(0, size)));
-  EXPECT_THAT(decode_result(R"({"version":2,"data":{}})").error(), HasSubstr("another version"));
+  EXPECT_THAT(decode_result(R"({"version":3,"data":{}})").error(), HasSubstr("another version"));
 }
 
 TEST(StoredResult, PruningKeepsTheNewestWhateverTheirNumbers) {

@@ -1,5 +1,5 @@
 // What a job's owner is told of its run.
-#include "core/policy/afterwards.hpp"
+#include "core/step/afterwards.hpp"
 
 #include <gtest/gtest.h>
 

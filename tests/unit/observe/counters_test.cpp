@@ -2,7 +2,7 @@
 
 #include "core/checks/check.hpp"
 #include "core/checks/links/links.hpp"
-#include "core/policy/history_rules.hpp"
+#include "core/policy/ledger/records.hpp"
 #include "tests/unit/observe/support.hpp"
 
 namespace fabric_check {
@@ -17,6 +17,15 @@ CounterSample sample_tree(const Tree& tree) {
 
 CounterSample sample_at(std::int64_t time, const CounterValues& values) {
   return {.time = time, .boot_id = "first", .ports = {{"mlx5_0:1", values}}};
+}
+
+std::vector<CounterEvent> counter_events(const CounterSample& before, const CounterSample& after,
+                                         const std::string& job) {
+  History history{.ports = {{"mlx5_0:1"}}};
+  std::vector<CounterEvent> risen;
+  for (const CounterSample& sample : {before, after})
+    history = with_sample(brought_up_to(history, {sample.boot_id}, sample.time), sample, job, risen);
+  return risen;
 }
 
 // What is found after the counters rose from zero to `values`, in the `span` seconds up to `age` seconds ago.

@@ -68,7 +68,7 @@ class Unreadable : public testing::Test {
 TEST_F(Unreadable, ACardThatIsGoneIsAFault) {
   EXPECT_EQ(check().outcome, Outcome::ok);
   tree_.remove("sys/class/infiniband/mlx5_1");
-  EXPECT_EQ(check().faults.at(0).value.finding.code, "expect-ports");
+  EXPECT_EQ(check().sightings.at(0).value.finding.code, "expect-ports");
 }
 
 TEST_F(Unreadable, RunningOutOfFilesAtAnyPointIsUnknown) {
@@ -105,7 +105,10 @@ TEST_F(Unreadable, ASnapshotIsRefusedRatherThanMadeWithoutTheFile) {
 
 TEST_F(Unreadable, AHistoryIsNotTakenForDamaged) {
   const HistoryFile file{tree_.root(), "n1"};
-  const auto count_a_drain = [](History& history) { ++history.drains; };
+  const auto count_a_drain = [](History history) {
+    ++history.drains;
+    return history;
+  };
   ASSERT_TRUE(file.update(count_a_drain));
   {
     const FileShortage only_the_lock{1};

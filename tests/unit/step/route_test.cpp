@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "core/step/step_route.hpp"
 #include "spank/placement.hpp"
-#include "spank/step/step_route.hpp"
 
 namespace fabric_check {
 namespace {

@@ -1,0 +1,42 @@
+// One run of the prolog, the epilog, the health check or a test, on one node.
+#pragma once
+
+#include <memory>
+
+#include "core/duties/own_node.hpp"
+#include "core/duties/time_shares.hpp"
+#include "core/policy/controller.hpp"
+
+namespace fabric_check {
+
+// A fault counts only if it is still there after this long.
+inline constexpr std::chrono::seconds second_look_pause{1};
+
+// Work that may be abandoned takes a copy.
+struct Duty {
+  std::string node;
+  std::optional<std::uint32_t> job;
+  Config config;  // For a job, those of its partition.
+  Time deadline;
+  std::shared_ptr<Controller> controller;
+  std::shared_ptr<OwnNode> own;
+  bool is_test = false;
+
+  // That share of the timeout from now, within the deadline.
+  [[nodiscard]] Time limit(Share share) const {
+    return std::min(deadline, controller->now() + share.of(config.timeout));
+  }
+  // All else must be over by then, to leave time for the history and the stored result.
+  [[nodiscard]] Time records_time() const { return deadline - records_share.of(config.timeout); }
+
+  // `work` gives a Result, and must own all that it uses.
+  template <typename Work>
+  auto ask_controller(Time by, Work work) const {
+    using Answer = decltype(work());
+    const auto answer = std::make_shared<Answer>();
+    const bool answered = controller->run_until(by, [answer, work] { *answer = work(); });
+    return answered ? *answer : Answer{tl::unexpected(std::string{"the controller does not answer"})};
+  }
+};
+
+}  // namespace fabric_check

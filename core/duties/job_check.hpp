@@ -1,0 +1,27 @@
+// The rules of the prolog, and of a node's part in a test, around the rounds themselves.
+#pragma once
+
+#include "core/duties/duty.hpp"
+
+namespace fabric_check {
+
+// The history for a check that is about to begin. If somebody has lifted our drain, the node learns of it first.
+History history_before_check(const Duty& duty);
+
+// All that the prolog takes from the user's options is the waiver and the fabric.
+Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options);
+// On the deciding node, by that time.
+Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
+                      Verdict verdict, Time by);
+// Why an earlier run of the job was requeued, in words. It costs a call to the controller.
+std::string earlier_refusal(const Duty& duty, Time by);
+// Where the prologs of a job's nodes do not run together.
+NodeCheck check_job_alone(const Duty& duty, const History& history, const Options& options);
+History record_job_check(const Duty& duty, const NodeCheck& check, const std::string& slurm_conf);
+
+// As in a prolog, a fault is looked at until it is confirmed. The verdict is under no policy.
+Job test_job(const Hosts& hosts, const Options& options);
+NodeCheck test_alone(const Duty& duty, const History& history);
+History record_test(const Duty& duty, NodeCheck check);
+
+}  // namespace fabric_check

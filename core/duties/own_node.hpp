@@ -1,0 +1,46 @@
+// The seam between root's duties and the node that they run on.
+#pragma once
+
+#include <functional>
+
+#include "core/base/system/clock.hpp"
+#include "core/base/system/files.hpp"
+#include "core/policy/ledger/ledger.hpp"
+
+namespace fabric_check {
+
+// A call that takes a deadline returns by then, even if a driver is stuck.
+class OwnNode {
+ public:
+  virtual ~OwnNode() = default;
+
+  [[nodiscard]] virtual std::int64_t wall_clock() const = 0;
+  [[nodiscard]] virtual Boot boot() const = 0;
+  virtual void log(const std::string& text) = 0;
+
+  virtual History history() = 0;
+  // Under a lock. It gives the changed history even if that could not be stored.
+  virtual History update_history(const std::function<History(History)>& change) = 0;
+
+  // That Slurm has no drain of ours on this node. It holds for an hour, and no reboot or full disk can keep it
+  // standing.
+  virtual bool is_known_undrained() = 0;
+  virtual void set_known_undrained(bool known) = 0;
+
+  // Under no policy, and with no traffic.
+  virtual NodeCheck check_alone(const History& history, std::optional<Fabric> fabric, Time deadline) = 0;
+  virtual std::optional<CounterSample> sample_counters(const std::vector<Port>& ports, Time deadline) = 0;
+  // By label. A port that got no answer is left out.
+  virtual std::map<std::string, Neighbour> ask_neighbours(const std::vector<Port>& ports, Time deadline) = 0;
+
+  virtual bool slurmd_answers(Time deadline) = 0;
+  // The error says how the site's program failed.
+  virtual Result<> run_resume_check(Time deadline) = 0;
+
+  // For the plugin, which then stops the job whatever becomes of the calls to the controller.
+  virtual void store_refusal(const Hosts& hosts, const Verdict& verdict) = 0;
+  // Those that have ports whose counters have risen.
+  virtual void tell_running_jobs(const std::vector<CounterEvent>& risen) = 0;
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,140 @@
+#include "core/duties/recording.hpp"
+
+#include "core/base/text.hpp"
+#include "core/checks/links/links.hpp"
+#include "core/duties/enacting.hpp"
+#include "core/policy/drains/switch_review.hpp"
+#include "core/policy/ledger/records.hpp"
+#include "core/policy/records/node_marks.hpp"
+
+namespace fabric_check {
+namespace {
+
+Result<History> write_comment(const Duty& duty) {
+  const Result<PoolNode> node = duty.controller->load_node(duty.node);
+  if (!node) return tl::unexpected(node.error());
+  if (node->drained_by_us()) duty.own->set_known_undrained(false);
+  const std::int64_t now = duty.own->wall_clock();
+  const History history = duty.own->update_history([&](History known) {
+    // A prolog may have drained the node since the controller answered.
+    const bool is_stale = known.drain && node->in_service() && !duty.own->is_known_undrained();
+    return is_stale ? known : in_step_with(brought_up_to(std::move(known), duty.own->boot(), now), *node, now);
+  });
+  const Marks marks = marks_of(history);
+  const std::string comment = with_own_marks(node->comment, marks);
+  return (comment == node->comment ? Result<>{} : duty.controller->set_node_comment(duty.node, comment)).map([&] {
+    return duty.own->update_history([&](History known) {
+      known.published = marks;
+      return known;
+    });
+  });
+}
+
+void clear_switch_if_passed(const Duty& duty, const NodeCheck& check, const Mark& suspect) {
+  if (!clears_switch(suspect, check.verdict, check.hosts)) return;
+  const Result<bool> cleared = duty.ask_controller(duty.limit(comment_share), [suspect, controller = duty.controller] {
+    return Result<bool>{take_back_suspicion(suspect, *controller)};
+  });
+  if (!cleared.value_or(false)) return duty.own->log("the switch is still marked: the Comment could not be updated");
+  duty.own->update_history([](History history) {
+    history.suspect_switch.reset();
+    return history;
+  });
+}
+
+// The deciding node has logged them for all.
+void log_own_excuses(const Duty& duty, const NodeCheck& check) {
+  if (check.verdict.decider == check.rank) return;
+  Grouped<Ruling> own;
+  for (const auto& [ruling, ranks] : check.verdict.rulings) add_to(own, ruling, ranks.within(RankSet::of(check.rank)));
+  for (const std::string& line : excuse_lines(own, check.hosts, duty.config)) duty.own->log(line);
+}
+
+// A drain may go through although its answer comes too late, or the verdict does not reach this node.
+bool may_have_been_drained(const NodeCheck& check) {
+  const auto is_grave = [](const Ruling& ruling) {
+    return ruling.action == Action::drain || ruling.excuse == Excuse::no_answer;
+  };
+  return ranks_where(check.verdict.rulings, is_grave).has(check.rank) ||
+         (check.hosts.size() > 1 && !check.verdict.decider);
+}
+
+}  // namespace
+
+History sync_with_slurm(const Duty& duty, History history) {
+  // This goes first, so that whoever drains the node meanwhile takes it back.
+  duty.own->set_known_undrained(true);
+  Result<History> synced = duty.ask_controller(duty.limit(comment_share), [duty] { return write_comment(duty); });
+  if (synced) return std::move(*synced);
+  duty.own->set_known_undrained(false);
+  duty.own->log("the node's Comment is not up to date: " + synced.error());
+  return history;
+}
+
+History record_check(const Duty& duty, const NodeCheck& check, const std::function<History(History)>& more) {
+  OwnNode& own = *duty.own;
+  if (may_have_been_drained(check)) own.set_known_undrained(false);
+  log_own_excuses(duty, check);
+  const auto neighbours = ask_neighbours(duty, check, own.history());
+  const auto sample =
+      check.has_read_node() ? own.sample_counters(check.inventory.ports, duty.limit(counters_share)) : std::nullopt;
+
+  std::vector<Finding> degraded;
+  std::vector<CounterEvent> risen;
+  const std::int64_t now = own.wall_clock();
+  History history = own.update_history([&](History known) {
+    Entry entry = enter_check(brought_up_to(std::move(known), own.boot(), now), check, now);
+    degraded = std::move(entry.newly_degraded);
+    if (sample) entry.history = with_sample(std::move(entry.history), *sample, "", risen);
+    return more(with_neighbours(std::move(entry.history), neighbours));
+  });
+
+  for (const Finding& lost : degraded) {
+    own.log(lost.port + " is degraded [" + lost.code + "]");
+    duty.controller->notify({NoticeKind::degraded, duty.node, lost.code, lost.port, lost.message});
+  }
+  if (history.suspect_switch) clear_switch_if_passed(duty, check, *history.suspect_switch);
+  if (!risen.empty()) {
+    own.tell_running_jobs(risen);
+    history = own.history();
+  }
+  // Links that drop under a maintenance reservation do not count as flapping, and only Slurm can tell of one.
+  const auto is_drop = [](const CounterEvent& rise) { return contains(drop_counters, rise.counter); };
+  const bool asks_about_drops = !duty.job && std::ranges::any_of(risen, is_drop);
+  return has_news(history) || asks_about_drops ? sync_with_slurm(duty, std::move(history)) : history;
+}
+
+std::vector<CounterEvent> record_counters(const Duty& duty, const std::vector<Port>& ports, const std::string& job) {
+  std::vector<CounterEvent> risen;
+  const auto sample = duty.own->sample_counters(ports, duty.limit(counters_share));
+  if (!sample) return risen;
+  duty.own->update_history([&](History known) {
+    known = brought_up_to(std::move(known), duty.own->boot(), sample->time);
+    return with_sample(with_ports(std::move(known), ports, sample->time), *sample, job, risen);
+  });
+  return risen;
+}
+
+std::map<std::string, Neighbour> ask_neighbours(const Duty& duty, const NodeCheck& check, const History& history) {
+  std::vector<Port> ports = check.inventory.ports;
+  std::erase_if(ports, [&](const Port& port) {
+    const PortFacts* facts = port_named(check.profile, port.label());
+    const PortRecord* record = record_of(history, port);
+    return port.fabric != Fabric::ib || !port.has_link() || facts == nullptr || is_internal(facts->use) ||
+           (duty.job && record != nullptr && record->far_end);
+  });
+  if (ports.empty()) return {};
+  std::map<std::string, Neighbour> neighbours = duty.own->ask_neighbours(ports, duty.limit(neighbours_share));
+  for (const Port& port : ports) neighbours.try_emplace(port.label());
+  return neighbours;
+}
+
+History with_neighbours(History history, const std::map<std::string, Neighbour>& neighbours) {
+  for (const auto& [label, neighbour] : neighbours) {
+    std::optional<Neighbour>& known = record_named(history, label).far_end;
+    if (!known || !neighbour.guid.empty()) known = neighbour;
+  }
+  return history;
+}
+
+}  // namespace fabric_check

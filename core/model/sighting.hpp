@@ -1,0 +1,74 @@
+// What a check saw against a node, and what is ruled on it. core/decide/ruling.hpp leads from one to the other.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/finding.hpp"
+
+namespace fabric_check {
+
+// What a fault costs: a port works badly, one of several is lost, or the node cannot carry a job.
+enum class Loss { quality, rail, node };
+constexpr auto names_of(Loss /*tag*/) { return std::array{"quality", "rail", "node"}; }
+
+// Why a node is not drained. core/policy/drains/excuses.hpp has each in words.
+enum class Excuse {
+  // The check itself sees these.
+  booting,
+  outage,
+  addressing,
+  withheld,
+  unclear,
+  no_peers,
+  not_its_network,
+  never_worked,
+  // The ruling finds these.
+  site_policy,
+  seen_once,
+  its_switch,
+  maintenance,
+  maybe_its_switch,
+  out_of_service,
+  test,
+  second_check,
+  observing,
+  incident,
+  budget,
+  no_answer,
+};
+constexpr auto names_of(Excuse /*tag*/) {
+  return std::array{"booting",      "outage",          "addressing",       "withheld",       "unclear",
+                    "no-peers",     "not-its-network", "never-worked",     "site-policy",    "seen-once",
+                    "its-switch",   "maintenance",     "maybe-its-switch", "out-of-service", "test",
+                    "second-check", "observing",       "incident",         "budget",         "no-answer"};
+}
+
+struct Sighting {
+  Finding finding;
+  Loss loss = Loss::node;
+  std::optional<Excuse> excuse;
+  // Where ports are missing, they have no name. Those that remain tell one such fault from another.
+  std::vector<std::string> active_ports;
+  bool twice = false;         // The round before saw the same.
+  bool marked = false;        // The port has a mark for it already.
+  bool second_check = false;  // An earlier check saw it twice too, from `recheck_after` to a day ago.
+  FABRIC_CHECK_FIELDS(Sighting, finding, loss, excuse, active_ports, twice, marked, second_check);
+};
+
+enum class Action { none, mark, drain };
+constexpr auto names_of(Action /*tag*/) { return std::array{"none", "mark", "drain"}; }
+
+// What would have to be known, or held, before the ruling could be graver. They are asked for in this order.
+enum class Need { nothing, round, node, count, jobs, lock };
+
+struct Ruling {
+  Finding finding;
+  Loss loss = Loss::node;
+  Action action = Action::none;
+  std::optional<Excuse> excuse;  // Absent only for a drain.
+  Need needs = Need::nothing;
+  FABRIC_CHECK_FIELDS(Ruling, finding, loss, action, excuse);
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,204 @@
+#include "core/policy/ledger/ledger.hpp"
+
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/checks/check.hpp"
+#include "core/decide/networks/views.hpp"
+#include "core/policy/ledger/records.hpp"
+#include "core/policy/ledger/transitions.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::int64_t port_lifetime = 30 * day_seconds;
+constexpr std::ptrdiff_t most_past_faults = 8;
+
+// What a verified check has shown of the node's ports. The first records are those of its ports, in order.
+class Passing {
+ public:
+  Passing(const NodeCheck& check, const Settlement& own, std::int64_t now)
+      : check_(check), usable_(own.usable), now_(now) {
+    for (const auto& [finding, ranks] : check.verdict.findings) {
+      if (ranks.has(check.rank) && finding.severity != Severity::note) still_found_.insert(finding.code);
+    }
+  }
+
+  History entered_in(History history) const {
+    const bool faulty_port_passed = std::ranges::any_of(history.ports, [&](const PortRecord& record) {
+      return !record.gone && !record.faults.empty() && contains(usable_, record.label);
+    });
+    if (!choice_.detour && !node_.boot_grace && std::ranges::none_of(node_.ports, &PortFacts::withheld))
+      forget_gone_ports(history);
+    for (std::size_t index = 0; index < history.ports.size(); ++index) {
+      PortRecord& record = history.ports[index];
+      const PortView* port = index < node_.ports.size() ? &node_.ports[index] : missing_port(record);
+      if (const auto event = port == nullptr ? std::nullopt : event_of(*port, record)) {
+        record = advance(std::move(record), *event, still_found_);
+        if (*event <= PortEvent::echo) note_pass(*port, record);
+      }
+      // A new subnet manager gives a network a new name.
+      if (port != nullptr && counts_as_pass_ && !record.network.empty()) record.network = port->network;
+      // A node that does not rely on a port passes without it, which shows nothing of that port's fault.
+      const bool has_traffic = with_peers_ && (!usable_.empty() || record.label.empty());
+      if (!choice_.detour &&
+          (record.has_passed() || record.label.empty() || node_.expect || faulty_port_passed || has_traffic))
+        record =
+            advance(std::move(record), has_traffic ? PortEvent::others_echo : PortEvent::others_link, still_found_);
+    }
+    if (with_peers_)
+      history.told_unclear = node_.unclear || (history.told_unclear && (node_.guest || choice_.fabric == Fabric::tcp));
+    return history;
+  }
+
+ private:
+  [[nodiscard]] const PortView* missing_port(const PortRecord& record) const {
+    const auto found = std::ranges::find(node_.missing, record.label, &PortFacts::label);
+    return found == node_.missing.end() ? nullptr : &*found;
+  }
+
+  // A port that is gone and not missed has been ignored, retired, or replaced by one in another slot.
+  void forget_gone_ports(History& history) const {
+    const auto is_forgotten = [&](const PortRecord& record) { return record.gone && missing_port(record) == nullptr; };
+    for (const PortRecord& old : history.ports) {
+      const auto successor = std::ranges::find_if(history.ports, [&](const PortRecord& record) {
+        return !record.gone && !record.has_passed() && !record.predecessor && contains(usable_, record.label);
+      });
+      if (is_forgotten(old) && old.has_passed() && old.fabric == choice_.fabric && successor != history.ports.end())
+        successor->predecessor = {old.label, old.guid, now_};
+    }
+    std::erase_if(history.ports, is_forgotten);
+  }
+
+  [[nodiscard]] std::optional<PortEvent> event_of(const PortView& port, const PortRecord& record) const {
+    if (port.ignored && !port.withheld() && !record.faults.empty()) return PortEvent::ignored;
+    if (!record.gone && contains(usable_, record.label)) {
+      if (with_peers_ && port.unprobed.empty()) return counts_as_pass_ ? PortEvent::echo : PortEvent::guest_echo;
+      if (!counts_as_pass_) return std::nullopt;
+      return record.predecessor && record.predecessor->until > record.passed ? PortEvent::new_card_link
+                                                                             : PortEvent::link;
+    }
+    if (with_peers_ && was_silent(port)) return PortEvent::silence;
+    const bool is_elsewhere = port.aside && port.active() && !is_internal(port.use);
+    if (counts_as_pass_ && (is_elsewhere || now_ - record.passed > port_lifetime)) return PortEvent::retired;
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool was_silent(const PortView& port) const {
+    const bool on_silent_rail = port.counts_for(choice_.fabric) && contains(choice_.silent_rails, port.position);
+    // What keeps one user from a port says nothing of its network.
+    const bool denied =
+        port.withheld() || (port.access && port.access->fault == AccessFault::mode && !port.access->everybody);
+    return port.active() && !denied && (on_silent_rail || contains(choice_.passed_over, port.network));
+  }
+
+  // After a week, a slower rate is the port's normal one.
+  void note_pass(const PortView& port, PortRecord& record) const {
+    if (port.rate_gbps >= record.rate_gbps || port.fabric != record.fabric || now_ - record.rate_time > week_seconds) {
+      record.rate_gbps = port.rate_gbps;
+      record.rate_time = now_;
+    }
+    record.passed = now_;
+    record.fabric = port.fabric;
+    record.network = port.network;
+    record.use = port.use;
+    record.model = port.model;
+  }
+
+  // Without peers, nothing shows that a management NIC is the fabric, or that ports that seem internal are not.
+  [[nodiscard]] bool is_in_doubt() const {
+    return !with_peers_ && std::ranges::any_of(node_.ports, [&](const PortView& port) {
+      return port.use == PortUse::own_subnet ||
+             (port.incidental() && contains(usable_, port.label()) && !node_.expects(port.fabric));
+    });
+  }
+
+  const NodeCheck& check_;
+  const std::vector<std::string>& usable_;
+  std::int64_t now_;
+  Choice choice_ = check_.verdict.choice.value_or(Choice{});
+  NodeView node_ = view_of(check_.profile, check_.verdict.choice);
+  bool with_peers_ = check_.hosts.size() > 1;
+  // The job ran on the node's own network.
+  bool counts_as_pass_ = !choice_.detour && !node_.guest && !usable_.empty() && !is_in_doubt();
+  std::set<std::string> still_found_;
+};
+
+History with_links(History history, const Inventory& inventory, std::int64_t now) {
+  history = with_ports(std::move(history), inventory.ports, now);
+  for (std::size_t index = 0; index < inventory.ports.size(); ++index) {
+    Port port = inventory.ports[index];
+    PortRecord& record = history.ports[index];
+    if (port.active()) record.active_as = port.fabric;
+    if (!port.asked_for_manager) continue;
+    record.manager_guid = std::exchange(port.manager_guid, "");
+    record.subnet = subnet_of(inventory, port);
+  }
+  return history;
+}
+
+// The week is not renewed, so that other networks are tried again once it is over.
+std::optional<Firewall> firewall_after(const History& history, const Verdict& verdict, std::int64_t now) {
+  if (!verdict.firewalled) return std::nullopt;
+  return Firewall{known_firewall(history, now) ? history.firewall->since : now,
+                  verdict.choice ? verdict.choice->network : ""};
+}
+
+// Gives whether the ruling is news that counts toward a repeat: a lost rail, or a drain that was or would be made.
+bool enter_ruling(Entry& entry, const Ruling& ruling, std::int64_t now) {
+  bool is_news = ruling.action == Action::drain;
+  const std::vector<std::string_view> labels = split(ruling.finding.port, ',');
+  for (const std::string_view label : labels.empty() ? std::vector<std::string_view>{""} : labels) {
+    PortRecord& record = record_named(entry.history, std::string{label}, checks::card_missing.made(ruling.finding));
+    const bool was_degraded = record.degrading_fault() != nullptr;
+    const bool was_observed =
+        std::ranges::any_of(record.faults, [](const OpenFault& fault) { return fault.excuse == Excuse::observing; });
+    record = advance(std::move(record), ruling, now);
+    const bool degrades = !was_degraded && record.degrading_fault() != nullptr;
+    if (degrades) entry.newly_degraded.push_back(ruling.finding);
+    is_news = is_news || degrades || (ruling.excuse == Excuse::observing && !was_observed);
+  }
+  return is_news;
+}
+
+History with_drain(History history, const Finding& finding, std::int64_t now) {
+  history.drain = {finding.code, finding.port, now};
+  ++history.drains;
+  if (!takes_peers_to_see(finding.code)) return history;
+  history.probations = now - history.last_probation > week_seconds ? 1 : history.probations + 1;
+  history.last_probation = now;
+  return history;
+}
+
+}  // namespace
+
+Entry enter_check(History history, const NodeCheck& check, std::int64_t now) {
+  const Verdict& verdict = check.verdict;
+  if (check.has_read_node()) history = with_links(std::move(history), check.inventory, now);
+  if (const Settlement* own = value_of(verdict.nodes, check.rank); own != nullptr && verdict.verified())
+    history = Passing{check, *own, now}.entered_in(std::move(history));
+  if (check.hosts.size() > 1 && verdict.verified()) history.firewall = firewall_after(history, verdict, now);
+  if (verdict.suspect_switch && checks::switch_suspect.nodes_in(verdict.findings).has(check.rank))
+    history.suspect_switch = verdict.suspect_switch;
+
+  Entry entry{std::move(history)};
+  const Finding* news = nullptr;
+  const Finding* drained_for = nullptr;
+  for (const auto& [ruling, ranks] : verdict.rulings) {
+    if (!ranks.has(check.rank)) continue;
+    if (enter_ruling(entry, ruling, now) && news == nullptr) news = &ruling.finding;
+    if (ruling.action == Action::drain && drained_for == nullptr) news = drained_for = &ruling.finding;
+  }
+  if (drained_for != nullptr) entry.history = with_drain(std::move(entry.history), *drained_for, now);
+  if (news != nullptr)
+    entry.history.past.push_back({std::string{marks::fault}, now, news->code, printable(news->port, 200)});
+  limit_marks(entry.history.past, marks::fault, most_past_faults);
+  return entry;
+}
+
+std::optional<std::string> known_firewall(const History& history, std::int64_t now) {
+  if (!history.firewall || now - history.firewall->since > week_seconds) return std::nullopt;
+  return history.firewall->open_network;
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,34 @@
+// How one check changes what a node remembers.
+#pragma once
+
+#include "core/model/history.hpp"
+#include "core/model/round.hpp"
+
+namespace fabric_check {
+
+// One check, as one of its nodes has it. The profile and the inventory have the same ports.
+struct NodeCheck {
+  Hosts hosts;
+  Verdict verdict;
+  Profile profile;
+  Inventory inventory;
+  int rank = 0;
+
+  // Else its profile and its inventory are empty for no reason of the node's.
+  [[nodiscard]] bool has_read_node() const {
+    return !inventory.ports.empty() ||
+           (verdict.outcome != Outcome::unknown && value_of(verdict.nodes, rank) != nullptr);
+  }
+};
+
+struct Entry {
+  History history;
+  std::vector<Finding> newly_degraded;
+};
+
+Entry enter_check(History history, const NodeCheck& check, std::int64_t now);
+
+// As HostFacts::known_firewall.
+std::optional<std::string> known_firewall(const History& history, std::int64_t now);
+
+}  // namespace fabric_check

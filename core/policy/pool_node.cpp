@@ -1,0 +1,39 @@
+#include "core/policy/pool_node.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/text.hpp"
+#include "core/policy/records/comment.hpp"
+
+namespace fabric_check {
+
+const Check* PoolNode::our_check() const {
+  const std::string_view words = after_prefix(reason, message_prefix).value_or("");
+  return find_check(words.substr(0, words.find_first_of(" :")));
+}
+
+std::string PoolNode::our_port() const {
+  const Check* check = our_check();
+  if (check == nullptr) return "";
+  const std::string_view rest = std::string_view{reason}.substr(message_prefix.size() + check->code.size());
+  return rest.starts_with(' ') ? std::string{rest.substr(1, rest.find(": ") - 1)} : "";
+}
+
+Marks PoolNode::marks() const { return Comment::parse(comment).marks; }
+
+bool PoolNode::is_idle_and_healthy() const {
+  return in_service() && !busy && !reserved && !absent && std::ranges::none_of(marks(), &Mark::shows_open_fault);
+}
+
+std::string drain_reason(const Finding& finding, const std::string& lookalike) {
+  // Each part is cut by itself, so that a long one does not push out the next.
+  const auto part = [](const char* lead, const std::string& text) {
+    constexpr std::size_t max_bytes = 64;
+    return text.empty() ? "" : lead + printable(text, max_bytes);
+  };
+  return fmt::format("{}{}{}:{}{}{}", message_prefix, printable(finding.code), part(" ", finding.port),
+                     part(" observed ", finding.observed), part(", expected ", finding.expected),
+                     part("; the node or ", lookalike));
+}
+
+}  // namespace fabric_check

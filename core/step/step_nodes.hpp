@@ -1,0 +1,19 @@
+// The nodes that check a step together. In a heterogeneous step each component does so by itself.
+#pragma once
+
+#include "core/base/host_list.hpp"
+#include "core/base/system/files.hpp"
+#include "core/model/change.hpp"
+#include "core/step/step_protocol.hpp"
+
+namespace fabric_check {
+
+struct StepNodes {
+  Hosts hosts;
+  bool component = false;  // The step has other nodes too.
+  bool follows = false;    // An earlier component says what holds for all of them.
+};
+
+Result<StepNodes> step_nodes(const StepRequest& request, const Environment& job);
+
+}  // namespace fabric_check

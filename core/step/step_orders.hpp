@@ -1,0 +1,33 @@
+// From a verdict to what the plugin prints, sets and refuses in a step.
+#pragma once
+
+#include <vector>
+
+#include "core/node/local_machine.hpp"
+#include "core/step/earlier_result.hpp"
+#include "core/step/step_protocol.hpp"
+
+namespace fabric_check {
+
+struct StepFacts {
+  StepRequest request;
+  Options options;
+  Environment given;     // As the step has it,
+  Environment original;  // and as it would be without our earlier changes.
+  Memlock memlock;
+  bool passes_result_on = false;  // The steps of this script cannot count on finding the result on their nodes.
+
+  bool follows_a_component = false;  // Of a heterogeneous step.
+};
+
+// All that a later step needs of it, as text.
+std::string brief_result(StoredResult result);
+
+// Findings and changes that the job's script has printed already are left out.
+std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult& placed, bool refuses);
+
+std::vector<Directive> environment_orders(const StepFacts& step, const PlacedResult& placed);
+
+std::vector<Directive> locality_orders(const StepFacts& step, const Inventory& inventory, const PlacedResult& placed);
+
+}  // namespace fabric_check

@@ -1,0 +1,120 @@
+// What passes between the plugin and the helper, and where their files are.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/environment.hpp"
+
+namespace fabric_check {
+
+inline constexpr const char* run_root = "/run/fabric-check";
+inline constexpr const char* applied_results = "/run/fabric-check/jobs";
+inline constexpr const char* partitions_cache = "/run/fabric-check/partitions";
+inline constexpr const char* switches_cache = "/run/fabric-check/switches";
+inline constexpr const char* census_cache = "/run/fabric-check/census";
+inline constexpr const char* undrained_note = "/run/fabric-check/undrained";
+inline constexpr const char* state_root = "/var/lib/fabric-check";
+inline constexpr const char* kept_reports = "/var/lib/fabric-check/reports";
+
+inline std::string shortcut_path(std::uint32_t job) {
+  return applied_results + ("/" + std::to_string(job)) + ".shortcut";
+}
+
+// What the prolog learnt of the addresses of cloud and dynamic nodes.
+inline std::string addresses_path(std::uint32_t job) {
+  return applied_results + ("/" + std::to_string(job)) + ".addresses";
+}
+
+// How the job's ports stood at its prolog.
+inline std::string watch_path(std::uint32_t job) { return applied_results + ("/" + std::to_string(job)) + ".watch"; }
+// It is empty until a step of another job has ended on this node.
+inline std::string shared_path(std::uint32_t job) { return applied_results + ("/" + std::to_string(job)) + ".shared"; }
+
+// The prolog had no room for the job's result. It leaves the first of these two empty files that it can make.
+inline std::array<std::string, 2> lost_result_paths(std::uint32_t job) {
+  return {applied_results + ("/" + std::to_string(job)) + ".lost", state_root + ("/" + std::to_string(job)) + ".lost"};
+}
+inline constexpr const char* steps_root = "/run/fabric-check/steps";
+
+// Private to the job's user, for what one of its steps leaves to the next.
+inline std::string job_directory(std::uint32_t job) { return steps_root + ("/" + std::to_string(job)); }
+
+// The option of sbatch or salloc, as Slurm hands a job-control variable to the prolog and to the job.
+inline constexpr const char* job_option_name = "FABRIC_CHECK";
+inline constexpr const char* job_option_in_prolog = "SPANK_FABRIC_CHECK";
+inline constexpr const char* job_option_in_job = "SLURM_SPANK_FABRIC_CHECK";
+// Set in the step that a batch step starts in order to check the whole allocation.
+inline constexpr const char* relay_variable = "FABRIC_CHECK_RELAY";
+// The result of a script's check, for the steps that it starts.
+inline constexpr const char* result_variable = "FABRIC_CHECK_RESULT";
+inline constexpr const char* verdict_variable = "FABRIC_CHECK_VERDICT";
+inline constexpr const char* propagated_memlock_variable = "SLURM_RLIMIT_MEMLOCK";
+
+inline constexpr const char* image_root = "/proc/self/fd/0/.";
+
+inline constexpr std::size_t max_environment_bytes = 16 << 20;
+
+struct StepRequest {
+  std::uint32_t job = 0;
+  std::uint32_t step = 0;
+  int rank = 0;
+  int nodes = 1;
+  bool script = false;  // A batch script or a shell, from which a launcher may start ranks on all of the job's nodes.
+  bool typed = false;   // The option is on this very srun, and not inherited.
+  std::optional<std::string> items;
+  std::string program;
+  std::string config;     // Empty: the default.
+  bool in_image = false;  // The task is in its container, and the helper's standard input is the root of that.
+
+  // Private to the job's user. The rank is in it so that several nodes may share one /run.
+  [[nodiscard]] std::string directory(int node_rank) const;
+  [[nodiscard]] std::string directory() const { return directory(rank); }
+  [[nodiscard]] std::string environment_file() const { return directory() + "/environment"; }
+  // Without a prolog, the step's own check leaves these two.
+  [[nodiscard]] std::string result_file() const { return directory() + "/result"; }
+  [[nodiscard]] std::string watch_file() const { return directory() + "/watch"; }
+
+  [[nodiscard]] std::vector<std::string> arguments() const;
+  static std::optional<StepRequest> from_arguments(const std::vector<std::string>& arguments);
+};
+
+// Whether pyxis has been asked for a container, which it may not have entered yet.
+bool asks_for_pyxis(const Environment& job);
+
+enum class Order : char {
+  timeout = 'T',  // The site's, in milliseconds. The helper has `min_timeout` in which to send it.
+  say = 'P',      // The first task prints `value`, at once.
+  output = 'O',   // The same, on standard output.
+  set = 'S',
+  unset = 'U',
+  lift_memlock = 'L',
+  near = 'N',           // `key` lists a port's nearby CPUs. A task on those gets the NAME=value lines of `value`.
+  far = 'F',            // What to say of a task that is near no port.
+  unless_set = 'V',     // In a shortcut: it does not hold if the variable `key` is set,
+  unless_denied = 'D',  // if the task's cgroup denies the device file `key`,
+  unless_memlock_limited = 'M',  // or if the task's limit may need repair.
+  insert_word = 'W',             // For `exec`: `value` goes into the command, at the place `key`.
+  refuse = 'R',
+  complete = 'C',  // Without it, the orders so far count for nothing.
+  give_up = 'G',   // `value` says why there is no verdict.
+  end_step = 'K',  // Some node missed the refusal, and would hang.
+};
+
+struct Directive {
+  Order order = Order::say;
+  std::string key;
+  std::string value;
+  bool operator==(const Directive&) const = default;
+};
+
+std::string encode_directives(const std::vector<Directive>& directives);
+// Takes the whole directives off the front of `stream`.
+std::vector<Directive> take_directives(std::string& stream);
+
+}  // namespace fabric_check

@@ -1,0 +1,324 @@
+#include "tests/simulator/fleet/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include "core/duties/enacting.hpp"
+#include "core/duties/health_check.hpp"
+#include "core/duties/job_check.hpp"
+#include "core/duties/returning.hpp"
+#include "core/policy/testing/node_tests.hpp"
+#include "tests/simulator/fleet/hardware.hpp"
+#include "tests/simulator/random.hpp"
+#include "tests/simulator/run.hpp"
+
+namespace fabric_check::simulator {
+namespace {
+
+// Nothing changes in most health checks of a month, so they are run less often on a node where nothing has happened.
+constexpr std::int64_t health_interval = 10 * minute;
+constexpr std::int64_t restless_for = 2 * hour;
+constexpr std::int64_t troubled_health_interval = hour;
+constexpr std::int64_t quiet_health_interval = 12 * hour;
+
+constexpr std::int64_t scheduling_interval = 20 * minute;
+constexpr std::int64_t longest_job = 12 * hour;
+// For the last repairs, and the longest probation.
+constexpr std::int64_t longest_aftermath = 30 * day;
+
+struct FleetNode {
+  NodeMemory memory;
+  std::int64_t busy_until = 0;
+  std::int64_t changed = -restless_for;
+  std::int64_t next_health = -1;
+};
+
+class Fleet {
+ public:
+  Fleet(const Staging& staging, FleetScore& score, bool log)
+      : staging_(staging), score_(score), log_(log), judge_(staging, score), nodes_(staging.nodes.size()) {
+    set_up_slurm();
+    for (int node = 0; node < staging.size(); ++node) plan_life_of(node);
+  }
+
+  void run() {
+    for (std::int64_t tick = 0; tick < month + longest_aftermath; tick += scheduling_interval) {
+      run_events_until(tick);
+      start_jobs();
+      if (random_.chance(0.01)) test_some_nodes();
+      judge_.look_at_drains(now_);
+      if (now_ > last_change_ + restless_for && now_ > month && judge_.drained_nodes() == 0) break;
+    }
+    run_events_until(now_ + longest_job);
+    for (int first = 0; first < staging_.size(); first += 4) {
+      const int from = std::min(first, staging_.size() - 4);
+      run_job({from, from + 1, from + 2, from + 3});
+    }
+    for (int node = 0; node < staging_.size(); ++node) judge_.look_at_comment(node, slurm_.pool[node].comment, now_);
+  }
+
+ private:
+  static int number_of(const std::string& name) { return std::stoi(name.substr(1)); }
+
+  void set_up_slurm() {
+    std::map<std::string, Hosts> leaves;
+    Hosts all;
+    for (int node = 0; node < staging_.size(); ++node) {
+      slurm_.pool.push_back({all.emplace_back(fmt::format("n{}", node))});
+      leaves[staging_.leaf_of(node)].push_back(all.back());
+    }
+    Switch top{"top", fold_hosts(all)};
+    for (const auto& [name, hosts] : leaves)
+      slurm_.tree.push_back({top.children.emplace_back(name), fold_hosts(hosts)});
+    slurm_.tree.push_back(top);
+    if (!staging_.has_topology) slurm_.tree.clear();
+    if (staging_.may_test) slurm_.test = [this](const Hosts& hosts) { return run_test(hosts); };
+    slurm_.on_drain = [this](const PoolNode& node) { new_drains_.push_back(number_of(node.name)); };
+    slurm_.on_resume = [this](const PoolNode& node) {
+      const int number = number_of(node.name);
+      judge_.resumed(number, hardware_at(staging_, number, now_).moment.slurmd_answers, now_);
+    };
+  }
+
+  void plan_life_of(int node) {
+    const StagedNode& staged = staging_.nodes[node];
+    for (const std::int64_t time : staged.moments_of_change()) {
+      events_.emplace(time, [=, this] { bring_up_to_date(node); });
+      last_change_ = std::max(last_change_, time);
+    }
+    for (const Restart& restart : staged.restarts)
+      events_.emplace(restart.slurmd_starts, [=, this] { start_slurmd(node); });
+    for (const std::int64_t time : staged.history_lost) events_.emplace(time, [=, this] { lose_history(node); });
+    for (const std::int64_t time : staged.resumed_by_hand) events_.emplace(time, [=, this] { resume_by_hand(node); });
+    plan_health_check(node, random_.below(health_interval));
+  }
+
+  void run_events_until(std::int64_t end) {
+    while (!events_.empty() && events_.begin()->first <= end) {
+      const auto event = events_.extract(events_.begin());
+      now_ = event.key();
+      event.mapped()();
+    }
+    now_ = end;
+  }
+
+  // As Slurm would: a node that is off for five minutes goes down, and keeps any reason that it has.
+  void bring_up_to_date(int node) {
+    const StagedNode& staged = staging_.nodes[node];
+    PoolNode& state = slurm_.pool[node];
+    state.under_maintenance = state.reserved = is_within(staged.maintenance, now_);
+    state.condemned = is_within(staged.reboot_wanted, now_);
+    state.absent = false;
+    for (const Restart& restart : staged.restarts) {
+      if (!Period{restart.off, restart.slurmd_starts}.has(now_)) continue;
+      state.absent = true;
+      state.down = restart.slurmd_starts - restart.off > 5 * minute;
+      nodes_[node].busy_until = now_;
+    }
+    if (!state.absent && !state.drained) state.down = false;
+    nodes_[node].memory.disk_is_read_only = is_within(staged.read_only, now_);
+    stir(node);
+  }
+
+  void start_slurmd(int node) {
+    nodes_[node].memory.reboot();
+    if (staging_.stateless) lose_history(node);
+    run_health_check(node);
+  }
+
+  void lose_history(int node) {
+    nodes_[node].memory.on_disk = {};
+    nodes_[node].memory.spare_history.reset();
+  }
+
+  void resume_by_hand(int node) {
+    PoolNode& state = slurm_.pool[node];
+    if (!state.drained || state.absent) return;
+    state.drained = state.down = false;
+    state.reason.clear();
+    judge_.resumed_by_hand(node, now_);
+    stir(node);
+  }
+
+  void stir(int node) {
+    nodes_[node].changed = now_;
+    if (nodes_[node].next_health > now_ + health_interval)
+      plan_health_check(node, now_ + 1 + random_.below(health_interval));
+  }
+
+  void plan_health_check(int node, std::int64_t time) {
+    nodes_[node].next_health = time;
+    events_.emplace(time, [=, this] {
+      if (nodes_[node].next_health == time) run_health_check(node);
+    });
+  }
+
+  // Slurm's view of who is busy is brought up to date only for those who may look at it.
+  void note_busy_nodes() {
+    for (int node = 0; node < staging_.size(); ++node) slurm_.pool[node].busy = nodes_[node].busy_until > now_;
+  }
+
+  Duty duty_of(int node, std::optional<std::uint32_t> job, NodeMoment moment, Time start = {}) {
+    const auto controller = std::make_shared<Scheduler>(slurm_, start);
+    controller->wall_clock = month_begins + now_;
+    return make_duty(slurm_.pool[node].name, job, staging_.config, nodes_[node].memory, std::move(moment), controller);
+  }
+
+  void run_health_check(int node) {
+    const PoolNode& state = slurm_.pool[node];
+    if (!state.absent) {
+      if (state.drained) note_busy_nodes();
+      ++score_.health_checks;
+      check_health(duty_of(node, std::nullopt, hardware_at(staging_, node, now_).moment));
+      after_check({node}, nullptr);
+    }
+    const bool is_troubled = state.drained || std::ranges::any_of(state.marks(), &Mark::shows_open_fault);
+    const std::int64_t interval = is_troubled ? troubled_health_interval : quiet_health_interval;
+    plan_health_check(node, now_ + (now_ < nodes_[node].changed + restless_for ? health_interval : interval));
+  }
+
+  // The rounds of a job's check or of a test, and then what each node keeps of them.
+  Run check_together(const std::vector<int>& members, std::optional<std::uint32_t> job) {
+    Cluster cluster{.seed = random_.bits()};
+    Hosts hosts;
+    std::vector<Hardware> hardware;
+    std::vector<Duty> duties;
+    for (const int node : members) {
+      hosts.push_back(slurm_.pool[node].name);
+      Hardware& own = hardware.emplace_back(hardware_at(staging_, node, now_));
+      duties.push_back(duty_of(node, job, own.moment));
+      duties.back().is_test = !job;
+      own.machine.history = history_before_check(duties.back());
+      cluster.nodes.push_back(own.machine.as_node(own.moment.wall_clock, own.moment.boot));
+      if (!own.moment.slurmd_answers) cluster.nodes.back().start.reset();
+    }
+    cluster.job = job ? prolog_job(duties.front(), hosts, {}) : test_job(hosts, {});
+    Run run =
+        run_rounds(cluster, [&](int rank, const Verdict& verdict, const std::vector<Round>& rounds, Time now, Time by) {
+          Duty duty = duty_of(members[rank], job, hardware[rank].moment, now);
+          duty.is_test = !job;
+          return job ? enact_for_job(duty, cluster.job, {}, rounds, verdict, by)
+                     : enact(duty, cluster.job, rounds, verdict, by);
+        });
+    for (int rank = 0; rank < std::ssize(members); ++rank) {
+      if (!run.nodes[rank].verdict) continue;
+      const NodeCheck check{hosts, run.nodes[rank].verdict.value(), cluster.nodes[rank].profile,
+                            hardware[rank].machine.inventory, rank};
+      job ? record_job_check(duties[rank], check, "") : record_test(duties[rank], check);
+    }
+    return run;
+  }
+
+  Verdict run_test(const Hosts& hosts) {
+    ++score_.tests;
+    std::vector<int> members;
+    for (const std::string& host : hosts) members.push_back(number_of(host));
+    if (members.size() > 1) {
+      const Run run = check_together(members, std::nullopt);
+      return run.enacted.empty() ? Verdict{} : run.enacted.front();
+    }
+    Duty duty = duty_of(members.front(), std::nullopt, hardware_at(staging_, members.front(), now_).moment);
+    duty.is_test = true;
+    const NodeCheck check = test_alone(duty, history_before_check(duty));
+    record_test(duty, check);
+    return check.verdict;
+  }
+
+  void test_some_nodes() {
+    note_busy_nodes();
+    Scheduler controller{slurm_, {}};
+    std::set<std::string> targets;
+    for (int left = random_.between(1, 6); left > 0; --left)
+      targets.insert(slurm_.pool[random_.below(staging_.size())].name);
+    test_nodes(view_cluster(controller).value(), {targets.begin(), targets.end()},
+               {staging_.config, 61, [this](const Hosts& hosts) { return run_test(hosts); }});
+    after_check({}, nullptr);
+  }
+
+  // True if it runs.
+  bool run_job(const std::vector<int>& members) {
+    ++score_.jobs;
+    Hosts hosts;
+    for (const int node : members) hosts.push_back(slurm_.pool[node].name);
+    slurm_.job = running_job(hosts, 0).job;
+    const Run run = check_together(members, simulated_job);
+    after_check(members, &run);
+    if (slurm_.job.running) return true;
+    ++score_.refusals;
+    std::vector<bool> shown;
+    for (const int node : members)
+      shown.push_back(slurm_.pool[node].drained || slurm_.pool[node].comment.find(" faulty/") != std::string::npos);
+    judge_.job_refused(members, shown, now_);
+    return false;
+  }
+
+  // It keeps about three quarters of the nodes busy, with jobs on nodes in a row or scattered.
+  void start_jobs() {
+    note_busy_nodes();
+    std::vector<int> idle;
+    for (int node = 0; node < staging_.size(); ++node) {
+      const PoolNode& state = slurm_.pool[node];
+      if (!state.busy && !state.drained && !state.down && !state.absent && !state.reserved && !state.condemned)
+        idle.push_back(node);
+    }
+    for (int tries = 1 + staging_.size() / 50; tries > 0 && 4 * std::ssize(idle) > staging_.size(); --tries) {
+      const int size = std::min<int>(random_.between(2, random_.chance(0.1) ? 64 : 8), static_cast<int>(idle.size()));
+      const bool scattered = random_.chance(0.5);
+      std::vector<int> members;
+      for (int place = random_.below(static_cast<int>(idle.size()) - size + 1); std::ssize(members) < size;) {
+        if (scattered) place = random_.below(static_cast<int>(idle.size()));
+        members.push_back(idle[place]);
+        idle.erase(idle.begin() + place);
+      }
+      std::ranges::sort(members);
+      const std::int64_t end = now_ + 1 + random_.below(longest_job);
+      if (!run_job(members)) continue;
+      for (const int node : members) {
+        nodes_[node].busy_until = end;
+        slurm_.pool[node].busy = true;
+      }
+    }
+  }
+
+  void after_check(const std::vector<int>& members, const Run* run) {
+    for (const int node : std::exchange(new_drains_, {})) {
+      const int rank = static_cast<int>(std::ranges::find(members, node) - members.begin());
+      judge_.drained(node, slurm_.pool[node].reason, {members, run != nullptr && run->rounds_without_echo(rank) >= 2},
+                     now_);
+      stir(node);
+    }
+    const auto is_locked_change = [](const Notice& notice) {
+      return notice.kind == NoticeKind::drain || notice.kind == NoticeKind::suspect_switch;
+    };
+    judge_.locks_taken(std::exchange(slurm_.calls["reserve"], 0),
+                       static_cast<int>(std::ranges::count_if(std::exchange(slurm_.notices, {}), is_locked_change)),
+                       now_);
+    for (const int node : members) {
+      for (const std::string& line : std::exchange(nodes_[node].memory.log, {})) {
+        if (log_) fmt::print("{} s, n{}: {}\n", now_, node, line);
+      }
+    }
+  }
+
+  const Staging& staging_;
+  FleetScore& score_;
+  bool log_;
+  FleetJudge judge_;
+  std::vector<FleetNode> nodes_;
+  Random random_{~staging_.seed};
+  SchedulerState slurm_;
+  std::multimap<std::int64_t, std::function<void()>> events_;
+  std::vector<int> new_drains_;
+  std::int64_t now_ = 0;
+  std::int64_t last_change_ = 0;
+};
+
+}  // namespace
+
+void run_month(const Staging& staging, FleetScore& score, bool log) {
+  ++score.months;
+  score.node_months += staging.size();
+  score.most_nodes = std::max(score.most_nodes, staging.size());
+  Fleet{staging, score, log}.run();
+}
+
+}  // namespace fabric_check::simulator

@@ -1,0 +1,75 @@
+// Holds a month against the words of docs/promises.md. It knows what was staged, and what Slurm was told, and calls
+// nothing of the product's.
+#pragma once
+
+#include <map>
+
+#include "tests/simulator/fleet/staging.hpp"
+
+namespace fabric_check::simulator {
+
+struct FleetScore {
+  int months = 0;
+  std::int64_t node_months = 0;
+  int most_nodes = 0;
+  std::int64_t jobs = 0;
+  std::int64_t refusals = 0;
+  std::int64_t health_checks = 0;
+  std::int64_t tests = 0;
+  std::int64_t own_drains = 0;    // For the node's own fault.
+  std::int64_t named_drains = 0;  // For a switch or a subnet manager that the reason names too.
+  std::int64_t blind_drains = 0;  // For a switch that Slurm has no topology of.
+  std::int64_t resumes = 0;
+  std::map<std::string, std::vector<std::string>> breaches;  // By promise.
+};
+
+// The names of the promises that the judge keeps.
+const std::vector<std::string>& fleet_promises();
+
+// The check in which a node was drained.
+struct Occasion {
+  std::vector<int> nodes;
+  bool got_no_reply = false;  // On no port, in two of its rounds.
+};
+
+class FleetJudge {
+ public:
+  FleetJudge(const Staging& staging, FleetScore& score)
+      : staging_(staging), score_(score), nodes_(staging.nodes.size()) {}
+
+  void drained(int node, const std::string& reason, const Occasion& occasion, std::int64_t now);
+  void resumed(int node, bool slurmd_answers, std::int64_t now);
+  void resumed_by_hand(int node, std::int64_t now);
+  // After each health check, and each check of a job or a test.
+  void locks_taken(int locks, int changes_made, std::int64_t now);
+  void job_refused(const std::vector<int>& nodes, const std::vector<bool>& shown_in_slurm, std::int64_t now);
+  // From time to time, and at the end.
+  void look_at_drains(std::int64_t now);
+  // Once all is repaired, and a job has run on the node.
+  void look_at_comment(int node, const std::string& comment, std::int64_t now);
+
+  [[nodiscard]] int drained_nodes() const { return drained_; }
+
+ private:
+  struct Watched {
+    std::string reason;  // Empty: it is not drained.
+    std::int64_t drained_at = 0;
+    std::int64_t resumed_by_hand = -1;
+    int drains_for_silence = 0;
+    bool is_overdue = false;
+  };
+
+  void breach(const std::string& promise, int node, const std::string& what, std::int64_t now);
+  [[nodiscard]] int ports_with(int node, std::int64_t now, bool (*holds)(const Spell&)) const;
+  [[nodiscard]] bool has_own_fault(int node, const std::string& reason, std::int64_t now) const;
+  [[nodiscard]] bool has_flapped(int node, std::int64_t now) const;
+  [[nodiscard]] std::vector<std::string> failed_leaves(const std::vector<int>& nodes, std::int64_t now) const;
+  [[nodiscard]] std::int64_t well_since(int node, std::int64_t now) const;
+
+  const Staging& staging_;
+  FleetScore& score_;
+  std::vector<Watched> nodes_;
+  int drained_ = 0;
+};
+
+}  // namespace fabric_check::simulator
