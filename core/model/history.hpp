@@ -27,7 +27,9 @@ struct OwnDrain {
   std::int64_t failed_test = 0;  // The latest.
   std::int64_t first_unknown_test = 0;
   std::int64_t last_unknown_test = 0;
-  FABRIC_CHECK_FIELDS(OwnDrain, code, port, since, passes, failed_test, first_unknown_test, last_unknown_test);
+  bool is_guess = false;  // It was migrated from a history that did not say, and Slurm has yet to be asked.
+  FABRIC_CHECK_FIELDS(OwnDrain, code, port, since, passes, failed_test, first_unknown_test, last_unknown_test,
+                      is_guess);
 };
 
 struct History {

@@ -19,6 +19,12 @@ std::string PoolNode::our_port() const {
   return rest.starts_with(' ') ? std::string{rest.substr(1, rest.find(": ") - 1)} : "";
 }
 
+bool PoolNode::drained_by_us() const {
+  // `scontrol reboot nextstate=DOWN` lifts the drain, and leaves the node down with these words after our reason.
+  const bool was_put_down = reason.find(" : reboot complete") != std::string::npos;
+  return (drained || (down && !was_put_down)) && our_check() != nullptr;
+}
+
 Marks PoolNode::marks() const { return Comment::parse(comment).marks; }
 
 bool PoolNode::is_idle_and_healthy() const {

@@ -31,7 +31,7 @@ struct PoolNode {
   [[nodiscard]] Marks marks() const;
   [[nodiscard]] bool in_service() const { return !drained && !down && reason.empty(); }
   // A node that is switched off for its repair goes down too, and keeps our reason.
-  [[nodiscard]] bool drained_by_us() const { return (drained || down) && our_check() != nullptr; }
+  [[nodiscard]] bool drained_by_us() const;
   // It could take part in a test, with nothing known against it.
   [[nodiscard]] bool is_idle_and_healthy() const;
 };

@@ -92,6 +92,25 @@ void add_ports(const History1& old, History& history) {
   for (const auto& [label, fabric] : old.seen_active.ports) record_named(history, label).active_as = fabric;
 }
 
+// Of a lost card whose name had gone to another, version 1 kept only the mark, with the PCI address as its subject.
+void add_lost_cards(const Marks& marks, History& history) {
+  for (const Mark& mark : marks_of_kind(marks, marks::degraded)) {
+    const auto is_it = [&](const PortRecord& record) { return record.pci_address == mark.subject; };
+    if (mark.subject.empty() || std::ranges::any_of(history.ports, is_it)) continue;
+    const PortRecord namesake = record_named(history, mark.port, true);
+    if (!namesake.has_passed()) continue;
+    history.ports.push_back({.label = mark.port,
+                             .pci_address = mark.subject,
+                             .gone = true,
+                             .standing = Standing::linked,
+                             .passed = mark.time,
+                             .fabric = namesake.fabric,
+                             .network = namesake.network,
+                             .use = namesake.use,
+                             .model = namesake.model});
+  }
+}
+
 void add_suspicion(const Suspicion1& suspicion, History& history) {
   std::vector<OpenFault>& faults = record_named(history, suspicion.port).faults;
   auto fault = std::ranges::find(faults, suspicion.code, &OpenFault::code);
@@ -104,8 +123,12 @@ void add_suspicion(const Suspicion1& suspicion, History& history) {
 std::optional<OwnDrain> likely_drain(const History1& old, std::uint64_t drains) {
   const Marks faults = marks_of_kind(old.marks, marks::fault);
   if (!old.maybe_drained || drains == 0 || faults.empty()) return std::nullopt;
-  return OwnDrain{faults.back().code, faults.back().port, faults.back().time, old.passes_in_a_row,
-                  old.last_failed_test};
+  return OwnDrain{.code = faults.back().code,
+                  .port = faults.back().port,
+                  .since = faults.back().time,
+                  .passes = old.passes_in_a_row,
+                  .failed_test = old.last_failed_test,
+                  .is_guess = true};
 }
 
 struct Fault1 {
@@ -160,6 +183,7 @@ Result<History> history_from_version_1(std::string_view text) {
   return decode_versioned<History1>(text, 1).and_then([&](const History1& old) {
     return decode_versioned<History>(text, 1).map([&](History history) {
       add_ports(old, history);
+      add_lost_cards(old.marks, history);
       history = with_marks(std::move(history), old.marks);
       if (old.suspicion) add_suspicion(*old.suspicion, history);
       history.drain = likely_drain(old, history.drains);

@@ -108,7 +108,12 @@ class ConfReview {
       remarks_.advise("the health script never runs, so no node is resumed", set("HealthCheckInterval", "60"));
     }
     const std::string key = "HealthCheckNodeState";
-    if (words_but(key, {"cycle"}).empty() || has(key, "ANY") || has(key, "IDLE")) return;
+    if (words_but(key, {"cycle"}).empty() || has(key, "ANY")) return;
+    if (has(key, "IDLE")) {
+      return remarks_.advise(
+          "the health script does not run on a node that went down for its repair, so that is not resumed",
+          set(key, has(key, "CYCLE") ? "ANY,CYCLE" : "ANY"));
+    }
     std::vector<std::string> states = words_but(key, {"nondrained_idle", "start_only", "reboot_only"});
     states.emplace_back("IDLE");
     remarks_.problem("the health script does not run on a drained node, so none is resumed",

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::size_t max_directive_bytes = 64 << 20;
 constexpr std::chrono::seconds end_step_patience{5};
+// Lengths of the step's lock file.
+constexpr off_t helper_started = 1;
+constexpr off_t step_refused = 2;
 
 bool has_order(const std::vector<Directive>& directives, Order order) {
   return std::any_of(directives.begin(), directives.end(), [&](const Directive& one) { return one.order == order; });
@@ -68,16 +71,19 @@ std::vector<Directive> consult_helper(const StepRequest& request, char** job_env
   if (!lock) return unknown_verdict(request, job_environment, lock.error(), is_first_task);
   if (auto stream = read_file(saved, max_directive_bytes)) return take_directives(*stream);
 
-  // A task that gets the lock late must not start a second helper, whatever became of the first.
-  const bool first = lseek(lock->get(), 0, SEEK_END) == 0 && ftruncate(lock->get(), 1) == 0;
-  if (!first) return unknown_verdict(request, job_environment, "", false);
+  // The lock's length takes no room, and so tells later tasks what became of the first even where /run is full.
+  const off_t progress = lseek(lock->get(), 0, SEEK_END);
+  if (progress == step_refused) return {{Order::refuse}, {Order::complete}};
+  if (progress != 0 || ftruncate(lock->get(), helper_started) != 0)
+    return unknown_verdict(request, job_environment, "", false);
+
   auto result = run_helper(request, job_environment, extra);
   std::vector<Directive> directives =
       result ? *result : unknown_verdict(request, job_environment, result.error(), true);
   const Result<> shared = replace_file(saved, encode_directives(directives), 0600);
   // The node's other tasks will find no directives, and its tasks must all be treated alike.
-  if (result && !shared && !has_order(directives, Order::refuse))
-    directives = unknown_verdict(request, job_environment, shared.error(), true);
+  const bool refuses = has_order(directives, Order::refuse) && ftruncate(lock->get(), step_refused) == 0;
+  if (result && !shared && !refuses) directives = unknown_verdict(request, job_environment, shared.error(), true);
   lock->reset();
   if (has_order(directives, Order::end_step)) {
     if (auto ender = start_helper("internal-end-step", request)) ender->wait(Clock::now() + end_step_patience);

@@ -55,3 +55,34 @@ bench_many_ports() {
   echo "32 ports on each of 4 twins:"
   helper_memory 4
 }
+
+# Each build has a lab of its own, and the two take turns.
+bench_against() {
+  [[ -n $against ]] || return 0
+  local other=$FABRIC_LAB-other work node
+  start_twins ib-2rail --nodes 4
+  FABRIC_LAB=$other prefix=$against start_twins ib-2rail --nodes 4
+  compare_builds "srun --fabric-check, against the other build" --fabric-check
+  for work in "$FABRIC_LAB" "$other"; do
+    FABRIC_LAB=$work lab reconfigure "Prolog=$(FABRIC_LAB=$work lab prefix)/libexec/fabric-check/prolog" \
+      "Epilog=$(FABRIC_LAB=$work lab prefix)/libexec/fabric-check/epilog" PrologFlags=Alloc
+  done
+  compare_builds "a job under the prolog, against the other build"
+  for work in "$FABRIC_LAB" "$other"; do
+    for node in n1 n2 n3 n4; do FABRIC_LAB=$work lab on "$node" sh -c "echo 'timeout = \"30s\"' >/etc/fabric-check.toml" </dev/null; done
+  done
+  compare_builds "the same, with a settings file"
+  FABRIC_LAB=$other lab down
+}
+
+# compare_builds WORK [SRUN_OPTION]
+compare_builds() {
+  local job=(--prepare "sleep 0.2" "srun --nodes=4 ${2:-} true") times ours theirs
+  gives_verdict ok --nodes=4 "${@:2}"
+  FABRIC_LAB=$other gives_verdict ok --nodes=4 "${@:2}"
+  times=$(for _ in {1..12}; do
+    echo "[$(in_turns "lab run" 1 3 "${job[@]}"), $(FABRIC_LAB=$other in_turns "lab run" 1 3 "${job[@]}")]"
+  done | jq --slurp --raw-output 'transpose | map(sort | .[length / 2]) | join(" ")')
+  read -r ours theirs <<<"$times"
+  row "$1" "$ours" "$theirs" 1.02
+}

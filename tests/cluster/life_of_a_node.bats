@@ -25,6 +25,7 @@ drain_and_repair() {
 }
 
 passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
+comes_back() { health_checks "$1" && [[ -z $(drained_nodes) ]]; }
 
 @test "a node with no history and no link is marked and listed, and drained only if it is expected to have one" {
   lab fault link-down n2 all
@@ -127,7 +128,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   put_file n2 /etc/site-check 755 <<<$'#!/bin/sh\ntest -e /run/"$SLURMD_NODENAME"-is-well'
   drain_and_repair n2
   passes n2 4
-  logged "did not resume n2: resume_check: /etc/site-check: "
+  has "$(lab log n2)" "did not resume n2: resume_check: exited with status 1"
   lab on n2 sh -c 'touch /run/n2-is-well && chmod o+w /etc/site-check'
   passes n2 1
   is "$(drained_nodes)" n2
@@ -149,8 +150,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   logged "did not test n2: its slurmd does not answer yet"
   is "$(drained_nodes)" n2
   lab restart n2
-  back() { health_checks n2 && [[ -z $(drained_nodes) ]]; }
-  wait_until 60 back
+  wait_until 60 comes_back n2
   logged "health: tested n2: ok"
 }
 
@@ -192,8 +192,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   lab heal
   history=/var/lib/fabric-check/history-n2.json
   lab on n2 cat $history | jq '(.data.drain.since, .data.last_probation) += 86400' | put_file n2 $history
-  back() { health_checks n2 && [[ -z $(drained_nodes) ]]; }
-  wait_until 30 back
+  wait_until 30 comes_back n2
 }
 
 @test "a spent budget costs no reservation, and a drain that Slurm has wiped still counts" {

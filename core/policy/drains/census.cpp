@@ -32,6 +32,7 @@ Census take_census(const std::vector<PoolNode>& pool, std::int64_t now) {
   Census census{static_cast<int>(pool.size())};
   for (const PoolNode& node : pool) {
     if (counts_against_budget(node, now)) census.counted.push_back(node.name);
+    if (node.under_maintenance) census.under_maintenance.push_back(node.name);
     if (node.drained_by_us()) census.faulty[std::string{node.our_check()->code}].push_back(node.name);
     for (const Mark& mark : node.in_service() ? node.marks() : Marks{}) {
       if (may_be_of_an_incident(mark)) census.faulty[mark.code].push_back(node.name);

@@ -13,7 +13,8 @@ struct Census {
   int cluster_size = 0;
   Hosts counted;                        // Against the budget.
   std::map<std::string, Hosts> faulty;  // By code, whether drained or not.
-  FABRIC_CHECK_FIELDS(Census, cluster_size, counted, faulty);
+  Hosts under_maintenance;
+  FABRIC_CHECK_FIELDS(Census, cluster_size, counted, faulty, under_maintenance);
 };
 
 int allowed_drains(const DrainBudget& budget, int cluster_size);

@@ -10,7 +10,8 @@
 namespace fabric_check {
 namespace {
 
-// Any more are taken to be in service, until a drain of one of them fetches the node table.
+// For any more, the census tells which are under maintenance. They are taken to be in service until one is to be
+// drained.
 constexpr int most_nodes_looked_up = 16;
 // A kept census with so few nodes in it is checked, so that on a small cluster a resume counts at once.
 constexpr std::size_t most_census_nodes_looked_up = 4;
@@ -97,12 +98,21 @@ class Draining {
   }
 
   void look_up_nodes(const RankSet& ranks) {
+    if (ranks.size() > most_nodes_looked_up) return look_up_in_census(ranks);
     for (const int rank : ranks.list()) {
-      const Result<PoolNode> node =
-          ranks.size() > most_nodes_looked_up ? PoolNode{} : controller_.load_node(hearing_.hosts[rank]);
+      const Result<PoolNode> node = controller_.load_node(hearing_.hosts[rank]);
       if (!node) return actions_.record(node.error());
       answers_.nodes[rank] = {node->in_service(), node->under_maintenance};
     }
+  }
+
+  void look_up_in_census(const RankSet& ranks) {
+    const std::optional<Census> kept = controller_.recall_census();
+    const Hosts listed = kept.value_or(Census{}).under_maintenance;
+    const std::set<std::string> under_maintenance{listed.begin(), listed.end()};
+    for (const int rank : ranks.list())
+      answers_.nodes[rank] = {.under_maintenance = under_maintenance.contains(hearing_.hosts[rank])};
+    if (!kept && !count_drains()) answers_.nodes.clear();
   }
 
   std::optional<Census> recall_census() {
@@ -112,6 +122,7 @@ class Draining {
     for (const auto& [code, nodes] : kept->faulty) named.insert(nodes.begin(), nodes.end());
     if (named.size() > most_census_nodes_looked_up) return kept;
     std::vector<PoolNode> nodes;
+    nodes.reserve(named.size());
     for (const std::string& name : named) nodes.push_back(controller_.load_node(name).value_or(PoolNode{}));
     Census fresh = take_census(nodes, hearing_.time);
     fresh.cluster_size = kept->cluster_size;

@@ -57,6 +57,7 @@ SwitchFindings all_in_doubt(const Verdict& verdict) {
 
 std::vector<std::string> names_of_switches(const std::vector<SwitchSuspect>& suspects) {
   std::vector<std::string> names;
+  names.reserve(suspects.size());
   for (const SwitchSuspect& one : suspects) names.push_back(one.suspect->name);
   return names;
 }

@@ -41,8 +41,8 @@ class Passing {
       if (port != nullptr && counts_as_pass_ && !record.network.empty()) record.network = port->network;
       // A node that does not rely on a port passes without it, which shows nothing of that port's fault.
       const bool has_traffic = with_peers_ && (!usable_.empty() || record.label.empty());
-      if (!choice_.detour &&
-          (record.has_passed() || record.label.empty() || node_.expect || faulty_port_passed || has_traffic))
+      const bool is_relied_on = record.has_passed() || record.label.empty() || node_.expect;
+      if (!choice_.detour && (is_relied_on || faulty_port_passed || has_traffic || has_stand_in(record, port)))
         record =
             advance(std::move(record), has_traffic ? PortEvent::others_echo : PortEvent::others_link, still_found_);
     }
@@ -57,9 +57,27 @@ class Passing {
     return found == node_.missing.end() ? nullptr : &*found;
   }
 
+  static bool caused_drain(const PortRecord& record) {
+    return std::ranges::any_of(record.faults, [](const OpenFault& fault) { return !fault.excuse; });
+  }
+
+  // The node was drained for this port and has lost its history since, and the repair has moved the cable to a like
+  // port.
+  [[nodiscard]] bool has_stand_in(const PortRecord& record, const PortView* port) const {
+    return counts_as_pass_ && port != nullptr && caused_drain(record) &&
+           std::ranges::any_of(node_.ports, [&](const PortView& other) {
+             return contains(usable_, other.label()) && other.fabric == port->fabric && other.model == port->model;
+           });
+  }
+
   // A port that is gone and not missed has been ignored, retired, or replaced by one in another slot.
   void forget_gone_ports(History& history) const {
-    const auto is_forgotten = [&](const PortRecord& record) { return record.gone && missing_port(record) == nullptr; };
+    // A drained node that has lost both its history and its card looks like one that never had a card.
+    const bool awaits_card = history.drain && usable_.empty();
+    const auto is_forgotten = [&](const PortRecord& record) {
+      return record.gone && missing_port(record) == nullptr &&
+             !(awaits_card && !record.has_passed() && caused_drain(record));
+    };
     for (const PortRecord& old : history.ports) {
       const auto successor = std::ranges::find_if(history.ports, [&](const PortRecord& record) {
         return !record.gone && !record.has_passed() && !record.predecessor && contains(usable_, record.label);

@@ -99,6 +99,8 @@ History in_step_with(History history, const PoolNode& node, std::int64_t now) {
     if (node.drained_by_us()) std::erase_if(found, [](const Mark& mark) { return mark.kind == marks::drained; });
     history = with_marks(std::move(history), found);
   }
+  if (history.drain && history.drain->is_guess && !node.drained_by_us()) history.drain.reset();
+  if (history.drain) history.drain->is_guess = false;
   if (node.drained_by_us() && (!history.drain || history.drain->code != node.our_check()->code)) {
     const OwnDrain drain{std::string{node.our_check()->code}, node.our_port(), std::min(node.reason_time, now)};
     open_fault(history, drain.port, {drain.code, Loss::node, std::nullopt, drain.since});

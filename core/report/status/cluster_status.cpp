@@ -99,6 +99,9 @@ ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vecto
   ClusterStatus status{now, config.mode, static_cast<int>(pool.size()),
                        allowed_drains(config.max_drained, static_cast<int>(pool.size()))};
   const auto used = std::ranges::count_if(pool, [&](const PoolNode& node) { return counts_against_budget(node, now); });
+  for (const PoolNode& node : pool) {
+    if (counts_against_budget(node, now) && !node.drained_by_us()) status.lately_drained.push_back(node.name);
+  }
   status.budget_left = std::max(0, status.budget - static_cast<int>(used));
   for (const PoolNode& node : pool) add_node_items(node, since.value_or(now - week_seconds), status.items);
   for (const JobRecord& job : jobs) {
@@ -128,6 +131,7 @@ std::string status_summary(const ClusterStatus& status) {
   std::string line =
       fmt::format("{}{} nodes: {}; {} of {} drains left", message_prefix, status.nodes,
                   counts.empty() ? "no known fault" : join(counts, ", "), status.budget_left, status.budget);
+  if (!status.lately_drained.empty()) line += ", counting the recent drain of " + fold_hosts(status.lately_drained);
   if (status.unlisted_jobs > 0)
     line += fmt::format("; {} earlier, listed with --since", counted(status.unlisted_jobs, Trouble::refused));
   if (status.mode != Mode::enforce) line += fmt::format("; mode is {}", name_of(status.mode));

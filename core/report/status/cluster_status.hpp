@@ -31,6 +31,7 @@ struct ClusterStatus {
   int nodes = 0;
   int budget = 0;
   int budget_left = 0;
+  Hosts lately_drained;           // They count against the budget, though their drains are gone.
   int unlisted_jobs = 0;          // They were refused, and have started or ended since.
   std::vector<StatusItem> items;  // The worst first.
 

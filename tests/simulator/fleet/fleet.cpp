@@ -245,6 +245,7 @@ class Fleet {
     if (slurm_.job.running) return true;
     ++score_.refusals;
     std::vector<bool> shown;
+    shown.reserve(members.size());
     for (const int node : members)
       shown.push_back(slurm_.pool[node].drained || slurm_.pool[node].comment.find(" faulty/") != std::string::npos);
     judge_.job_refused(members, shown, now_);

@@ -62,6 +62,11 @@ TEST_F(Status, ADrainedNodeThatIsDownIsListed) {
   EXPECT_EQ(status().budget_left, 1);
 }
 
+TEST_F(Status, ANodeThatStillCountsAgainstTheBudgetIsNamed) {
+  pool_[3].comment = "{fabric-check/1 drained/999000/link-down/a:1}";
+  EXPECT_THAT(status_summary(status()), HasSubstr("1 of 2 drains left, counting the recent drain of n3"));
+}
+
 TEST_F(Status, TheWorstComesFirstAndLikeNodesShareARow) {
   pool_[0].comment =
       "{fabric-check/1 fault/100000/link-down/a:1 fault/900000/link-down/a:1 fault/950000/link-down/a:1 "

@@ -78,6 +78,15 @@ TEST_F(Enacted, MoreNodesWithOneFaultThanTheBudgetAreAnIncident) {
   EXPECT_EQ(state_.drained(), (Hosts{"n1", "n2", "n3"}));
 }
 
+TEST_F(Enacted, MaintenanceCountsHoweverManyNodesShowTheFault) {
+  hosts_ = expand_hosts("n[0-39]").value();
+  state_ = running_job(hosts_, 0);
+  for (const std::string& host : hosts_) state_.node(host).under_maintenance = true;
+  for (int job = 0; job < 3; ++job)
+    EXPECT_THAT(refuse("1-19"), Contains("did not drain n[1-19]: it is under a maintenance reservation"));
+  EXPECT_EQ(state_.tables_fetched(), 1);
+}
+
 TEST_F(Enacted, ADrainThatCannotHappenFetchesNoTable) {
   state_.node("n1") = {"n1", true, false, "bad fan"};
   EXPECT_THAT(refuse("1"), Contains("did not drain n1: it is out of service already"));

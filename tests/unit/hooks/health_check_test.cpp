@@ -117,6 +117,36 @@ TEST_F(HealthCheck, ANodeThatIsToBeRebootedIsLeftAlone) {
   EXPECT_TRUE(node().in_service());
 }
 
+TEST_F(HealthCheck, ANodeThatARebootWasToLeaveDownIsLeftDown) {
+  drain_and_repair();
+  node() = {"n0", false, true, node().reason + " : reboot complete"};
+  check(5);
+  EXPECT_TRUE(node().down);
+}
+
+TEST_F(HealthCheck, ANodeThatHasLostItsHistoryStaysDrainedWhileItsCardIsGone) {
+  drain_and_repair();
+  const Inventory whole = machine_.inventory;
+  machine_.remove("mlx5_0:1");
+  memory_ = {};
+  check(6);
+  EXPECT_TRUE(node().drained);
+  machine_.inventory = whole;
+  check(3);
+  EXPECT_TRUE(node().in_service());
+}
+
+TEST_F(HealthCheck, ANodeThatHasLostItsHistoryComesBackOnAnotherPortOfTheSameKind) {
+  drain_and_repair();
+  machine_.take_down("mlx5_0:1");
+  memory_ = {};
+  check(4);
+  EXPECT_TRUE(node().drained);
+  machine_.add_infiniband({});
+  check(4);
+  EXPECT_TRUE(node().in_service());
+}
+
 TEST_F(HealthCheck, TheSitesOwnCheckMustPassFirst) {
   config_.resume_check = "/usr/sbin/nhc";
   moment_.resume_check = tl::unexpected(std::string{"exited with 1"});

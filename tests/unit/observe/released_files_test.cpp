@@ -8,6 +8,7 @@
 #include "core/report/json.hpp"
 #include "core/store/config_file.hpp"
 #include "core/store/history_file.hpp"
+#include "core/store/migrations.hpp"
 #include "tests/unit/observe/support.hpp"
 
 namespace fabric_check {
@@ -100,6 +101,23 @@ TEST(Released, AHistoryIsStoredInTheNewVersionAtItsFirstChange) {
   ASSERT_TRUE(file.update([&](const History& /*old*/) { return expected; }));
   EXPECT_EQ(json_in(tree.root(), "history-n4.json").at("version"), history_version);
   EXPECT_EQ(file.read().value(), expected);
+}
+
+TEST(Released, ALostCardsMarkDoesNotMoveToTheCardThatHasItsName) {
+  nlohmann::json old = json_in(second_release, "history-n1.json");
+  const Mark lost{"degraded", 1000, "card-missing", "mlx5_1:1", "0000:77:00.0"};
+  old["data"]["marks"] = codec::write(Marks{lost});
+  const History history = history_from_version_1(old.dump()).value();
+  EXPECT_EQ(marks_of_kind(marks_of(history), marks::degraded), Marks{lost});
+  EXPECT_EQ(marks_of_kind(marks_of(history), marks::working).size(), 2U);
+}
+
+TEST(Released, ADrainThatVersion1OnlySuspectedCostsNoCounts) {
+  nlohmann::json old = json_in(second_release, "history-n2.json");
+  old["data"].update({{"maybe_drained", true}, {"drains", 1}});
+  const History history = in_step_with(history_from_version_1(old.dump()).value(), {"n2"}, 1798683200);
+  EXPECT_EQ(history.drain, std::nullopt);
+  EXPECT_EQ(rises_in(history).size(), 1U);
 }
 
 TEST(Released, StoredResultsOpenWhole) {
