@@ -91,9 +91,10 @@ struct Summary {
   Grouped<PairFigure> figures;
   Grouped<std::string> unread;  // Nodes that answered, but could not read their own ports. They have no profile.
   Grouped<Bench> revived;       // Nodes whose one ping to or from a benched port had an echo.
+  RankSet answered;             // Nodes that had an echo, even from one that has since fallen silent.
   Likeness likeness;
   FABRIC_CHECK_FIELDS(Summary, profiles, edges, name_findings, networks, settlements, figures, unread, revived,
-                      likeness);
+                      answered, likeness);
 
   void merge(const Summary& other) {
     merge_into(profiles, other.profiles);
@@ -104,6 +105,7 @@ struct Summary {
     merge_into(figures, other.figures);
     merge_into(unread, other.unread);
     merge_into(revived, other.revived);
+    answered.merge(other.answered);
     likeness.merge(other.likeness);
   }
 

@@ -40,3 +40,9 @@ add_fleet_without(maintenance core/decide/ruling.cpp "around.node->under_mainten
 add_fleet_without(reboot-guard core/policy/drains/resuming.cpp "node.condemned" "no resume against a reboot")
 add_fleet_without(fresh-count core/policy/records/node_marks.cpp "was_resumed_by_hand || node.under_maintenance"
                   "no false drain")
+
+# On these split fabrics, the one node that answers a healthy node fails to report.
+foreach(seed 6367 18078 19155 24857 40566)
+  add_test(NAME simulator/schedule-${seed} COMMAND simulate faults --schedules 1 --seed ${seed})
+  set_tests_properties(simulator/schedule-${seed} PROPERTIES LABELS unit)
+endforeach()

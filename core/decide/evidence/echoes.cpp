@@ -127,6 +127,8 @@ class Echoes {
     if (has_withheld_ports(node)) return Excuse::withheld;
     // Partners that are still resolving its address can neither ping it nor answer it.
     if (!has_witnesses || evidence_.still_tried.has(node)) return Excuse::unclear;
+    // The one partner on its own side of a cut may have failed to report.
+    if (records_.at(node).passed == 0 && evidence_.round.summary.answered.has(node)) return Excuse::unclear;
     return std::nullopt;
   }
 

@@ -149,6 +149,7 @@ void Prober::summarize(Summary& summary) const {
   }
   for (const auto& [target, edge] : edges_) {
     for (const Bench bench : edge.revived()) add_to(summary.revived, bench, self);
+    if (edge.echoes().carries_traffic()) summary.answered.insert(rank_);
   }
   for (const NameCheck& name : names_) {
     if (const auto& finding = name.finding()) add_to(summary.name_findings, *finding, self);
