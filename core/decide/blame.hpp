@@ -14,6 +14,7 @@ struct Meeting {
   int node = 0;
   int partner = 0;
   bool passed = false;
+  bool lost_rail = false;  // Whether or not another rail passed.
 };
 
 struct Blame {

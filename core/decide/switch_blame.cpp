@@ -75,8 +75,8 @@ std::vector<Meeting> probed_pairs(const Job& job, const std::vector<Round>& roun
   for (const Link& link : evidence.links) {
     const EdgeResult& result = *link.result;
     if (!view.has_echoes(result)) continue;
-    const bool passed = by_rail ? (result.prober.lost | result.target.lost) == 0 : !is_wholly_cut(link);
-    pairs.push_back({link.prober, link.target, passed});
+    const bool lost_rail = (result.prober.lost | result.target.lost) != 0;
+    pairs.push_back({link.prober, link.target, by_rail ? !lost_rail : !is_wholly_cut(link), lost_rail});
   }
   return pairs;
 }
@@ -123,8 +123,23 @@ std::vector<SwitchSuspect> suspect_switches(const SwitchTree& tree, const Hosts&
 
 std::vector<SwitchSuspect> switches_in_doubt(const SwitchTree& tree, const Hosts& hosts, std::vector<Meeting> pairs,
                                              int node) {
-  std::erase_if(pairs, [&](const Meeting& pair) { return !pair.passed && pair.node != node && pair.partner != node; });
-  return suspect_switches(tree, hosts, pairs);
+  const auto fitting_own_losses = [&](std::vector<Meeting> some) {
+    std::erase_if(some, [&](const Meeting& pair) { return !pair.passed && pair.node != node && pair.partner != node; });
+    return suspect_switches(tree, hosts, some);
+  };
+  std::vector<SwitchSuspect> doubts = fitting_own_losses(pairs);
+
+  // Another node may be dead by itself while a switch fails. Its losses then say nothing, and may hide that of one
+  // rail.
+  const RankSet dead = nodes_that_pass_with_none(pairs);
+  const RankSet others = dead.without(RankSet::of(node));
+  if (others.empty()) return doubts;
+  std::erase_if(pairs, [&](const Meeting& pair) { return others.has(pair.node) || others.has(pair.partner); });
+  for (Meeting& pair : pairs) pair.passed = pair.passed && (dead.has(node) || !pair.lost_rail);
+  for (const SwitchSuspect& one : fitting_own_losses(pairs)) {
+    if (std::ranges::count(doubts, one.suspect, &SwitchSuspect::suspect) == 0) doubts.push_back(one);
+  }
+  return doubts;
 }
 
 const Switch* leaf_of(const SwitchTree& tree, const std::string& node) {

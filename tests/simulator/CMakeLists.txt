@@ -18,6 +18,12 @@ add_test(NAME simulator/fleet COMMAND simulate fleet --months 30 --nodes 16)
 add_test(NAME simulator/large-fleet COMMAND simulate fleet --months 1 --nodes 200)
 set_tests_properties(simulator/fleet simulator/large-fleet PROPERTIES LABELS unit)
 
+# In these months a card moves to another slot, or a node dies while a switch has failed.
+foreach(seed 180 465 585)
+  add_test(NAME simulator/month-${seed} COMMAND simulate fleet --months 1 --seed ${seed})
+  set_tests_properties(simulator/month-${seed} PROPERTIES LABELS unit)
+endforeach()
+
 # The simulator with one fix cut out of a copy of the product's source, which the linker takes in place of the original.
 # The test passes if the fleet's judge then finds that promise broken.
 function(add_fleet_without name source fix promise)

@@ -69,6 +69,8 @@ void Prober::answer_pings(Time now) {
     while (const auto datagram = own.port->receive()) {
       std::optional<Ping> ping = decode_ping(*datagram);
       if (!ping) continue;
+      had_late_echo_ =
+          had_late_echo_ || (ping->echo && ping->prober_token != survey_.token && own.card.bench == Bench::none);
       if (ping->echo && ping->prober_token == survey_.token && ping->prober_port == own.card.index) {
         for (auto& [target, edge] : edges_) edge.take_echo(*ping);
       } else if (!ping->echo && ping->target_token == survey_.token && ping->target_port == own.card.index) {
@@ -136,6 +138,7 @@ std::vector<int> Prober::fds() const {
 void Prober::summarize(Summary& summary) const {
   const RankSet self = RankSet::of(rank_);
   survey_.summarize(summary, rank_);
+  if (had_late_echo_) summary.answered.insert(rank_);
   for (std::size_t slot = 0; slot < targets_.size(); ++slot) {
     const auto edge = edges_.find(targets_[slot]);
     std::optional<EdgeResult> result = edge == edges_.end() ? std::nullopt : edge->second.result();

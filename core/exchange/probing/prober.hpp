@@ -58,6 +58,7 @@ class Prober {
   std::optional<std::size_t> meters_started_;
   std::map<std::size_t, PairFigure> figures_;
   Time echoes_held_until_;
+  bool had_late_echo_ = false;  // To a ping of an earlier round, from a node that was held up.
 };
 
 }  // namespace fabric_check

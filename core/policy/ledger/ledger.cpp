@@ -28,8 +28,7 @@ class Passing {
     const bool faulty_port_passed = std::ranges::any_of(history.ports, [&](const PortRecord& record) {
       return !record.gone && !record.faults.empty() && contains(usable_, record.label);
     });
-    if (!choice_.detour && !node_.boot_grace && std::ranges::none_of(node_.ports, &PortFacts::withheld))
-      forget_gone_ports(history);
+    if (!choice_.detour && std::ranges::none_of(node_.ports, &PortFacts::withheld)) forget_gone_ports(history);
     for (std::size_t index = 0; index < history.ports.size(); ++index) {
       PortRecord& record = history.ports[index];
       const PortView* port = index < node_.ports.size() ? &node_.ports[index] : missing_port(record);
@@ -75,8 +74,9 @@ class Passing {
     // A drained node that has lost both its history and its card looks like one that never had a card.
     const bool awaits_card = history.drain && usable_.empty();
     const auto is_forgotten = [&](const PortRecord& record) {
-      return record.gone && missing_port(record) == nullptr &&
-             !(awaits_card && !record.has_passed() && caused_drain(record));
+      // Just after a boot, a card that has never passed may have yet to appear.
+      const bool is_awaited = !record.has_passed() && (node_.boot_grace || (awaits_card && caused_drain(record)));
+      return record.gone && missing_port(record) == nullptr && !is_awaited;
     };
     for (const PortRecord& old : history.ports) {
       const auto successor = std::ranges::find_if(history.ports, [&](const PortRecord& record) {
