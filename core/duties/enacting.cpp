@@ -17,10 +17,11 @@ constexpr Share controller_share{40};  // Of the timeout, at most.
 constexpr Share lock_share{25};
 constexpr Share draining_share{50};
 
-std::string refusal_notice(const Verdict& verdict, const Hosts& hosts) {
+std::string refusal_notice(const Verdict& verdict, const Hosts& hosts, const Config& config) {
   std::string notice = fmt::format("{}job refused", message_prefix);
-  for (const std::string& line : finding_lines(verdict.findings, hosts, {}))
-    notice += fmt::format("\n{}{}", message_prefix, line);
+  Lines lines = finding_lines(verdict.findings, hosts, {});
+  append(lines, ways_round(verdict, hosts, config.allow_waiver));
+  for (const std::string& line : lines) notice += fmt::format("\n{}{}", message_prefix, line);
   return notice;
 }
 
@@ -79,9 +80,14 @@ class Enacting {
   }
 
   void refuse(const Verdict& verdict, Time deadline) {
-    const Refusal refusal{
-        duty_.config, hosts_, verdict, duty_.job.value(), first_cause(verdict, hosts_), refusal_notice(verdict, hosts_),
-        time_};
+    const Refusal refusal{duty_.config,
+                          hosts_,
+                          verdict,
+                          duty_.job.value(),
+                          first_cause(verdict, hosts_),
+                          refusal_notice(verdict, hosts_, duty_.config),
+                          time_,
+                          duty_.own->kept_job_notes(duty_.job.value())};
     attempt("requeueing", deadline,
             [refusal, controller = controller_, actions = actions_] { refuse_job(refusal, *controller, *actions); });
   }

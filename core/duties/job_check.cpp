@@ -2,7 +2,8 @@
 
 #include "core/duties/enacting.hpp"
 #include "core/duties/recording.hpp"
-#include "core/policy/records/job_marks.hpp"
+#include "core/policy/jobs/refusal_count.hpp"
+#include "core/policy/jobs/waking.hpp"
 
 namespace fabric_check {
 namespace {
@@ -32,17 +33,30 @@ Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, 
   return enact(duty, job, rounds, verdict, by);
 }
 
-std::string earlier_refusal(const Duty& duty, Time by) {
-  const auto comments = duty.ask_controller(std::min(by, duty.limit(comment_share)), [duty] {
-    return Result<std::vector<std::string>>{duty.controller->admin_comments(duty.job.value())};
-  });
-  for (const std::string& comment : comments.value_or(std::vector<std::string>{})) {
-    const JobNotes notes = JobNotes::parse(comment);
+Verdict after_refusals(const Duty& duty, Verdict verdict, Time by) {
+  const std::uint32_t job = duty.job.value();
+  const Time limit = std::min(by, duty.limit(comment_share));
+  const auto components = duty.ask_controller(
+      limit, [duty, job] { return Result<std::vector<JobRecord>>{duty.controller->load_components(job)}; });
+  for (const JobRecord& component : components.value_or(std::vector<JobRecord>{})) {
+    const bool is_own = component.id == job;
+    const RefusalCount count = count_refusals(component.queued, is_own ? duty.own->kept_job_notes(job) : "");
+    const JobNotes& notes = count.notes;
     if (notes.refusals == 0) continue;
-    return notes.refusals == 1 ? notes.cause
-                               : notes.cause + " (the last of " + std::to_string(notes.refusals) + " refusals)";
+    verdict.own_restarts = std::min(verdict.own_restarts + count.total, component.queued.restarts);
+    if (count.in_a_row > 0)
+      verdict.earlier_refusal =
+          notes.cause + (notes.refusals == 1 ? "" : " (the last of " + std::to_string(notes.refusals) + " refusals)");
+    if (!is_own) continue;
+    verdict.job_notes = own_part(with_pin(notes, std::nullopt));
+    if (!pinned_nice(notes)) continue;
+    const JobUpdate unpin{
+        .admin_comment = with_pin(notes, std::nullopt).text(), .frees_priority = true, .nice = pinned_nice(notes)};
+    const Result<> freed =
+        duty.ask_controller(limit, [duty, job, unpin] { return duty.controller->update_job(job, unpin); });
+    if (!freed) duty.own->log("the job's priority is still pinned: " + freed.error());
   }
-  return "";
+  return verdict;
 }
 
 NodeCheck check_job_alone(const Duty& duty, const History& history, const Options& options) {
@@ -63,6 +77,7 @@ NodeCheck check_job_alone(const Duty& duty, const History& history, const Option
 History record_job_check(const Duty& duty, const NodeCheck& check, const std::string& slurm_conf) {
   return record_check(duty, check, [&](History history) {
     history.slurm_conf = slurm_conf;
+    history.waiting_jobs = with_refused_job(std::move(history.waiting_jobs), duty.job.value(), check);
     ++history.verdicts[std::string{name_of(check.verdict.outcome)}];
     return history;
   });

@@ -13,8 +13,8 @@ Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options);
 // On the deciding node, by that time.
 Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
                       Verdict verdict, Time by);
-// Why an earlier run of the job was requeued, in words. It costs a call to the controller.
-std::string earlier_refusal(const Duty& duty, Time by);
+// For a job that runs after a restart: frees its priority, and adds what its refusals were. It calls the controller.
+Verdict after_refusals(const Duty& duty, Verdict verdict, Time by);
 // Where the prologs of a job's nodes do not run together.
 NodeCheck check_job_alone(const Duty& duty, const History& history, const Options& options);
 History record_job_check(const Duty& duty, const NodeCheck& check, const std::string& slurm_conf);

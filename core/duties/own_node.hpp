@@ -37,6 +37,8 @@ class OwnNode {
   // The error says how the site's program failed.
   virtual Result<> run_resume_check(Time deadline) = 0;
 
+  // As Verdict::job_notes, from the job's latest check on this node. Empty if there was none.
+  virtual std::string kept_job_notes(std::uint32_t job) = 0;
   // For the plugin, which then stops the job whatever becomes of the calls to the controller.
   virtual void store_refusal(const Hosts& hosts, const Verdict& verdict) = 0;
   // Those that have ports whose counters have risen.

@@ -3,6 +3,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/links/links.hpp"
 #include "core/duties/enacting.hpp"
+#include "core/duties/steering.hpp"
 #include "core/policy/drains/switch_review.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/policy/records/node_marks.hpp"
@@ -101,7 +102,9 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
   // Links that drop under a maintenance reservation do not count as flapping, and only Slurm can tell of one.
   const auto is_drop = [](const CounterEvent& rise) { return contains(drop_counters, rise.counter); };
   const bool asks_about_drops = !duty.job && std::ranges::any_of(risen, is_drop);
-  return has_news(history) || asks_about_drops ? sync_with_slurm(duty, std::move(history)) : history;
+  if (has_news(history) || asks_about_drops) history = sync_with_slurm(duty, std::move(history));
+  steer_queue(duty, check, history);
+  return history;
 }
 
 std::vector<CounterEvent> record_counters(const Duty& duty, const std::vector<Port>& ports, const std::string& job) {

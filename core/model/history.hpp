@@ -1,6 +1,7 @@
 // What a node remembers. Times are seconds since the epoch.
 #pragma once
 
+#include "core/model/job/waiting.hpp"
 #include "core/model/mark.hpp"
 #include "core/model/port_record.hpp"
 
@@ -48,8 +49,10 @@ struct History {
   Marks past;                          // The last week's faults and events, which are only shown and counted.
   std::optional<Marks> published;      // What its Comment was last made to say. Absent: it has not looked there yet.
   std::optional<Mark> suspect_switch;  // It is behind that one, and takes the mark back once its traffic gets past.
+  std::vector<WaitingJob> waiting_jobs;
+  bool goes_last = false;  // It has raised its own Weight.
   FABRIC_CHECK_FIELDS(History, ports, boot_id, grace_from, sampled, drain, probations, last_probation, verdicts, drains,
-                      slurm_conf, firewall, told_unclear, past, published, suspect_switch);
+                      slurm_conf, firewall, told_unclear, past, published, suspect_switch, waiting_jobs, goes_last);
 };
 
 }  // namespace fabric_check

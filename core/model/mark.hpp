@@ -24,6 +24,9 @@ inline constexpr std::string_view event = "event";  // In mid-run. On a node the
 inline constexpr std::string_view suspect = "switch";   // The port is its name; the subject, the nodes on one side.
 inline constexpr std::string_view refused = "refused";  // The subject is the nodes that the finding names.
 inline constexpr std::string_view held = "held";        // The subject is the job's restart count while it is held.
+inline constexpr std::string_view requeued =
+    "requeued";                                       // The subject is "RESTARTS,OURS": its restart count afterwards.
+inline constexpr std::string_view pinned = "pinned";  // Its priority is fixed. The subject is its nice value.
 }  // namespace marks
 
 struct Mark {

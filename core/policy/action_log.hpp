@@ -25,6 +25,12 @@ class ActionLog {
     rulings_ = std::move(rulings);
   }
 
+  void set_requeue(Requeue requeue, std::string job_notes) {
+    const std::lock_guard guard{mutex_};
+    requeue_ = std::move(requeue);
+    job_notes_ = std::move(job_notes);
+  }
+
   // Records a failure.
   bool succeeded(const Result<>& result) {
     if (!result) record(result.error());
@@ -35,6 +41,8 @@ class ActionLog {
     const std::lock_guard guard{mutex_};
     verdict.actions = actions_;
     verdict.rulings = rulings_;
+    verdict.requeue = requeue_;
+    verdict.job_notes = job_notes_;
     return verdict;
   }
 
@@ -43,6 +51,8 @@ class ActionLog {
   std::mutex mutex_;
   std::vector<std::string> actions_;
   Grouped<Ruling> rulings_;
+  std::optional<Requeue> requeue_;
+  std::string job_notes_;
 };
 
 }  // namespace fabric_check

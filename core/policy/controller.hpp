@@ -9,24 +9,12 @@
 #include "core/model/switch.hpp"
 #include "core/model/verdict.hpp"
 #include "core/policy/drains/census.hpp"
-#include "core/policy/jobs/requeue_policy.hpp"
+#include "core/policy/jobs/job_record.hpp"
 #include "core/policy/notice.hpp"
 
 namespace fabric_check {
 
-struct JobRecord {
-  bool running = false;
-  bool batch = false;
-  bool requeueable = false;
-  std::uint32_t leader = 0;  // The job itself, or the first component of its heterogeneous job.
-  std::string batch_host;
-  std::string partition;
-  bool in_reservation = false;
-  Hosts allocated;
-  QueuedJob queued;
-  std::uint32_t id = 0;
-  bool pending = false;
-};
+inline constexpr std::string_view unknown_job_error = "Slurm does not know the job";
 
 struct Reservation {
   std::string name;
@@ -50,8 +38,8 @@ class Controller {
   // Small answers.
   virtual Result<PoolNode> load_node(const std::string& name) = 0;
   virtual Result<JobRecord> load_job(std::uint32_t job) = 0;
-  // Of the job, and of any components that it leads. None if they cannot be had.
-  virtual std::vector<std::string> admin_comments(std::uint32_t job) = 0;
+  // The job, and any components that it leads. None if they cannot be had.
+  virtual std::vector<JobRecord> load_components(std::uint32_t job) = 0;
   // Their nodes, which may be as of some minutes ago unless the `wanted` one is new.
   virtual Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) = 0;
   // Likewise. A site with no topology is not asked.
@@ -60,6 +48,8 @@ class Controller {
   // Whole tables, whose cost grows with the cluster. Only a drain or a resume that is due asks for them.
   virtual Result<std::vector<PoolNode>> load_pool() = 0;
   virtual Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) = 0;
+  // Whether a job with that priority, which was submitted before this one, is pending in its partition.
+  virtual Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) = 0;
 
   // This node keeps a census that left no room, so that an outage does not fetch the node table for each check.
   virtual std::optional<Census> recall_census() = 0;
@@ -72,6 +62,7 @@ class Controller {
   // It also brings back a node that is down.
   virtual Result<> resume_node(const PoolNode& node) = 0;
   virtual Result<> set_node_comment(const std::string& name, const std::string& comment) = 0;
+  virtual Result<> set_node_weight(const std::string& name, std::uint32_t weight) = 0;
   // It returns at once.
   virtual void notify(const Notice& notice) = 0;
 
@@ -80,14 +71,12 @@ class Controller {
   // One such check of these nodes together. It is `unknown` if it could not be run by the deadline.
   virtual Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) = 0;
 
-  // Whether the site has a batch job requeued even if it may not be otherwise.
-  [[nodiscard]] virtual bool forces_requeue() const = 0;
-  // Whether the job will fail with the cause in its own output, if it is left alone.
-  [[nodiscard]] virtual bool fails_by_itself(const JobRecord& job) const = 0;
-  virtual Result<> set_admin_comment(std::uint32_t job, const std::string& comment) = 0;
-  virtual Result<> requeue_job(const JobRecord& leader, bool hold) = 0;
-  virtual Result<> exclude_nodes(std::uint32_t job, const Hosts& nodes) = 0;
-  virtual Result<> postpone_job(std::uint32_t job, std::chrono::seconds delay) = 0;
+  [[nodiscard]] virtual RestartLimits restart_limits() const = 0;
+  virtual Result<> update_job(std::uint32_t job, const JobUpdate& update) = 0;
+  // Only if it is running, so that a cancelled job stays cancelled.
+  virtual Result<> requeue_job(std::uint32_t leader, bool hold) = 0;
+  // It has `follow_up` called in a process that outlives this one, and returns at once.
+  virtual Result<> leave_follower(const FollowUp& work) = 0;
   virtual Result<> fail_job(std::uint32_t job, const std::string& notice) = 0;
 };
 

@@ -6,8 +6,8 @@
 
 namespace fabric_check {
 
-enum class NoticeKind { drain, resume, degraded, suspect_switch };
-constexpr auto names_of(NoticeKind /*tag*/) { return std::array{"drain", "resume", "degraded", "switch"}; }
+enum class NoticeKind { drain, resume, degraded, suspect_switch, held };
+constexpr auto names_of(NoticeKind /*tag*/) { return std::array{"drain", "resume", "degraded", "switch", "held"}; }
 
 struct Notice {
   NoticeKind kind = NoticeKind::drain;

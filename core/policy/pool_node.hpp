@@ -23,6 +23,7 @@ struct PoolNode {
   bool absent = false;  // It does not respond, or is powered down.
   bool under_maintenance = false;
   bool condemned = false;  // It is to be rebooted or powered down, or is failing. Slurm keeps our reason all the same.
+  std::uint32_t weight = 1;
 
   // The check that our reason names, or null. A reason that only begins like ours was written by a person.
   [[nodiscard]] const Check* our_check() const;

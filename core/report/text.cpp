@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/base/text.hpp"
+#include "core/policy/jobs/disposal.hpp"
 
 namespace fabric_check {
 namespace {
@@ -111,6 +112,17 @@ std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string{R"('\'')"} : std::string{c};
   return word + "'";
+}
+
+Lines ways_round(const Verdict& refusal, const Hosts& hosts, bool may_waive) {
+  Lines lines;
+  const Hosts at_fault = hosts_of(hosts, nodes_at_fault(refusal));
+  if (!at_fault.empty() && at_fault.size() < hosts.size()) {
+    const std::string avoided = refusal.suspect_switch ? refusal.suspect_switch->subject : fold_hosts(at_fault);
+    lines.push_back("to run on other nodes, add --exclude=" + shell_word(avoided));
+  }
+  if (may_waive) lines.emplace_back("if the job needs no fabric, add --fabric-check=off");
+  return lines;
 }
 
 }  // namespace fabric_check

@@ -39,4 +39,7 @@ std::string age_text(std::int64_t time, std::int64_t now);
 // Quoted for a POSIX shell, where it needs to be.
 std::string shell_word(std::string_view text);
 
+// What the user of a job that the prolog has refused can do about it.
+Lines ways_round(const Verdict& refusal, const Hosts& hosts, bool may_waive);
+
 }  // namespace fabric_check

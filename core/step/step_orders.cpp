@@ -156,6 +156,13 @@ std::vector<Directive> environment_orders(const StepFacts& step, const PlacedRes
   return orders;
 }
 
+std::vector<Directive> restart_count_orders(const Environment& job, int own_restarts) {
+  if (own_restarts == 0) return {};
+  const int restarts = parse_integer<int>(variable_in(job, restart_variable)).value_or(0) - own_restarts;
+  return {restarts > 0 ? Directive{Order::set, restart_variable, std::to_string(restarts)}
+                       : Directive{Order::unset, restart_variable}};
+}
+
 std::vector<Directive> locality_orders(const StepFacts& step, const Inventory& inventory, const PlacedResult& placed) {
   const std::optional<Choice>& choice = placed.verdict().choice;
   if (!placed.verdict().verified() || !choice || placed.own() == nullptr) return {};

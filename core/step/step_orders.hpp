@@ -28,6 +28,8 @@ std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult&
 
 std::vector<Directive> environment_orders(const StepFacts& step, const PlacedResult& placed);
 
+// A script must not take a refusal for a run that it could continue from.
+std::vector<Directive> restart_count_orders(const Environment& job, int own_restarts);
 std::vector<Directive> locality_orders(const StepFacts& step, const Inventory& inventory, const PlacedResult& placed);
 
 }  // namespace fabric_check

@@ -20,7 +20,8 @@ std::vector<std::string> StepRequest::arguments() const {
           items ? "=" + *items : "",
           program,
           config,
-          in_image ? "in-image" : ""};
+          in_image ? "in-image" : "",
+          lacks_prolog ? "lacks-prolog" : ""};
 }
 
 std::optional<StepRequest> StepRequest::from_arguments(const std::vector<std::string>& arguments) {
@@ -40,7 +41,8 @@ std::optional<StepRequest> StepRequest::from_arguments(const std::vector<std::st
                      items,
                      arguments[7],
                      arguments[8],
-                     !arguments[9].empty()};
+                     !arguments[9].empty(),
+                     !arguments[10].empty()};
 }
 
 bool asks_for_pyxis(const Environment& job) {

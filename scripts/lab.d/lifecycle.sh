@@ -38,7 +38,7 @@ lab_up() {
   ((!twins)) || install_twins "${machines[@]}"
   if ((prolog)); then
     conf=("Prolog=$prefix/libexec/fabric-check/prolog" "Epilog=$prefix/libexec/fabric-check/epilog"
-      "PrologFlags=Alloc,DeferBatch" "${conf[@]}")
+      "PrologFlags=Alloc" "${conf[@]}")
   fi
   printf '%s\n' "${conf[@]}" >"$lab/extra.conf"
   printf '%s=%q\n' vm "$vm" node_count "$node_count" rails "$rails" prefix "$prefix" cache "$cache" \
@@ -267,6 +267,6 @@ lab_reset() {
   lab_heal
   on_login restore
   on_nodes "$(lab_nodes)" restore
-  lab_root scontrol update NodeName="n[1-$node_count]" Comment= </dev/null
+  lab_root scontrol update NodeName="n[1-$node_count]" Comment= Weight=1 </dev/null
   wait_until 120 resume_nodes || die "nodes are not idle: $(node_states | xargs)"
 }

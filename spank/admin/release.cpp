@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/policy/jobs/refusal_count.hpp"
 #include "spank/admin/session.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/slurm/jobs.hpp"

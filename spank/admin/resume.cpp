@@ -1,4 +1,5 @@
 #include "core/policy/drains/resuming.hpp"
+#include "core/policy/drains/weights.hpp"
 #include "core/policy/records/comment.hpp"
 #include "spank/admin/session.hpp"
 #include "spank/helper/outside_jobs.hpp"
@@ -52,6 +53,17 @@ Result<> resume_by_name(const Arguments& arguments, const Config& config, const 
   });
 }
 
+// A node that is still sick raises its own again at its next health check, unless the site has ended those.
+bool give_weights_back(const ClusterView& cluster) {
+  bool all_given = true;
+  for (const PoolNode& node : cluster.pool()) {
+    const Result<> given = why_last(node.weight) ? set_node_weight(node.name, site_weight(node.weight)) : Result<>{};
+    if (!given) complain(given.error());
+    all_given = all_given && given;
+  }
+  return all_given;
+}
+
 }  // namespace
 
 Exit run_resume(const Arguments& arguments) {
@@ -69,7 +81,7 @@ Exit run_resume(const Arguments& arguments) {
       status = Exit::failed;
     }
   }
-  return status;
+  return arguments.all && !arguments.verify && !give_weights_back(cluster) ? Exit::failed : status;
 }
 
 }  // namespace fabric_check

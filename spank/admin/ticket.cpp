@@ -10,6 +10,7 @@
 #include "spank/helper/lone_check.hpp"
 #include "spank/helper/outside_jobs.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/helper/site_prolog.hpp"
 #include "spank/hooks/hook.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"

@@ -12,6 +12,7 @@
 #include "spank/helper/outside_jobs.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/site_program.hpp"
+#include "spank/helper/site_prolog.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/site_files.hpp"

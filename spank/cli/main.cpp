@@ -34,6 +34,7 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (command == "internal-timeout") return print_timeout(rest);
   if (command == "internal-access") return run_access(rest);
   if (command == "internal-notify") return run_notifier(rest);
+  if (command == "internal-follow") return run_follower(rest);
   if (command == "internal-test") return run_test_task(rest);
   if (command == "internal-ticket") return run_ticket_task(rest);
   const auto more = rest.begin() + std::min(rest.size(), StepRequest{}.arguments().size());

@@ -5,22 +5,10 @@
 #include "core/base/text.hpp"
 #include "core/report/text.hpp"
 #include "spank/helper/installed_files.hpp"
+#include "spank/helper/site_prolog.hpp"
 
 namespace fabric_check {
 namespace {
-
-// Directly, through a pattern, or from a script of the site's.
-bool leads_to_hook(const std::string& setting, const std::string& hook) {
-  constexpr std::size_t max_script_bytes = 1 << 20;
-  for (const std::string& path : matching_paths(setting)) {
-    if (real_path(path) == installed_hook(hook)) return true;
-    const std::string script = read_file(path, max_script_bytes).value_or("");
-    for (const std::string_view line : split(script, '\n')) {
-      if (line.find("fabric-check/" + hook) < line.find('#')) return true;
-    }
-  }
-  return false;
-}
 
 class ConfReview {
  public:
@@ -36,7 +24,7 @@ class ConfReview {
     if (!prolog) return health;
     review_prolog_flags();
     review_time_limits();
-    review_requeueing();
+    review_prolog_order();
     if (!value("SuspendProgram").empty()) review_power_saving();
     return health;
   }
@@ -105,7 +93,8 @@ class ConfReview {
 
   void review_health_check() {
     if (parse_integer<int>(value("HealthCheckInterval")).value_or(0) == 0) {
-      remarks_.advise("the health script never runs, so no node is resumed", set("HealthCheckInterval", "60"));
+      remarks_.advise("the health script never runs, so no node is resumed and no exclusion is lifted",
+                      set("HealthCheckInterval", "60"));
     }
     const std::string key = "HealthCheckNodeState";
     if (words_but(key, {"cycle"}).empty() || has(key, "ANY")) return;
@@ -125,13 +114,21 @@ class ConfReview {
     const auto imply_alloc = {"Alloc", "Contain", "X11", "ForceRequeueOnFail", "RunInJob"};
     std::vector<std::string> flags = words_but("PrologFlags", {"nohold", "serial"});
     if (std::none_of(imply_alloc.begin(), imply_alloc.end(), has_flag)) flags.emplace_back("Alloc");
-    if (!has_flag("DeferBatch")) flags.emplace_back("DeferBatch");
+    // The plugin stops a refused script that starts before the controller has ended its job.
+    const bool has_plugin = !find_plugin_lines(conf_).empty();
+    if (!has_plugin && !has_flag("DeferBatch")) flags.emplace_back("DeferBatch");
     const std::string wanted = join(flags, ",");
+    if (wanted == value("PrologFlags") && has_plugin && has_flag("DeferBatch") && release_ < "26.11") {
+      return remarks_.advise(
+          "with DeferBatch, a controller that restarts during a prolog never starts that job's script",
+          set("PrologFlags", join(words_but("PrologFlags", {"deferbatch"}), ",")));
+    }
     if (wanted == value("PrologFlags")) {
       return remarks_.fine("PrologFlags let the prologs check a whole job before it starts");
     }
     remarks_.problem(
-        "PrologFlags need Alloc and DeferBatch, without NoHold or Serial, to check a whole job before it starts",
+        fmt::format("PrologFlags need Alloc{}, without NoHold or Serial, to check a whole job before it starts",
+                    has_plugin ? "" : " and DeferBatch"),
         set("PrologFlags", wanted));
   }
 
@@ -143,12 +140,20 @@ class ConfReview {
       remarks_.problem(fmt::format("{} would drain a node whose check takes its whole {} s", key, timeout),
                        set(key, std::to_string(2 * timeout)));
     }
+    // Slurm allows this much more, if the node registers during a prolog.
+    constexpr int batch_start_grace = 10;
+    if (parse_integer<int>(value("BatchStartTimeout")).value_or(10) + batch_start_grace < timeout) {
+      remarks_.advise(fmt::format("a batch job whose check takes its whole {} s may be taken for missing", timeout),
+                      set("BatchStartTimeout", std::to_string(timeout)));
+    }
   }
 
-  void review_requeueing() {
-    if (value("JobRequeue") != "0" || has("PrologFlags", "ForceRequeueOnFail")) return;
-    remarks_.problem("with JobRequeue=0, a refused batch job fails and does not go back to the queue",
-                     release_ < "23.02" ? set("JobRequeue", "1") : with_word("PrologFlags", "ForceRequeueOnFail"));
+  void review_prolog_order() {
+    const std::optional<std::string> earlier = script_before_our_prolog(conf_);
+    if (!earlier || (release_ < "24.05" && conf_.settings.count("prolog") > 1)) return;
+    remarks_.advise(
+        fmt::format("{} runs before the check, so a node on which it is slow keeps the others waiting", *earlier),
+        "run fabric-check's prolog first: from the first line of a wrapper, or as zz-fabric-check in a pattern");
   }
 
   void review_power_saving() {

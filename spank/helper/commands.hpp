@@ -54,6 +54,7 @@ Exit run_afterwards(const StepRequest& request, const std::vector<std::string>& 
 Exit run_image_look(const StepRequest& request, const std::vector<std::string>& arguments);
 Exit run_access(const std::vector<std::string>& arguments);
 Exit run_notifier(const std::vector<std::string>& arguments);
+Exit run_follower(const std::vector<std::string>& arguments);
 Exit run_test_task(const std::vector<std::string>& arguments);
 Exit run_ticket_task(const std::vector<std::string>& arguments);
 

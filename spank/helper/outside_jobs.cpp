@@ -81,19 +81,6 @@ ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& a
   return output;
 }
 
-bool site_has_own_prolog() {
-  const Result<SlurmConf> conf = read_slurm_conf();
-  if (!conf) return true;
-  const auto [first, end] = conf->settings.equal_range("prolog");
-  return std::any_of(first, end, [](const auto& line) {
-    const std::vector<std::string> scripts = matching_paths(line.second);
-    // A login node need not have the nodes' scripts.
-    return scripts.empty() || std::any_of(scripts.begin(), scripts.end(), [](const std::string& script) {
-             return real_path(script) != installed_hook("prolog");
-           });
-  });
-}
-
 Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request) {
   const int count = static_cast<int>(hosts.size());
   const Time deadline = std::min(

@@ -9,9 +9,6 @@ namespace fabric_check {
 // The helper, with these arguments, once on each node.
 ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline);
 
-// Whether slurm.conf names a prolog other than ours, or cannot be read.
-bool site_has_own_prolog();
-
 struct TestRequest {
   std::string config;  // The path that was given, if any.
   std::chrono::seconds timeout{};

@@ -33,7 +33,8 @@ std::vector<Directive> shortcut_orders(const PlacedResult& placed, const Invento
 Result<> store_applied_result(const StoredResult& result, const std::string& node, const Inventory& inventory) {
   if (auto written = write_result(applied_results, result); !written) {
     for (const std::string& path : lost_result_paths(result.job)) {
-      if (Fd{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644)}) break;
+      const Fd note{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644)};
+      if (note && ftruncate(note.get(), result.verdict.lets_job_run() ? 0 : 1) == 0) break;
     }
     return written;
   }
@@ -57,6 +58,7 @@ void remove_applied_result(std::uint32_t job) {
   unlink(addresses_path(job).c_str());
   unlink(watch_path(job).c_str());
   unlink(shared_path(job).c_str());
+  unlink(unapplied_path(job).c_str());
   for (const std::string& path : lost_result_paths(job)) unlink(path.c_str());
   remove_job_directory(job);
   remove_result(applied_results, job);

@@ -23,7 +23,7 @@ Marks events_of(const Hook& hook, const StoredResult& result, std::vector<Counte
 Result<> add_to_admin_comment(std::uint32_t job, const Marks& events, const std::string& node) {
   return open_slurm().and_then([&] { return load_job(job); }).and_then([&](const JobRecord& record) {
     const std::string comment = with_events(record.queued.admin_comment, events, node);
-    return comment == record.queued.admin_comment ? Result<>{} : set_admin_comment(job, comment);
+    return comment == record.queued.admin_comment ? Result<>{} : update_job(job, {.admin_comment = comment});
   });
 }
 

@@ -24,7 +24,7 @@ class RootSocket {
   [[nodiscard]] std::string path_of(int rank) const { return directory() + "/" + name_ + "." + std::to_string(rank); }
 
  private:
-  static std::string directory() { return std::string{run_root} + "/prolog"; }
+  static std::string directory() { return prolog_sockets; }
 
   std::string name_;
   std::string own_;

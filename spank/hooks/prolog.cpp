@@ -16,9 +16,8 @@ NodeCheck check_together(const Hook& hook, const Duty& duty, const Job& job, int
   const auto enact = [&](const Verdict& decided, const std::vector<Round>& rounds, Time by) {
     Verdict verdict = enact_for_job(duty, job, options, rounds, decided, by);
     // Only a job that has run before costs the controller this call.
-    if (verdict.lets_job_run() && parse_integer<int>(restarts).value_or(0) > 0)
-      verdict.earlier_refusal = earlier_refusal(duty, by);
-    return verdict;
+    const bool runs_again = verdict.lets_job_run() && parse_integer<int>(restarts).value_or(0) > 0;
+    return runs_again ? after_refusals(duty, std::move(verdict), by) : verdict;
   };
   const std::string name = std::to_string(hook.job.value());
   NodeCheck check = check_with_peers(

@@ -3,10 +3,13 @@
 #include <ctime>
 
 #include "core/base/system/background.hpp"
+#include "core/base/system/process.hpp"
 #include "core/step/step_protocol.hpp"
 #include "core/store/result_file.hpp"
 #include "spank/helper/notifier.hpp"
 #include "spank/helper/outside_jobs.hpp"
+#include "spank/helper/site_program.hpp"
+#include "spank/helper/site_prolog.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
@@ -45,7 +48,7 @@ class SlurmController : public Controller {
 
   Result<PoolNode> load_node(const std::string& name) override { return fabric_check::load_node(name); }
   Result<JobRecord> load_job(std::uint32_t job) override { return fabric_check::load_job(job); }
-  std::vector<std::string> admin_comments(std::uint32_t job) override { return fabric_check::admin_comments(job); }
+  std::vector<JobRecord> load_components(std::uint32_t job) override { return fabric_check::load_components(job); }
   Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) override {
     return nodes_by_partition(cache(partitions_cache), wanted);
   }
@@ -57,6 +60,10 @@ class SlurmController : public Controller {
   Result<std::vector<PoolNode>> load_pool() override { return fabric_check::load_pool(); }
   Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) override {
     return fabric_check::nodes_of_other_jobs(job);
+  }
+
+  Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) override {
+    return fabric_check::has_equal_ahead(job, priority);
   }
 
   std::optional<Census> recall_census() override {
@@ -79,6 +86,9 @@ class SlurmController : public Controller {
   Result<> set_node_comment(const std::string& name, const std::string& comment) override {
     return fabric_check::set_node_comment(name, comment);
   }
+  Result<> set_node_weight(const std::string& name, std::uint32_t weight) override {
+    return fabric_check::set_node_weight(name, weight);
+  }
   void notify(const Notice& notice) override { send_notice(hook_.config, notice, hook_.job); }
 
   // A site's prolog may fail for a job that does not exist, and Slurm then drains the node.
@@ -88,27 +98,16 @@ class SlurmController : public Controller {
     return reserve == Reserve::yes ? check_reserved(hosts, request) : check_outside_jobs(hosts, request);
   }
 
-  [[nodiscard]] bool forces_requeue() const override { return site_forces_requeue(); }
-
-  // The plugin ends a batch job better than the controller does. Only this node's plugin is sure to find the cause.
-  [[nodiscard]] bool fails_by_itself(const JobRecord& job) const override {
-    const auto conf = read_slurm_conf();
-    return job.batch && job.batch_host == hook_.node && conf && !find_plugin_lines(*conf).empty() &&
-           read_result(applied_results, job.leader);
+  [[nodiscard]] RestartLimits restart_limits() const override { return fabric_check::restart_limits(); }
+  Result<> update_job(std::uint32_t job, const JobUpdate& update) override {
+    return fabric_check::update_job(job, update);
+  }
+  Result<> requeue_job(std::uint32_t leader, bool hold) override { return fabric_check::requeue_job(leader, hold); }
+  Result<> leave_follower(const FollowUp& work) override {
+    return spawn_detached({own_executable(), "internal-follow", encode_versioned(work, 1)},
+                          environment_entries(site_program_environment()));
   }
 
-  Result<> set_admin_comment(std::uint32_t job, const std::string& comment) override {
-    return fabric_check::set_admin_comment(job, comment);
-  }
-  Result<> requeue_job(const JobRecord& leader, bool hold) override {
-    return leader.requeueable ? fabric_check::requeue_job(leader.leader, hold) : force_requeue(leader.leader, hold);
-  }
-  Result<> exclude_nodes(std::uint32_t job, const Hosts& nodes) override {
-    return fabric_check::exclude_nodes(job, nodes);
-  }
-  Result<> postpone_job(std::uint32_t job, std::chrono::seconds delay) override {
-    return fabric_check::postpone_job(job, std::time(nullptr) + delay.count());
-  }
   Result<> fail_job(std::uint32_t job, const std::string& notice) override {
     if (notify_job(job, notice)) sleep_for(notice_time);
     return fabric_check::fail_job(job);

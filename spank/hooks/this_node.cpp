@@ -87,6 +87,10 @@ class ThisNode : public OwnNode {
     return run_site_program(hook_.config.resume_check, "", environment, deadline);
   }
 
+  std::string kept_job_notes(std::uint32_t job) override {
+    return read_result(kept_reports, job).value_or(StoredResult{}).verdict.job_notes;
+  }
+
   void store_refusal(const Hosts& hosts, const Verdict& verdict) override {
     hook_.note(store_applied_result(hook_.result(hosts, verdict), hook_.node, {}));
   }

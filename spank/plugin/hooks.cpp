@@ -1,4 +1,5 @@
 // The SPANK hooks. Each returns 0: an error from any of them could drain a node, or let a refused job look successful.
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,6 +37,7 @@ struct Step {
   Result<Fd> claim;  // On its directory.
   TaskUser user;
   Neighbours neighbours;
+  bool is_refused = false;  // By a prolog that could not store its result.
   Time began = Clock::now();
   std::uint32_t tasks_ended = 0;
   bool failed = false;
@@ -62,6 +64,13 @@ TaskUser user_of(spank_t spank) {
   return {item_of<uid_t>(spank, S_JOB_UID), item_of<gid_t>(spank, S_JOB_GID), {groups, groups + count}};
 }
 
+bool has_lost_refusal(std::uint32_t job) {
+  return std::ranges::any_of(lost_result_paths(job), [](const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && status.st_size > 0;
+  });
+}
+
 void prepare_step(spank_t spank, int count, char** arguments) {
   StepRequest request{.job = item_of<std::uint32_t>(spank, S_JOB_ID),
                       .step = item_of<std::uint32_t>(spank, S_JOB_STEPID)};
@@ -69,8 +78,14 @@ void prepare_step(spank_t spank, int count, char** arguments) {
   request.items = given_option() ? given_option() : job_variable(spank, job_option_in_job);
   const std::string stored = std::string{applied_results} + "/" + std::to_string(request.job);
   const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
-  const bool has_work = request.items || exists(stored);
-  if (!has_work && std::ranges::none_of(lost_result_paths(request.job), exists)) return;
+  const bool has_result = exists(stored);
+  const bool is_lost = !has_result && std::ranges::any_of(lost_result_paths(request.job), exists);
+  request.lacks_prolog = request.step == batch_step && !has_result && !is_lost &&
+                         job_variable(spank, "SLURM_JOB_NUM_NODES") != "1" && exists(prolog_sockets) &&
+                         !exists(unapplied_path(request.job));
+  const bool has_work = request.items || has_result || request.lacks_prolog ||
+                        job_variable(spank, stand_in_variable) == std::to_string(request.job);
+  if (!has_work && !is_lost) return;
 
   request.script = request.step == batch_step || request.step == interactive_step;
   request.typed = given_option() && !request.script;
@@ -82,7 +97,7 @@ void prepare_step(spank_t spank, int count, char** arguments) {
   const TaskUser user = user_of(spank);
   Result<Fd> claim = has_work ? make_run_directories(request, user.uid, user.gid)
                               : tl::unexpected("the prolog could not store its result in " + std::string{run_root});
-  checked_step = Step{request, std::move(claim), user, find_neighbours()};
+  checked_step = Step{request, std::move(claim), user, find_neighbours(), is_lost && has_lost_refusal(request.job)};
 }
 
 // All of this runs as the user.
@@ -92,6 +107,11 @@ void check_task(spank_t spank, const Step& step) {
   const auto unknown = [&](const std::string& why) {
     return unknown_verdict(request, job_environment(spank), why, is_first);
   };
+  if (step.is_refused) {
+    if (is_first)
+      say_to_user("job refused before it started; there was no room to store the cause, which the node's log has");
+    return apply_directives(spank, request, {{Order::refuse}});
+  }
   if (!step.claim) return apply_directives(spank, request, unknown(step.claim.error()));
   int count = 0;
   char** command = nullptr;

@@ -48,7 +48,11 @@ int signal_step(Kill kill, std::uint32_t job, std::uint32_t step) {
 void free_jobs(job_info_msg_t* jobs) { FABRIC_CHECK_SLURM(slurm_free_job_info_msg)(jobs); }
 
 Hosts hosts_in(const char* list) { return expand_hosts(text_of(list)).value_or(Hosts{}); }
-bool is_running(const slurm_job_info_t& job) { return (job.job_state & JOB_STATE_BASE) == JOB_RUNNING; }
+// Gang scheduling may suspend a job as it starts.
+bool is_running(const slurm_job_info_t& job) {
+  const std::uint32_t base = job.job_state & JOB_STATE_BASE;
+  return base == JOB_RUNNING || base == JOB_SUSPENDED;
+}
 std::uint32_t leader_of(const slurm_job_info_t& job) { return job.het_job_id != 0 ? job.het_job_id : id_in(job); }
 
 JobRecord record_of(const slurm_job_info_t& info) {
@@ -67,7 +71,13 @@ JobRecord record_of(const slurm_job_info_t& info) {
           {text_of(info.admin_comment), hosts_in(info.exc_nodes), hosts_in(info.req_nodes),
            static_cast<int>(info.num_nodes), info.restart_cnt, held_by_requeue},
           id_in(info),
-          pending};
+          pending,
+          (info.job_state & JOB_COMPLETING) != 0,
+          (info.bitflags & BACKFILL_SCHED) != 0,
+          info.priority,
+          static_cast<int>(static_cast<std::int64_t>(info.nice) - NICE_OFFSET),
+          info.submit_time,
+          info.eligible_time};
 }
 
 Result<> result_of(int status, const char* what) {
@@ -75,44 +85,41 @@ Result<> result_of(int status, const char* what) {
   return {};
 }
 
-template <typename Value>
-Result<> update_job(std::uint32_t job, Value job_desc_msg_t::*field, std::type_identity_t<Value> value) {
-  job_desc_msg_t update;
-  FABRIC_CHECK_SLURM(slurm_init_job_desc_msg)(&update);
-  id_in(update) = job;
-  update.*field = value;
-  return result_of(FABRIC_CHECK_SLURM(slurm_update_job)(&update), "cannot update the job");
+// In a federation, a look-up would otherwise ask every cluster.
+constexpr std::uint16_t own_cluster = SHOW_ALL | SHOW_LOCAL;
+
+// The job first. The number of an array also gives its tasks, which are left out.
+Result<std::vector<JobRecord>> load_with_components(std::uint32_t job) {
+  job_info_msg_t* loaded = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_job)(&loaded, JobId{job}, own_cluster) != SLURM_SUCCESS) {
+    if (errno == ESLURM_INVALID_JOB_ID) return tl::unexpected(std::string{unknown_job_error});
+    return slurm_failure("cannot look up the job");
+  }
+  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  std::vector<JobRecord> records;
+  for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
+    if (id_in(info) == job || leader_of(info) == job)
+      records.insert(id_in(info) == job ? records.begin() : records.end(), record_of(info));
+  }
+  if (records.empty() || records.front().id != job) return tl::unexpected(std::string{unknown_job_error});
+  for (const JobRecord& component : std::span{records}.subspan(1))
+    records.front().other_components.push_back(component.id);
+  return records;
 }
 
 }  // namespace
 
 Result<JobRecord> load_job(std::uint32_t job) {
-  job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_job)(&loaded, JobId{job}, SHOW_ALL) != SLURM_SUCCESS) {
-    if (errno == ESLURM_INVALID_JOB_ID) return tl::unexpected(std::string{unknown_job_error});
-    return slurm_failure("cannot look up the job");
-  }
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
-  for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
-    if (id_in(info) == job) return record_of(info);
-  }
-  return tl::unexpected(std::string{unknown_job_error});
+  return load_with_components(job).map([](const std::vector<JobRecord>& records) { return records.front(); });
 }
 
-std::vector<std::string> admin_comments(std::uint32_t job) {
-  job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_job)(&loaded, JobId{job}, SHOW_ALL) != SLURM_SUCCESS) return {};
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
-  std::vector<std::string> comments;
-  for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
-    if (leader_of(info) == job) comments.push_back(text_of(info.admin_comment));
-  }
-  return comments;
+std::vector<JobRecord> load_components(std::uint32_t job) {
+  return load_with_components(job).value_or(std::vector<JobRecord>{});
 }
 
 Result<std::vector<JobRecord>> load_noted_jobs() {
   job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, SHOW_ALL) != SLURM_SUCCESS)
+  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
     return slurm_failure("cannot list the jobs");
   const Owned<job_info_msg_t, free_jobs> jobs{loaded};
   std::vector<JobRecord> noted;
@@ -124,7 +131,7 @@ Result<std::vector<JobRecord>> load_noted_jobs() {
 
 Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) {
   job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, SHOW_ALL) != SLURM_SUCCESS)
+  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
     return slurm_failure("cannot list the jobs");
   const Owned<job_info_msg_t, free_jobs> jobs{loaded};
   const std::span all{jobs->job_array, jobs->record_count};
@@ -139,13 +146,32 @@ Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) {
   return nodes;
 }
 
-Result<> set_admin_comment(std::uint32_t job, std::string comment) {
-  return update_job(job, &job_desc_msg_t::admin_comment, comment.data());
+Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) {
+  job_info_msg_t* loaded = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
+    return slurm_failure("cannot list the jobs");
+  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  const std::span all{jobs->job_array, jobs->record_count};
+  // The requeue has reset the job's time of submission, and its number is all that is left of that.
+  return std::any_of(all.begin(), all.end(), [&](const slurm_job_info_t& info) {
+    return (info.job_state & JOB_STATE_BASE) == JOB_PENDING && info.priority == priority && id_in(info) < job.id &&
+           contains(split(text_of(info.partition), ','), job.partition);
+  });
 }
 
-Result<> exclude_nodes(std::uint32_t job, const Hosts& nodes) {
-  std::string list = fold_hosts(nodes);
-  return update_job(job, &job_desc_msg_t::exc_nodes, list.data());
+Result<> update_job(std::uint32_t job, JobUpdate update) {
+  job_desc_msg_t request;
+  FABRIC_CHECK_SLURM(slurm_init_job_desc_msg)(&request);
+  id_in(request) = job;
+  std::string excluded = fold_hosts(update.excluded.value_or(Hosts{}));
+  if (update.excluded) request.exc_nodes = excluded.data();
+  if (update.admin_comment) request.admin_comment = update.admin_comment->data();
+  if (update.requeueable) request.requeue = *update.requeueable ? 1 : 0;
+  if (update.begin) request.begin_time = *update.begin;
+  if (update.priority) request.priority = *update.priority;
+  if (update.frees_priority) request.priority = INFINITE;
+  if (update.nice) request.nice = NICE_OFFSET + *update.nice;
+  return result_of(FABRIC_CHECK_SLURM(slurm_update_job)(&request), "cannot update the job");
 }
 
 Result<> requeue_job(std::uint32_t job, bool hold) {
@@ -153,29 +179,18 @@ Result<> requeue_job(std::uint32_t job, bool hold) {
   return result_of(FABRIC_CHECK_SLURM(slurm_requeue)(JobId{job}, flags), "cannot requeue the job");
 }
 
-Result<> force_requeue(std::uint32_t job, bool hold) {
-  const std::uint32_t flags = JOB_RUNNING | JOB_LAUNCH_FAILED | (hold ? JOB_REQUEUE_HOLD : 0);
-  Result<> requeued = result_of(FABRIC_CHECK_SLURM(slurm_requeue)(JobId{job}, flags), "cannot requeue the job");
-  // Slurm holds a job whose launch failed.
-  return !requeued || hold ? requeued : release_job(job);
-}
-
 Result<> release_job(std::uint32_t job) {
   job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_job)(&loaded, JobId{job}, SHOW_ALL) != SLURM_SUCCESS) {
+  if (FABRIC_CHECK_SLURM(slurm_load_job)(&loaded, JobId{job}, own_cluster) != SLURM_SUCCESS) {
     return slurm_failure("cannot release the job");
   }
   const Owned<job_info_msg_t, free_jobs> jobs{loaded};
   for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
     // A hold for MaxBatchRequeue has another reason, and stays.
     if (leader_of(info) != job || info.priority != 0 || info.state_reason != WAIT_HELD_USER) continue;
-    if (Result<> released = update_job(id_in(info), &job_desc_msg_t::priority, INFINITE); !released) return released;
+    if (Result<> released = update_job(id_in(info), {.frees_priority = true}); !released) return released;
   }
   return {};
-}
-
-Result<> postpone_job(std::uint32_t job, std::int64_t until) {
-  return update_job(job, &job_desc_msg_t::begin_time, until);
 }
 
 Result<> notify_job(std::uint32_t job, std::string message) {

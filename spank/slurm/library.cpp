@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/base/system/process.hpp"
+#include "core/base/text.hpp"
 #include "spank/build_info.hpp"
 
 namespace fabric_check {
@@ -81,12 +82,16 @@ void free_slurm_text(char* text) { FABRIC_CHECK_SLURM(slurm_xfree)(reinterpret_c
 
 int slurmd_port() { return static_cast<int>(slurm_settings().slurmd_port); }
 
-bool site_forces_requeue() {
-#ifdef PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL
-  return (slurm_settings().prolog_flags & PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL) != 0;
-#else
-  return false;
-#endif
+RestartLimits restart_limits() {
+  RestartLimits limits{.may_skip_prolog = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0),
+                       .defers_batch = (slurm_settings().prolog_flags & PROLOG_FLAG_DEFER_BATCH) != 0};
+  const std::string options = text_of(slurm_settings().authinfo);
+  for (const std::string_view option : split(options, ',')) {
+    // Slurm takes anything under 5 s for a mistake, and keeps its default.
+    const int seconds = parse_integer<int>(after_prefix(option, "cred_expire=").value_or("")).value_or(0);
+    if (seconds >= 5) limits.credential_lifetime = std::chrono::seconds{seconds};
+  }
+  return limits;
 }
 
 bool prologs_run_together() { return (slurm_settings().prolog_flags & PROLOG_FLAG_ALLOC) != 0; }

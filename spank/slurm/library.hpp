@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/base/system/files.hpp"
+#include "core/policy/jobs/job_record.hpp"
 
 // Exported by every release, and declared by none.
 extern "C" {
@@ -39,7 +40,7 @@ void free_slurm_text(char* text);
 
 int slurmd_port();
 // A batch job whose prolog fails is then requeued even if it may not be otherwise.
-bool site_forces_requeue();
+RestartLimits restart_limits();
 bool prologs_run_together();
 // PAM may then give a step other limits than slurmd's.
 bool steps_use_pam();

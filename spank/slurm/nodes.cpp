@@ -32,6 +32,7 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
     PoolNode& made = pool.emplace_back(PoolNode{node.name, (node.node_state & NODE_STATE_DRAIN) != 0,
                                                 base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_FAIL) != 0});
     made.kind = fmt::format("{} {} {} {}", text_of(node.features), text_of(node.gres), node.cpus, node.real_memory);
+    made.weight = node.weight;
     made.comment = text_of(node.comment);
     made.busy =
         base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED || (node.node_state & NODE_STATE_COMPLETING) != 0;
@@ -100,6 +101,10 @@ bool slurmd_answers() {
   if (FABRIC_CHECK_SLURM(slurm_load_slurmd_status)(&status) != SLURM_SUCCESS) return false;
   FABRIC_CHECK_SLURM(slurm_free_slurmd_status)(status);
   return true;
+}
+
+Result<> set_node_weight(std::string name, std::uint32_t weight) {
+  return update_node(name, [&](update_node_msg_t& update) { update.weight = weight; });
 }
 
 Result<> set_node_comment(std::string name, std::string comment) {

@@ -36,6 +36,20 @@ void for_each_line(const std::string& file, const auto& visit, int depth = 0) {
   }
 }
 
+// Slurm allows spaces around a setting's equals sign.
+Words joined_at_equals(const Words& words) {
+  Words joined;
+  for (const std::string& word : words) {
+    const bool lacks_value = !joined.empty() && joined.back().ends_with('=') && word.find('=') == std::string::npos;
+    if (lacks_value || (!joined.empty() && word.starts_with('='))) {
+      joined.back() += word;
+    } else {
+      joined.push_back(word);
+    }
+  }
+  return joined;
+}
+
 }  // namespace
 
 std::string SlurmConf::value(const std::string& key) const {
@@ -64,7 +78,7 @@ Result<SlurmConf> read_slurm_conf() {
     if (access(path.c_str(), R_OK) != 0) continue;
     SlurmConf conf{path};
     for_each_line(path, [&](const std::string& /*file*/, const Words& words) {
-      for (std::string word : words) {
+      for (std::string word : joined_at_equals(words)) {
         std::erase(word, '"');
         const std::size_t equals = word.find('=');
         if (equals != std::string::npos)

@@ -61,7 +61,8 @@ Result<SwitchTree> load_switch_tree(const std::string& cache) {
   if (!shown.ended)
     return tl::unexpected("'scontrol show topology' " + shown.ended.error() + ": " + printable(shown.text, 200));
   const KeptTree fresh{std::time(nullptr), parse_topology(shown.text)};
-  keep_recent(cache, fresh);
+  // scontrol exits 0 even if it could not ask.
+  if (!fresh.switches.empty()) keep_recent(cache, fresh);
   return fresh.switches;
 }
 

@@ -16,11 +16,13 @@
 #include "core/step/step_rules.hpp"
 #include "spank/helper/commands.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/helper/site_prolog.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/slurm_channel.hpp"
 #include "spank/step/advice_given.hpp"
+#include "spank/step/own_requeue.hpp"
 #include "spank/step/relay.hpp"
 #include "spank/step/silent_nodes.hpp"
 #include "spank/step/step_records.hpp"
@@ -64,10 +66,22 @@ class StepCheck {
     if (earlier_ && stops_the_step(earlier_->verdict(), config, options)) return refuse_for_prolog(*earlier_);
     config_ = or_throw(config);
     step_.options = or_throw(options);
+    if (request.script && earlier_) emit(restart_count_orders(step_.given, earlier_->verdict().own_restarts));
+    if (request.lacks_prolog && !stand_in_for_prolog() && !request.items) return;
     if (config_.mode != Mode::off && !step_.options.off) check();
   }
 
  private:
+  // Slurm can skip the prolog of a requeued job. The script is then checked as if it had the option.
+  bool stand_in_for_prolog() {
+    stands_in_ = config_.mode == Mode::enforce && site_runs_our_prolog() && open_slurm() && prologs_run_together();
+    if (!stands_in_) return false;
+    if (!step_.request.items) step_.request.items = "";
+    if (!config_.allow_waiver) step_.options.warn = step_.options.off = false;
+    emit({{Order::set, stand_in_variable, std::to_string(step_.request.job)}});
+    return true;
+  }
+
   // The plugin ends this process after that long.
   void announce_timeout(Duration timeout) {
     if (step_.given.contains(relay_variable)) timeout = relay_share.of(timeout);
@@ -248,7 +262,11 @@ class StepCheck {
       changes_only.result.verdict.findings.clear();
       emit(message_orders(step_, changes_only, false));
     }
-    if (refused_) return emit({{Order::refuse}, {Order::complete}});
+    if (refused_) {
+      emit({{Order::refuse}, {Order::complete}});
+      if (stands_in_) requeue_before_script(step_.request.job);
+      return;
+    }
     emit(environment_orders(step_, placed));
     leave_step_records(step_.request, placed, machine_ ? &machine_->inventory() : nullptr);
     if (machine_ && !step_.request.script) emit(locality_orders(step_, machine_->inventory(), placed));
@@ -258,8 +276,8 @@ class StepCheck {
   void refuse_for_prolog(const PlacedResult& placed) const {
     if (step_.request.rank == 0) emit(message_orders(step_, placed, true));
     emit({{Order::refuse}, {Order::complete}});
-    // The prolog may have been unable to reach the controller. A user may requeue their own job.
-    if (step_.request.script && open_slurm()) requeue_job(step_.request.job, false);
+    // The prolog may have been unable to reach the controller.
+    if (step_.request.script) requeue_before_script(step_.request.job);
   }
 
   void pass_one_node() {
@@ -281,6 +299,7 @@ class StepCheck {
   std::optional<std::optional<std::string>> libfabric_;
   RankSet known_silent_;
   bool is_component_ = false;
+  bool stands_in_ = false;
   bool tells_own_changes_ = false;
   bool refused_ = false;
 };

@@ -45,7 +45,7 @@ bench_idle() {
   lab root scancel "$job"
   printf '#!/bin/sh\n' | install -m 755 /dev/stdin "$dir/empty"
   ln -s ../empty "$dir/now/prolog"
-  lab reconfigure "Prolog=$dir/now/prolog" PrologFlags=Alloc,DeferBatch
+  lab reconfigure "Prolog=$dir/now/prolog" PrologFlags=Alloc
   read -r ours theirs < <(in_turns "lab run" 40 3 --prepare "ln -sf $(lab prefix)/libexec/fabric-check/prolog now/prolog" \
     --prepare "ln -sf ../empty now/prolog" "srun --nodes=1 true" "srun --nodes=1 true")
   row "a one-node job, against an empty prolog" "$ours" "$theirs" 1.05

@@ -21,6 +21,7 @@ events() { jq --raw-output '[.event, .nodes, .port + .switch] | join(" ")' "$LAB
 events_are() { [[ $(events) == "$1" ]]; }
 
 node_comment() { lab root scontrol show node "$1" | sed -n 's/^ *Comment=//p'; }
+weight_of() { lab root scontrol show node "$1" | grep -oP 'Weight=\K\d+'; }
 
 # The items of `status`, as "STATE NODES PORT CODE;...".
 status_items() { as_user status --json | jq --raw-output '.items[] | [.state, .nodes, .port + .switch, .code] | join(" ")' | paste -sd';'; }
@@ -30,6 +31,7 @@ health_checks() {
   local node
   for node in "$@"; do run_hook "$node" health; done
 }
+comes_back() { health_checks "$1" && [[ -z $(drained_nodes) ]]; }
 
 # job_gives VERDICT SRUN_ARG...
 job_gives() {

@@ -57,19 +57,21 @@ teardown() { :; }
 }
 
 @test "release --all releases the jobs that fabric-check held, and no others" {
-  settings 'max_drained = 0'
-  lab fault link-down n2 all
+  lab fault root-only n2 all
+  lab on n2 sh -c 'chgrp daemon /dev/infiniband/uverbs* && chmod 660 /dev/infiniband/uverbs*'
   for name in ours taken_over; do
     job=$(submit -w 'n[1-2]' --hold --wrap true)
-    lab root scontrol update JobId="$job" AdminComment='billing 7; fabric-check: refusal 2: n2: has no ib port [fabric-missing], urgent'
+    lab root scontrol update JobId="$job" \
+      AdminComment='billing 7; fabric-check: refusal 2: n2: [device-mode] {fabric-check/1 refused/1/device-mode requeued/0///0,0}, urgent'
     lab root scontrol release "$job"
-    wait_until 60 is_requeued "$job"
+    wait_until 60 logged "job $job: requeued the job (refusal 3, held)"
     printf -v "$name" %s "$job"
   done
   users=$(submit --hold --wrap true)
   lab root scontrol hold "$taken_over"
   has "$(job_field "$ours" admin_comment)" "billing 7; fabric-check: refusal 3: "
   has "$(job_field "$ours" admin_comment)" "}, urgent"
+  wait_until 10 events_are "held n2 mlx5_1:1;held n2 mlx5_1:1"
   run -1 as_user status
   has "$output" "job $ours: refusal 3; until 'fabric-check release --all'"
 

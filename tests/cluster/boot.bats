@@ -28,22 +28,18 @@ reboot_node() {
   wait_until 120 job_is "$job" COMPLETED
   has "$(job_output "$job" | head -n 1)" "an earlier run of this job was refused and requeued: n2: mlx5_0:1 is Down"
   is "$(job_output "$job" | tail -n +2 | xargs)" "ok ok ok"
-  is "$(job_field "$job" RestartCnt)" 1
   is "$(drained_nodes)" ""
 }
 
-@test "a node whose links never come up is drained after the grace, and until then is not excluded" {
+@test "a node whose links never come up is drained after the grace" {
   reboot_node n2 never
-  job=$(submit -N2 -w n1 --wrap true)
+  job=$(submit -N3 --wrap true)
   wait_until 30 logged "job $job: requeued the job (refusal 1)"
-  has "$(lab root scontrol show job "$job")" "ExcNodeList=(null)"
   for _ in 1 2; do run_hook n2 health; done
   is "$(drained_nodes)" ""
 
   settings 'boot_grace = "1s"'
-  lab root scontrol update "JobId=$job" StartTime=now
-  wait_until 60 job_is "$job" COMPLETED
-  is "$(drained_nodes)" n2
+  wait_until 60 node_is n2 drained
   has "$(node_reason n2)" "fabric-check: link-down mlx5_0:1"
 }
 

@@ -55,7 +55,7 @@ all_logs() {
 logged() { all_logs | grep -F -- "$1" >/dev/null; }
 
 job_field_is() { [[ $(job_field "$1" "$2") == "$3" ]]; }
-is_requeued() { job_field_is "$1" RestartCnt "${2:-1}" && job_is "$1" PENDING; }
+is_requeued() { (($(job_field "$1" RestartCnt) >= ${2:-1})) && was_refused "$1"; }
 nothing_runs() { [[ -z $(lab root squeue --noheader --states=running,completing,configuring) ]]; }
 
 # files_left NODE: what is under /run/fabric-check, but for its own directories.

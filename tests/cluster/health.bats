@@ -188,8 +188,15 @@ END
   doctor_finds "Epilog does not run" "set in /run/site/slurm.conf: Epilog=$(hook_path epilog)" 'sed -i /^Epilog=/d slurm.conf'
   doctor_finds "Epilog does not run" "add to /run/site/own: $(hook_path epilog)" \
     "echo '# $(hook_path epilog)' >own; sed -i 's|^Epilog=.*|Epilog=/run/site/own|' slurm.conf"
-  doctor_finds "PrologFlags need" "PrologFlags=Alloc,DeferBatch" 'sed -i /^PrologFlags=/d slurm.conf'
-  doctor_finds "PrologFlags need" "PrologFlags=Contain,DeferBatch" 'sed -i s/Alloc,DeferBatch/Contain,Serial/ slurm.conf'
+  doctor_finds "PrologFlags need" "PrologFlags=Alloc" 'sed -i /^PrologFlags=/d slurm.conf'
+  doctor_finds "PrologFlags need" "PrologFlags=Alloc,DeferBatch" ': >plugstack.conf'
+  doctor_finds "PrologFlags need" "PrologFlags=Contain" 'sed -i s/=Alloc/=Contain,Serial/ slurm.conf'
+  run -0 examine 'sed -i s/=Alloc/=Alloc,DeferBatch/ slurm.conf'
+  has "$output" "advice  with DeferBatch"
+  run -0 examine 'sed -i "s/^Prolog=/Prolog = /" slurm.conf'
+  lacks "$output" "runs before the check"
+  run -0 examine "printf '#!/bin/sh\\nnhc\\n%s\\n' $(hook_path prolog) >own; sed -i 's|^Prolog=.*|Prolog=/run/site/own|' slurm.conf"
+  has "$output" "advice  /run/site/own runs before the check"
   doctor_finds "PrologEpilogTimeout would drain" "PrologEpilogTimeout=40" 'echo PrologEpilogTimeout=15 >>slurm.conf'
   doctor_finds "cannot read /run/site/slurm.conf" "set SLURM_CONF" 'rm slurm.conf'
   run -0 examine 'sed -i /^HealthCheckInterval/d slurm.conf'
@@ -220,12 +227,7 @@ release_is_before() { [[ $(lab root sinfo --version | cut -d' ' -f2) < $1 ]]; }
   has "$output" "advice  a drained node is suspended"
   run -0 examine "$power; sed -i '/^SchedulerParameters/s/$/,sbatch_wait_nodes/; 1iSlurmctldParameters=idle_on_node_suspend' slurm.conf"
   has "$output" "advice  idle_on_node_suspend lifts a drain"
-  if release_is_before 23.02; then
-    doctor_finds "with JobRequeue=0" "JobRequeue=1" 'echo JobRequeue=0 >>slurm.conf'
-  else
-    has "$output" "SuspendExcStates=DRAIN"
-    doctor_finds "with JobRequeue=0" "PrologFlags=Alloc,DeferBatch,ForceRequeueOnFail" 'echo JobRequeue=0 >>slurm.conf'
-  fi
+  release_is_before 23.02 || has "$output" "SuspendExcStates=DRAIN"
   has "$output" "advice  the health script may not find /run/site/slurm.conf"
   lacks "$(lab on n1 fabric-check doctor)" "may not find"
 }

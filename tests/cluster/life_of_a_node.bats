@@ -25,7 +25,6 @@ drain_and_repair() {
 }
 
 passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
-comes_back() { health_checks "$1" && [[ -z $(drained_nodes) ]]; }
 
 @test "a node with no history and no link is marked and listed, and drained only if it is expected to have one" {
   lab fault link-down n2 all

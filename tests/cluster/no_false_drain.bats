@@ -157,7 +157,7 @@ runs_undrained() {
   wait_until 30 lab on n1 test -e "/var/lib/fabric-check/reports/$job"
   logged "gave up on requeueing: the controller does not answer"
   lab root kill -CONT "$controller"
-  wait_until 60 is_requeued "$job"
+  wait_until 60 job_field_is "$job" RestartCnt 1
   is "$(nodes_marked)" ""
   lacks "$(lab root sinfo --list-reasons)" "Prolog error"
 }

@@ -30,12 +30,12 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   is "$(job_output "$job")" \
     "fabric-check: an earlier run of this job was refused and requeued: n1: has no ib port [fabric-missing]"
   is "$(job_field "$job" RestartCnt)" 1
-  has "$(lab root scontrol show job "$job")" "ExcNodeList=n1"
+  has "$(lab root scontrol show job "$job")" "ExcNodeList=(null)"
   has "$(job_field "$job" admin_comment)" "fabric-check: refusal 1: n1: has no ib port [fabric-missing] {fabric-check/1 refused/"
   is "$(drained_nodes)" n1
   is "$(node_reason n1)" "$fault_reason"
   lacks "$(lab root scontrol show reservation)" fabric-check-lock
-  for decision in "failed: " "drained n1: $fault_reason" "requeued the job (refusal 1, excluding n1)" "ok: "; do
+  for decision in "failed: " "drained n1: $fault_reason" "requeued the job (refusal 1)" "ok: "; do
     has_once "$(all_logs)" "job $job: $decision"
   done
   wait_until 30 nothing_left
@@ -51,29 +51,13 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   is "$(node_reason n2)" "fabric-check: link-down mlx4_0:1: observed Down (Polling), expected Active"
 }
 
-@test "a job is held after three refusals, and runs when it is released" {
-  break_nodes n2 'max_drained = 0'
-  job=$(submit -N4 --wrap "$mark")
-  wait_until 90 is_requeued "$job" 3
-  is "$(job_field "$job" PriorityLong)" 0
-  has "$(job_field "$job" admin_comment)" "refusal 3: n2"
-  # Excluding n2 would have left too few nodes.
-  has "$(lab root scontrol show job "$job")" "ExcNodeList=(null)"
-  is "$(nodes_marked)$(drained_nodes)" ""
-
-  settings
-  lab root scontrol release "$job"
-  wait_until 60 job_is "$job" COMPLETED
-}
-
 @test "a node is not excluded if the job's constraint would then leave too few" {
   lab reconfigure 'NodeName=n[1-4] CPUs=8 RealMemory=8000 Features=any'
   lab root scontrol update 'NodeName=n[1-2]' AvailableFeatures=big ActiveFeatures=big
-  break_nodes n2
+  break_nodes n2 'max_drained = 0'
   job=$(submit -N2 --constraint=big --wrap true)
   wait_until 30 is_requeued "$job"
   has "$(lab root scontrol show job "$job")" "ExcNodeList=(null)"
-  is "$(drained_nodes)" n2
 }
 
 @test "jobs that race drain no more nodes than max_drained" {
@@ -121,7 +105,6 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   is "$(job_field "${array}_0" State) $(job_field "${array}_0" RestartCnt)" "RUNNING 0"
   is "$(job_field "${array}_0" admin_comment)" "(null)"
   has "$(lab root scontrol show job "${array}_0")" "ExcNodeList=(null)"
-  has "$(lab root scontrol show job "${array}_1")" "ExcNodeList=n4"
   is "$(job_field "${array}_1" RestartCnt)" 1
 }
 
@@ -163,25 +146,6 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   is "$(job_state "$job" | xargs)" "FAILED FAILED"
 }
 
-@test "a --no-requeue job is told why and fails before its script" {
-  break_nodes n2
-  job=$(submit -N4 --no-requeue --wrap "$mark")
-  wait_until 30 job_is "$job" FAILED
-  has_once "$(job_output "$job")" "fabric-check: error: n2: has no ib port"
-  has "$(job_field "$job" admin_comment)" "n2: has no ib port"
-  is "$(nodes_marked)" ""
-}
-
-@test "a --no-requeue job fails also when the result cannot be stored" {
-  break_nodes n2
-  lab fault disk-full all
-  job=$(submit -N4 --no-requeue --wrap "$mark")
-  wait_until 30 job_is "$job" FAILED
-  wait_until 30 nothing_runs
-  has "$(job_field "$job" admin_comment)" "n2: has no ib port"
-  is "$(nodes_marked)" ""
-}
-
 @test "srun and salloc are told why, exit non-zero and run nothing" {
   for command in srun salloc; do
     reset_lab
@@ -190,6 +154,8 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
     run ! lab run "$command" -N4 sh -c "$mark"
     has_once "$output" "error: n2: has no ib port"
     has "$output" "remedy: "
+    has "$output" "to run on other nodes, add --exclude=n2"
+    has "$output" "if the job needs no fabric, add --fabric-check=off"
     is "$(nodes_marked)" ""
     is "$(drained_nodes)" n2
   done
@@ -318,7 +284,7 @@ END
 }
 
 @test "without PrologFlags=Alloc a prolog checks its own node and waits for nobody" {
-  lab reconfigure PrologFlags=DeferBatch
+  lab reconfigure PrologFlags=Serial
   # With this timeout, a prolog that waited for the node on which none runs would outlast the test's patience.
   break_nodes n3 'timeout = "55s"'
   job=$(submit -w 'n[1-2]' --wrap "$mark")

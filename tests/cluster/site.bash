@@ -11,7 +11,7 @@ start_site() { start_lab --nodes 4 --machine ib-2rail "$@"; }
 
 # enable_hooks [SLURM_CONF_LINE]...
 enable_hooks() {
-  lab reconfigure "Prolog=$(hook_path prolog)" "Epilog=$(hook_path epilog)" PrologFlags=Alloc,DeferBatch "$@"
+  lab reconfigure "Prolog=$(hook_path prolog)" "Epilog=$(hook_path epilog)" PrologFlags=Alloc "$@"
 }
 
 tally() { sort <<<"$1" | uniq -c | awk '{ $1 = $1 } 1' | paste -sd' '; }

@@ -77,13 +77,12 @@ each_node_looks_addresses_up_once() {
   dead_node_is_drained
 }
 
-@test "under JobRequeue=0 a refused job ends, and its script never runs" {
+@test "under JobRequeue=0 a refused job runs elsewhere, and may still not be requeued afterwards" {
   start_site --prolog --conf JobRequeue=0
   healthy_job_is_ok
-  lab fault rdma-drop n1 all
-  job=$(submit -N3 --wrap "$mark")
-  wait_until 60 job_is "$job" FAILED
-  is "$(drained_nodes) $(job_field "$job" RestartCnt) [$(nodes_marked)]" "n1 0 []"
+  dead_node_is_drained
+  job_completes_elsewhere
+  has "$(lab root scontrol show job "$job")" "Requeue=0"
 }
 
 # bats test_tags=slurm:2302

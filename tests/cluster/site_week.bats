@@ -72,10 +72,10 @@ load admin
   job_gives ok -N8
   lab fault cut-switch n1 all
   lab fault cut-switch n2 all
-  lab root scontrol update NodeName='n[7-8]' State=DRAIN Reason=later
+  lab root scontrol update NodeName='n[7-8]' Weight=100
   job=$(submit -N6 --wrap "srun sh -c '$mark'")
   wait_until 60 logged "job $job: requeued the job (refusal 1, excluding n[1-2])"
-  lab root scontrol update NodeName='n[7-8]' State=RESUME
+  is "$(weight_of n1) $(weight_of n2) $(weight_of n3)" "1600000001 1600000001 1"
   has "$(job_field "$job" admin_comment)" "n[1-2]: RDMA is lost on just the paths through switch leaf1 [switch-suspect]"
   wait_until 60 job_is "$job" COMPLETED
   is "$(nodes_marked)" "n3 n4 n5 n6 n7 n8"
@@ -95,7 +95,7 @@ load admin
   status_is "switch n[1-2] leaf1 switch-suspect"
   job_gives ok -w 'n[2-3]'
   status_is ""
-  is "$(node_comment n1)" ""
+  is "$(node_comment n1)$(weight_of n1)" 1
 }
 
 @test "an idle neighbour tells a node that is alone on its leaf from that leaf" {
@@ -117,7 +117,7 @@ load admin
   status_is "drained n2 mlx5_0:1 port-unreachable"
 }
 
-@test "a healthy job makes no call to the controller, and a lasting fault one write" {
+@test "a healthy job makes no call to the controller, and a lasting fault writes its mark and its weight once" {
   start_site
   enable_hooks
   health_checks n1 n2 n3 n4
@@ -133,7 +133,7 @@ load admin
   for _ in 1 2; do lab run srun -N4 true; done
   is "$(our_calls)" "$before"
   health_checks n2 n2
-  is "$(calls REQUEST_UPDATE_NODE) $(calls REQUEST_UPDATE_JOB)" "$((writes + 1)) 0"
+  is "$(calls REQUEST_UPDATE_NODE) $(calls REQUEST_UPDATE_JOB)" "$((writes + 2)) 0"
 
   # Neither an overwritten Comment nor a lost history loses the mark.
   lab root scontrol update NodeName=n2 Comment=mine

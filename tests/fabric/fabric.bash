@@ -30,7 +30,7 @@ reset_fabric_lab() {
 # Until the next reset.
 enable_hooks() {
   local hooks=$LAB_PREFIX/libexec/fabric-check
-  lab reconfigure "Prolog=$hooks/prolog" "Epilog=$hooks/epilog" PrologFlags=Alloc,DeferBatch
+  lab reconfigure "Prolog=$hooks/prolog" "Epilog=$hooks/epilog" PrologFlags=Alloc
 }
 
 # ring STACK [SRUN_OPTION]...

@@ -116,9 +116,9 @@ Judgement no_lost_job(const Schedule& schedule, const Run& run) {
   if (!refused)
     return holds_if(state.job.running &&
                     state.job.queued.admin_comment == schedule.cluster.scheduler.job.queued.admin_comment);
-  const bool third_refusal = schedule.cluster.scheduler.job.queued.admin_comment.starts_with("fabric-check: refusal 2");
   if (state.failed || !can_still_run(state)) return Judgement::broken;
-  if (!state.job.running) return holds_if(state.held == third_refusal);
+  if (!state.job.running)
+    return holds_if(!state.held && state.job.requeueable == schedule.cluster.scheduler.job.requeueable);
   // The job is still on its nodes. Its batch step must then find the refusal.
   const Node& decider = schedule.cluster.nodes[run.enacted[0].decider.value()];
   const bool is_prompt =

@@ -33,8 +33,11 @@ SchedulerState running_job(const Hosts& hosts, int spares) {
                                .batch = true,
                                .requeueable = true,
                                .leader = simulated_job,
+                               .batch_host = hosts.front(),
                                .allocated = hosts,
-                               .queued = {.nodes = static_cast<int>(hosts.size())}}};
+                               .queued = {.nodes = static_cast<int>(hosts.size())},
+                               .id = simulated_job,
+                               .priority = 1000}};
   for (const std::string& host : hosts) state.pool.push_back({host});
   for (int spare = 0; spare < spares; ++spare) state.pool.push_back({"spare" + std::to_string(spare)});
   return state;
@@ -62,8 +65,16 @@ Result<JobRecord> Scheduler::load_job(std::uint32_t /*job*/) {
   return call("job").map([&] { return state_.job; });
 }
 
-std::vector<std::string> Scheduler::admin_comments(std::uint32_t /*job*/) {
-  return call("job") ? std::vector{state_.job.queued.admin_comment} : std::vector<std::string>{};
+std::vector<JobRecord> Scheduler::load_components(std::uint32_t /*job*/) {
+  return call("job") ? std::vector{state_.job} : std::vector<JobRecord>{};
+}
+
+Result<bool> Scheduler::has_equal_ahead(const JobRecord& /*job*/, std::uint32_t /*priority*/) {
+  return call("job table").map([&] { return state_.has_equal_ahead; });
+}
+
+Result<> Scheduler::set_node_weight(const std::string& name, std::uint32_t weight) {
+  return call("node weight").map([&] { state_.node(name).weight = weight; });
 }
 
 Result<std::map<std::string, Hosts>> Scheduler::partitions(const std::string& /*wanted*/) {
@@ -138,22 +149,37 @@ Verdict Scheduler::test(const Hosts& hosts, Reserve /*reserve*/, Time deadline) 
   return {};
 }
 
-Result<> Scheduler::set_admin_comment(std::uint32_t /*job*/, const std::string& comment) {
-  return call("comment").map([&] { state_.job.queued.admin_comment = comment; });
-}
-
-Result<> Scheduler::requeue_job(const JobRecord& /*leader*/, bool hold) {
-  return call("requeue").map([&] {
-    state_.job.running = false;
-    state_.held = hold;
+Result<> Scheduler::update_job(std::uint32_t /*job*/, const JobUpdate& update) {
+  return call("job update").map([&] {
+    JobRecord& job = state_.job;
+    job.queued.admin_comment = update.admin_comment.value_or(job.queued.admin_comment);
+    job.queued.excluded = update.excluded.value_or(job.queued.excluded);
+    job.requeueable = update.requeueable.value_or(job.requeueable);
+    job.begin = update.begin.value_or(job.begin);
+    job.priority = update.priority.value_or(job.priority);
+    if (update.priority || update.frees_priority) job.nice = 0;
+    job.nice = update.nice.value_or(job.nice);
+    state_.is_pinned = (state_.is_pinned || update.priority) && !update.frees_priority;
   });
 }
 
-Result<> Scheduler::exclude_nodes(std::uint32_t /*job*/, const Hosts& nodes) {
-  return call("exclude").map([&] { state_.job.queued.excluded = nodes; });
+Result<> Scheduler::requeue_job(std::uint32_t /*leader*/, bool hold) {
+  return call("requeue").and_then([&]() -> Result<> {
+    JobRecord& job = state_.job;
+    if (!job.requeueable) return tl::unexpected(std::string{"the job may not be requeued"});
+    job.running = false;
+    job.pending = true;
+    job.submitted = wall_clock;
+    ++job.queued.restarts;
+    state_.held = hold;
+    return {};
+  });
 }
 
-Result<> Scheduler::postpone_job(std::uint32_t /*job*/, std::chrono::seconds /*delay*/) { return call("postpone"); }
+Result<> Scheduler::leave_follower(const FollowUp& work) {
+  state_.follower = work;
+  return {};
+}
 
 Result<> Scheduler::fail_job(std::uint32_t /*job*/, const std::string& /*notice*/) {
   return call("fail").map([&] {

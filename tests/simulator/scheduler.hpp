@@ -15,6 +15,10 @@ struct SchedulerState {
   JobRecord job;
   bool held = false;
   bool failed = false;
+  bool has_equal_ahead = false;
+  bool is_pinned = false;
+  RestartLimits limits;
+  std::optional<FollowUp> follower;  // A test may run it.
   SwitchTree tree;
   std::vector<Notice> notices;
   // Whether a test of two nodes would pass. Empty: none may be run.
@@ -57,7 +61,9 @@ class Scheduler : public Controller {
 
   Result<PoolNode> load_node(const std::string& name) override;
   Result<JobRecord> load_job(std::uint32_t job) override;
-  std::vector<std::string> admin_comments(std::uint32_t job) override;
+  std::vector<JobRecord> load_components(std::uint32_t job) override;
+  Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) override;
+  Result<> set_node_weight(const std::string& name, std::uint32_t weight) override;
   Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) override;
   std::optional<Census> recall_census() override;
   void keep_census(const Census& kept, std::chrono::seconds lifetime) override;
@@ -72,12 +78,10 @@ class Scheduler : public Controller {
   void notify(const Notice& notice) override { state_.notices.push_back(notice); }
   [[nodiscard]] bool may_test() const override { return state_.pair_passes || state_.test; }
   Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) override;
-  [[nodiscard]] bool forces_requeue() const override { return false; }
-  [[nodiscard]] bool fails_by_itself(const JobRecord& /*job*/) const override { return false; }
-  Result<> set_admin_comment(std::uint32_t job, const std::string& comment) override;
-  Result<> requeue_job(const JobRecord& leader, bool hold) override;
-  Result<> exclude_nodes(std::uint32_t job, const Hosts& nodes) override;
-  Result<> postpone_job(std::uint32_t job, std::chrono::seconds delay) override;
+  [[nodiscard]] RestartLimits restart_limits() const override { return state_.limits; }
+  Result<> update_job(std::uint32_t job, const JobUpdate& update) override;
+  Result<> requeue_job(std::uint32_t leader, bool hold) override;
+  Result<> leave_follower(const FollowUp& work) override;
   Result<> fail_job(std::uint32_t job, const std::string& notice) override;
 
  private:

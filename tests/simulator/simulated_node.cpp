@@ -58,6 +58,7 @@ class SimulatedNode : public OwnNode {
   bool slurmd_answers(Time /*deadline*/) override { return moment_.slurmd_answers; }
   Result<> run_resume_check(Time /*deadline*/) override { return moment_.resume_check; }
   // The simulated jobs have no steps, and are told nothing while they run.
+  std::string kept_job_notes(std::uint32_t /*job*/) override { return ""; }
   void store_refusal(const Hosts& /*hosts*/, const Verdict& /*verdict*/) override {}
   void tell_running_jobs(const std::vector<CounterEvent>& /*risen*/) override {}
 

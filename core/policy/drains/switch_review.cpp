@@ -5,6 +5,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/traffic/traffic.hpp"
 #include "core/policy/drains/drain_lock.hpp"
+#include "core/policy/drains/weights.hpp"
 #include "core/policy/records/comment.hpp"
 
 namespace fabric_check {
@@ -155,6 +156,7 @@ class Reviewing {
     if (!actions_.succeeded(controller_.set_node_comment(keeper->name, comment.text()))) return;
     actions_.record(fmt::format("marked switch {} as suspect", mark.port));
     controller_.notify({NoticeKind::suspect_switch, mark.subject, mark.code, mark.port, finding.message});
+    if (!review_.observing) actions_.succeeded(set_last_for_switch(mark.subject, true, controller_));
   }
 
   const SwitchReview& review_;
@@ -218,7 +220,9 @@ bool take_back_suspicion(const Mark& suspect, Controller& controller) {
   if (!keeper) return false;
   Comment comment = Comment::parse(keeper->comment);
   const auto is_it = [&](const Mark& mark) { return mark.kind == marks::suspect && mark.port == suspect.port; };
-  return std::erase_if(comment.marks, is_it) == 0 || controller.set_node_comment(keeper->name, comment.text());
+  // The mark goes last, so that whatever is left undone is tried again.
+  return std::erase_if(comment.marks, is_it) == 0 || (set_last_for_switch(suspect.subject, false, controller) &&
+                                                      controller.set_node_comment(keeper->name, comment.text()));
 }
 
 }  // namespace fabric_check

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
-#include "core/policy/records/job_marks.hpp"
+#include "core/policy/jobs/disposal.hpp"
+#include "core/policy/jobs/following.hpp"
+#include "core/policy/jobs/refusal_count.hpp"
+#include "core/policy/jobs/replacements.hpp"
 
 namespace fabric_check {
 namespace {
@@ -11,127 +14,168 @@ namespace {
 // More than this is an outage, from which no exclusion leads away, unless one switch explains it.
 constexpr std::size_t max_replaced_nodes = 8;
 constexpr std::size_t max_replaced_behind_switch = 64;
-constexpr std::size_t least_spares_looked_up = 16;
-
-// The partition's nodes that the job neither has nor shuns. Neighbours in its list are the likeliest to be alike.
-Hosts nearest_spares(const Hosts& partition, const JobRecord& job, const Hosts& shunned, const Hosts& leaving) {
-  std::set<std::string> taken{job.allocated.begin(), job.allocated.end()};
-  taken.insert(job.queued.excluded.begin(), job.queued.excluded.end());
-  taken.insert(shunned.begin(), shunned.end());
-  const int size = static_cast<int>(partition.size());
-  const int middle = rank_of(partition, leaving.front()).value_or(0);
-  Hosts spares;
-  for (int distance = 1; distance < size; ++distance) {
-    for (const int place : {middle + distance, middle - distance}) {
-      if (place < 0 || place >= size || taken.contains(partition[place])) continue;
-      spares.push_back(partition[place]);
-      if (spares.size() == std::max(least_spares_looked_up, 2 * leaving.size())) return spares;
-    }
-  }
-  return spares;
-}
-
-// Nodes on which the job could surely run: its own, and a like one for each of its `shunned` ones. Too few only cost an
-// exclusion; too many could strand the job.
-Hosts eligible_nodes(Controller& controller, const JobRecord& job, const Hosts& shunned, std::size_t most_replaced) {
-  Hosts eligible = job.allocated;
-  Hosts leaving = job.allocated;
-  const std::set<std::string> listed{shunned.begin(), shunned.end()};
-  std::erase_if(leaving,
-                [&](const std::string& node) { return !listed.contains(node) || contains(job.queued.required, node); });
-  if (job.in_reservation || leaving.empty() || leaving.size() > most_replaced) return eligible;
-
-  std::multiset<std::string> wanted_kinds;
-  for (const std::string& name : leaving) {
-    const Result<PoolNode> node = controller.load_node(name);
-    if (!node) return eligible;
-    wanted_kinds.insert(node->kind);
-  }
-  const Hosts partition = controller.partitions(job.partition).value_or(std::map<std::string, Hosts>{})[job.partition];
-  for (const std::string& name : nearest_spares(partition, job, shunned, leaving)) {
-    const Result<PoolNode> spare = controller.load_node(name);
-    if (spare && wanted_kinds.extract(spare->kind)) eligible.push_back(name);
-    if (wanted_kinds.empty()) break;
-  }
-  return eligible;
-}
 
 class Refusing {
  public:
-  Refusing(const Refusal& refusal, Controller& controller, ActionLog& actions)
-      : refusal_(refusal), controller_(controller), actions_(actions) {}
+  Refusing(const Refusal& refusal, JobRecord own, JobRecord leader, Controller& controller, ActionLog& actions)
+      : refusal_(refusal),
+        own_(std::move(own)),
+        leader_(std::move(leader)),
+        controller_(controller),
+        actions_(actions) {}
 
   void run() {
-    const Result<JobRecord> own = controller_.load_job(job_);
-    const Result<JobRecord> leader = own && own->leader != job_ ? controller_.load_job(own->leader) : own;
-    if (!leader) return actions_.record("not requeued: " + leader.error());
-    if (!own->running) return actions_.record("not requeued: the job is not running any more");
+    // Where the job runs next bears only on how soon it does, and takes many calls. So the job leaves its nodes first.
+    const Fate fate = dispose(circumstances_).fate;
+    if (fate == Fate::fail) return fail();
+    if (!refusal_.observing() && !requeue(fate)) return;
+    if (fate == Fate::hold) return hold();
 
-    if (leader->batch && (leader->requeueable || controller_.forces_requeue())) return requeue(*own, *leader);
-    if (refusal_.observing()) return actions_.record("would fail the job, which cannot be requeued");
-    actions_.succeeded(controller_.set_admin_comment(job_, plan_for(*own).admin_comment));
-    fail(*leader);
+    const Hosts shunned = shunned_nodes();
+    const Replacements replacements = find_replacements(controller_, own_, shunned, most_replaced());
+    const Hosts excluded = exclusions(shunned, replacements);
+    circumstances_.would_run_elsewhere =
+        replacements.suffice || (replacements.in_service.empty() && !at_fault_.empty());
+    const Disposal disposal = dispose(circumstances_);
+    const std::string summary = fmt::format("the job (refusal {}{}{})", circumstances_.refusal,
+                                            excluded.empty() ? "" : ", excluding ", fold_hosts(excluded));
+    if (refusal_.observing()) return actions_.record("would requeue " + summary);
+
+    keep_place(disposal, excluded, replacements);
+    actions_.record("requeued " + summary +
+                    (disposal.fate == Fate::wait
+                         ? fmt::format("; it waits for a repair, or {} s", wait_of(disposal).count())
+                         : ""));
   }
 
  private:
-  [[nodiscard]] RequeuePlan plan_for(const JobRecord& own) const {
-    return plan_requeue(own.queued, refusal_.cause, refusal_marks(refusal_.verdict, refusal_.hosts, refusal_.time));
+  // slurmd holds a script back for its own node's prolog, which is waiting for this verdict if it took part.
+  [[nodiscard]] bool script_may_have_begun() const {
+    const auto rank = rank_of(refusal_.hosts, leader_.batch_host);
+    return own_.leader != refusal_.job || !rank || verdict_.silent.has(*rank);
   }
 
-  void requeue(const JobRecord& own, const JobRecord& leader) {
-    const RequeuePlan plan = plan_for(own);
-    if (refusal_.observing()) return actions_.record("would requeue the job " + summary(plan, exclusions(own)));
-
-    actions_.succeeded(controller_.set_admin_comment(job_, plan.admin_comment));
-    if (!actions_.succeeded(controller_.requeue_job(leader, plan.hold))) return;
-    // Back any sooner, it could meet the same links again, and be held for that.
-    if (!booting_.empty()) actions_.succeeded(controller_.postpone_job(job_, refusal_.config.boot_grace));
-    // Last, since it takes the most calls and matters least.
-    const Hosts excluded = exclusions(own);
-    if (excluded != own.queued.excluded) actions_.succeeded(controller_.exclude_nodes(job_, excluded));
-    actions_.record("requeued the job " + summary(plan, excluded));
+  [[nodiscard]] JobNotes notes(bool requeued) const {
+    return with_refusal(count_, own_.queued, refusal_.cause, refusal_marks(verdict_, refusal_.hosts, refusal_.time),
+                        requeued);
   }
 
-  Hosts exclusions(const JobRecord& own) {
-    const Verdict& verdict = refusal_.verdict;
-    const auto is_error = [](const Finding& finding) { return finding.severity == Severity::error; };
-    const Hosts named = hosts_of(refusal_.hosts, ranks_where(verdict.findings, is_error).without(booting_));
-    if (verdict.suspect_switch && named.size() < refusal_.hosts.size()) {
-      const Hosts behind = expand_hosts(verdict.suspect_switch->subject).value_or(named);
-      const auto is_required = [&](const std::string& node) { return contains(own.queued.required, node); };
-      if (std::any_of(behind.begin(), behind.end(), is_required)) return own.queued.excluded;
-      return plan_exclusions(own.queued, behind, eligible_nodes(controller_, own, behind, max_replaced_behind_switch));
+  [[nodiscard]] std::chrono::seconds wait_of(const Disposal& disposal) const {
+    return std::max(disposal.wait, limits_.safe_wait());
+  }
+
+  bool requeue(Fate fate) {
+    if (!leader_.requeueable) actions_.succeeded(update_all(leader_, {.requeueable = true}, controller_));
+    const bool requeued = actions_.succeeded(controller_.requeue_job(own_.leader, fate == Fate::hold));
+    JobUpdate update;
+    if (!leader_.requeueable) update.requeueable = false;
+    if (requeued && fate != Fate::hold) update.begin = latest_begin_;
+    if (update.requeueable || update.begin) actions_.succeeded(update_all(leader_, update, controller_));
+    return requeued;
+  }
+
+  void hold() {
+    const std::string summary = fmt::format("the job (refusal {}, held)", circumstances_.refusal);
+    if (refusal_.observing()) return actions_.record("would requeue " + summary);
+    // The release will free a pinned priority.
+    const JobNotes held = with_hold(with_pin(notes(true), std::nullopt), own_.queued);
+    actions_.succeeded(
+        controller_.update_job(refusal_.job, {.admin_comment = held.text(), .nice = pinned_nice(count_.notes)}));
+    actions_.set_requeue({}, own_part(held));
+    actions_.record("requeued " + summary);
+    const Mark first = marks_of_kind(held.rest.marks, marks::refused).back();
+    controller_.notify({NoticeKind::held, first.subject, first.code, first.port, refusal_.cause});
+  }
+
+  [[nodiscard]] std::size_t most_replaced() const {
+    if (verdict_.suspect_switch) return max_replaced_behind_switch;
+    return is_outage(actions_.added_to(verdict_)) ? 0 : max_replaced_nodes;
+  }
+
+  [[nodiscard]] Hosts shunned_nodes() const {
+    Hosts named = hosts_of(refusal_.hosts, at_fault_);
+    if (!verdict_.suspect_switch || named.size() == refusal_.hosts.size()) return named;
+    return expand_hosts(verdict_.suspect_switch->subject).value_or(named);
+  }
+
+  // A node that is out of service needs no exclusion, which would only outlast its repair.
+  [[nodiscard]] Hosts exclusions(Hosts shunned, const Replacements& replacements) const {
+    if (!replacements.suffice) return {};
+    std::erase_if(shunned, [&](const std::string& node) {
+      return contains(own_.queued.excluded, node) ||
+             (contains(own_.allocated, node) && !contains(replacements.in_service, node));
+    });
+    return shunned;
+  }
+
+  void keep_place(const Disposal& disposal, const Hosts& excluded, const Replacements& replacements) {
+    const bool is_whole = own_.leader == refusal_.job && leader_.other_components.empty();
+    const bool pins = is_whole && !pinned_nice(count_.notes);
+    const JobNotes written = pins ? with_pin(notes(true), own_.nice) : notes(true);
+    JobUpdate update{.admin_comment = written.text()};
+    if (!excluded.empty()) {
+      update.excluded = own_.queued.excluded;
+      update.excluded->insert(update.excluded->end(), excluded.begin(), excluded.end());
     }
-    return plan_exclusions(own.queued, named, eligible_nodes(controller_, own, named, max_replaced_nodes));
+    // The nodes must know of an exclusion even if its answer comes too late.
+    const bool waits = disposal.fate == Fate::wait;
+    const std::string keeper = replacements.in_service.empty() ? "" : replacements.in_service.front();
+    actions_.set_requeue({waits, fold_hosts(excluded),
+                          rank_of(refusal_.hosts, keeper).value_or(at_fault_.empty() ? 0 : at_fault_.at(0))},
+                         own_part(written));
+    actions_.succeeded(controller_.update_job(refusal_.job, update));
+
+    FollowUp work{own_.leader, leader_.queued.restarts + 1, latest_begin_, waits ? wait_of(disposal).count() : 0};
+    if (pins) work.priority = own_.priority;
+    work.backfilled = own_.backfilled;
+    if (!waits && is_whole && replacements.suffice) work.kept_nodes = reserve(replacements.idle);
+    if (actions_.succeeded(controller_.leave_follower(work)) || work.kept_nodes.empty()) return;
+    controller_.unreserve(restart_reservation(work.job));
   }
 
-  static std::string summary(const RequeuePlan& plan, const Hosts& excluded) {
-    return fmt::format("(refusal {}{}{}{})", plan.refusal, plan.hold ? ", held" : "",
-                       excluded.empty() ? "" : ", excluding ", fold_hosts(excluded));
+  // Else later jobs would take the sound nodes as each becomes free.
+  Hosts reserve(Hosts nodes) {
+    const Hosts sound =
+        hosts_of(refusal_.hosts, RankSet::all(static_cast<int>(refusal_.hosts.size())).without(at_fault_));
+    nodes.insert(nodes.end(), sound.begin(), sound.end());
+    const Result<bool> made =
+        nodes.empty() ? false : controller_.reserve({restart_reservation(own_.leader), nodes}, Lasts::a_minute);
+    if (!made) actions_.record(made.error());
+    return made.value_or(false) ? nodes : Hosts{};
   }
 
-  void fail(const JobRecord& leader) {
-    if (leader.leader == job_ && controller_.fails_by_itself(leader)) {
-      return actions_.record("the job cannot be requeued, and will fail before its script starts");
-    }
-    if (actions_.succeeded(controller_.fail_job(leader.leader, refusal_.notice))) {
+  void fail() {
+    if (refusal_.observing()) return actions_.record("would fail the job, which cannot be requeued");
+    actions_.succeeded(controller_.update_job(refusal_.job, {.admin_comment = notes(false).text()}));
+    if (actions_.succeeded(controller_.fail_job(own_.leader, refusal_.notice)))
       actions_.record("failed the job, which cannot be requeued");
-    }
   }
 
   const Refusal& refusal_;
+  const JobRecord own_;
+  const JobRecord leader_;
   Controller& controller_;
   ActionLog& actions_;
-  const std::uint32_t job_ = refusal_.job;
-  const RankSet booting_ = ranks_where(refusal_.verdict.sightings, [](const Sighting& seen) {
-    return seen.loss == Loss::node && seen.excuse == Excuse::booting;
-  });
+  const Verdict& verdict_ = refusal_.verdict;
+  const RankSet at_fault_ = nodes_at_fault(verdict_);
+  const RefusalCount count_ = count_refusals(own_.queued, refusal_.kept_notes);
+  const RestartLimits limits_ = controller_.restart_limits();
+  const std::int64_t latest_begin_ = unattended_begin(limits_, refusal_.time);
+  Circumstances circumstances_{.batch = leader_.batch,
+                               .requeueable = leader_.requeueable,
+                               .script_may_have_begun = script_may_have_begun(),
+                               .repair_would_help = would_repair_help(verdict_),
+                               .refusal = count_.in_a_row + 1};
 };
 
 }  // namespace
 
 void refuse_job(const Refusal& refusal, Controller& controller, ActionLog& actions) {
-  Refusing{refusal, controller, actions}.run();
+  const Result<JobRecord> own = controller.load_job(refusal.job);
+  const Result<JobRecord> leader = own && own->leader != refusal.job ? controller.load_job(own->leader) : own;
+  if (!leader) return actions.record("not requeued: " + leader.error());
+  if (!own->running) return actions.record("not requeued: the job is not running any more");
+  Refusing{refusal, *own, *leader, controller, actions}.run();
 }
 
 }  // namespace fabric_check

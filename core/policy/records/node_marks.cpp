@@ -2,6 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/links/links.hpp"
+#include "core/policy/drains/weights.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/policy/records/comment.hpp"
 
@@ -106,6 +107,7 @@ History in_step_with(History history, const PoolNode& node, std::int64_t now) {
     open_fault(history, drain.port, {drain.code, Loss::node, std::nullopt, drain.since});
     history.drain = drain;
   }
+  history.goes_last = why_last(node.weight) == LastFor::own_fault;
   // The nodes that saw the switch fail may have lost their histories, so the one that keeps the mark helps to clear it.
   const Marks switches = marks_of_kind(node.marks(), marks::suspect);
   if (!history.suspect_switch && !switches.empty()) history.suspect_switch = switches.front();

@@ -7,8 +7,8 @@
 
 #include "core/base/text.hpp"
 #include "core/policy/drains/excuses.hpp"
+#include "core/policy/jobs/refusal_count.hpp"
 #include "core/policy/ledger/records.hpp"
-#include "core/policy/records/job_marks.hpp"
 
 namespace fabric_check {
 namespace {

@@ -241,6 +241,9 @@ class Fleet {
     for (const int node : members) hosts.push_back(slurm_.pool[node].name);
     slurm_.job = running_job(hosts, 0).job;
     const Run run = check_together(members, simulated_job);
+    // The simulated queue does not run a refused job again, and so has no use for its nodes.
+    slurm_.calls["reserve"] -= static_cast<int>(std::erase_if(
+        slurm_.reservations, [](const Reservation& one) { return one.name.starts_with("fabric-check-job-"); }));
     after_check(members, &run);
     if (slurm_.job.running) return true;
     ++score_.refusals;

@@ -6,6 +6,7 @@
 
 #include "core/base/moment.hpp"
 #include "core/base/text.hpp"
+#include "core/policy/jobs/refusal_count.hpp"
 #include "core/report/json.hpp"
 #include "core/report/recorded_job.hpp"
 #include "core/report/status/status_page.hpp"
@@ -29,8 +30,11 @@ class Status : public testing::Test {
   void add_job(std::uint32_t id, int refusals, bool pending) {
     QueuedJob job;
     for (; job.restarts < refusals; ++job.restarts)
-      job.admin_comment = plan_requeue(job, "down", {{"refused", today - 600, "link-down", "a:1", "n1"}}).admin_comment;
+      job.admin_comment =
+          with_refusal(count_refusals(job), job, "down", {{"refused", today - 600, "link-down", "a:1", "n1"}}, true)
+              .text();
     job.held_by_requeue = pending && refusals == 3;
+    if (job.held_by_requeue) job.admin_comment = with_hold(JobNotes::parse(job.admin_comment), {.restarts = 2}).text();
     jobs_.push_back({.queued = job, .id = id, .pending = pending});
   }
 

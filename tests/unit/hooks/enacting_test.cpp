@@ -1,7 +1,9 @@
 // What a failed verdict does at the controller, and what that costs it.
 #include "core/duties/enacting.hpp"
 
+#include "core/duties/job_check.hpp"
 #include "core/policy/drains/drain_lock.hpp"
+#include "core/policy/jobs/following.hpp"
 #include "tests/simulator/simulated_node.hpp"
 #include "tests/unit/hooks/support.hpp"
 
@@ -16,6 +18,7 @@ class Enacted : public testing::Test {
   // The job runs again, and is refused for a fault that peers found on those ranks.
   std::vector<std::string> refuse(std::string_view faulty) {
     state_.job.running = true;
+    state_.job.pending = false;
     state_.job.queued.excluded.clear();
     const Finding finding = port_finding("port-unreachable");
     const Verdict verdict{.outcome = Outcome::failed,
@@ -23,6 +26,11 @@ class Enacted : public testing::Test {
                           .sightings = {{{.finding = finding, .twice = true}, ranks(faulty)}}};
     const Duty duty = make_duty("n0", simulated_job, config_, memory_, {}, scheduler_);
     return enact(duty, {hosts_}, {}, verdict, scheduler_->now() + 8s).actions;
+  }
+
+  void follow() {
+    ActionLog actions{[](const std::string& action) { ADD_FAILURE() << action; }};
+    follow_up(state_.follower.value(), *scheduler_, actions);
   }
 
   [[nodiscard]] bool is_locked() const {
@@ -37,20 +45,20 @@ class Enacted : public testing::Test {
   std::shared_ptr<Scheduler> scheduler_ = std::make_shared<Scheduler>(state_, Time{});
 };
 
-TEST_F(Enacted, ADrainCountsBeforeAndUnderTheLockAndTheJobGoesBackWithoutThatNode) {
-  EXPECT_THAT(refuse("2"), Contains("requeued the job (refusal 1, excluding n2)"));
+TEST_F(Enacted, ADrainCountsBeforeAndUnderTheLockAndNeedsNoExclusion) {
+  EXPECT_THAT(refuse("2"), Contains("requeued the job (refusal 1)"));
   EXPECT_EQ(state_.drained(), Hosts{"n2"});
   EXPECT_EQ(state_.calls["node table"], 2);
   EXPECT_EQ(state_.calls["job table"], 1);
-  EXPECT_TRUE(state_.reservations.empty());
+  EXPECT_FALSE(is_locked());
 }
 
-TEST_F(Enacted, WithTheBudgetSpentAnOutageFetchesOneTableAndMakesNoReservation) {
+TEST_F(Enacted, WithTheBudgetSpentAnOutageFetchesOneTableAndTakesNoLock) {
   refuse("2");
   state_.calls.clear();
   for (int job = 0; job < 50; ++job) EXPECT_THAT(refuse("1"), Contains("did not drain n1: max_drained (1) is reached"));
   EXPECT_EQ(state_.tables_fetched(), 1);
-  EXPECT_EQ(state_.calls["reserve"], 0);
+  EXPECT_EQ(state_.calls["reserve"], 2) << "for the restarts of the second and third refusals";
   EXPECT_EQ(state_.drained(), Hosts{"n2"});
   EXPECT_EQ(state_.job.queued.excluded, Hosts{"n1"});
 }
@@ -122,16 +130,77 @@ TEST_F(Enacted, AHolderThatWasHeldUpNeitherDrainsNorDeletesWhatMayBeAnothersLock
   EXPECT_TRUE(is_locked());
 }
 
-TEST_F(Enacted, ANodeIsExcludedOnlyIfALikeOneIsNear) {
+TEST_F(Enacted, ANodeIsExcludedOnlyIfALikeOneInServiceIsNear) {
+  config_.max_drained = {0, false};
   for (const std::string& host : hosts_) state_.node(host).kind = "gpu";
   refuse("2");
   EXPECT_EQ(state_.job.queued.excluded, Hosts{});
   EXPECT_LT(state_.calls["node"], 20);
-  state_.node("spare9").kind = "gpu";
+  state_.node("spare9") = {.name = "spare9", .down = true, .kind = "gpu"};
+  refuse("2");
+  EXPECT_EQ(state_.job.queued.excluded, Hosts{});
+  state_.node("spare9").down = false;
   refuse("2");
   EXPECT_EQ(state_.job.queued.excluded, Hosts{"n2"});
   refuse("1-2");
   EXPECT_EQ(state_.job.queued.excluded, Hosts{});
+}
+
+TEST_F(Enacted, ARestartKeepsTheJobsNodesAndPlaceUntilItRuns) {
+  state_.job.nice = 50;
+  state_.job.requeueable = false;
+  refuse("2");
+  EXPECT_TRUE(state_.job.pending && !state_.job.requeueable);
+  EXPECT_EQ(state_.reservations.at(0).nodes, (Hosts{"spare0", "n0", "n1", "n3"}));
+  follow();
+  EXPECT_EQ(state_.job.begin - state_.job.submitted, 1);
+  EXPECT_TRUE(state_.reservations.empty());
+  EXPECT_EQ(state_.job.priority, 1001U);
+  refuse("1");
+  follow();
+  EXPECT_EQ(state_.job.priority, 1001U);
+
+  const Verdict passed =
+      after_refusals(make_duty("n0", simulated_job, config_, memory_, {}, scheduler_), {}, Time::max());
+  EXPECT_EQ(passed.own_restarts, 2);
+  EXPECT_FALSE(state_.is_pinned);
+  EXPECT_EQ(state_.job.nice, 50);
+}
+
+TEST_F(Enacted, ABackfilledJobIsNotPutAheadOfThoseThatItPassed) {
+  state_.job.backfilled = state_.has_equal_ahead = true;
+  refuse("2");
+  follow();
+  EXPECT_TRUE(state_.is_pinned);
+  EXPECT_EQ(state_.job.priority, 1000U);
+}
+
+TEST_F(Enacted, AStartThatSomebodyHasSetMeanwhileStands) {
+  refuse("2");
+  state_.job.begin = 99999;
+  follow();
+  EXPECT_EQ(state_.job.begin, 99999);
+  EXPECT_TRUE(state_.reservations.empty());
+}
+
+TEST_F(Enacted, WhereSlurmMaySkipThePrologAJobKeepsClearOfThat) {
+  state_.limits = {.may_skip_prolog = true, .defers_batch = true};
+  const auto wait_after = [&](std::string_view faulty) {
+    refuse(faulty);
+    follow();
+    return state_.job.begin - state_.job.submitted;
+  };
+  EXPECT_EQ(wait_after("2"), 3);
+  state_.node("n0").busy = true;
+  EXPECT_EQ(wait_after("2"), 124);
+  state_.limits.defers_batch = false;
+  EXPECT_EQ(wait_after("2"), 3);
+  EXPECT_EQ(wait_after("2"), 124) << "a wait, after three restarts";
+}
+
+TEST_F(Enacted, InAnIncidentAJobWaitsAndShunsNoNode) {
+  EXPECT_THAT(refuse("1-3"), Contains("requeued the job (refusal 1); it waits for a repair, or 10 s"));
+  EXPECT_TRUE(state_.reservations.empty());
 }
 
 TEST_F(Enacted, ASlowControllerCostsNoMoreThanItsTime) {

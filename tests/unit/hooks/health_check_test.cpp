@@ -208,6 +208,47 @@ TEST_F(HealthCheck, AClockThatWasADayAheadDelaysNoResume) {
   EXPECT_TRUE(node().in_service());
 }
 
+TEST_F(HealthCheck, AFaultyNodeThatStaysInServiceGoesLastAndGetsTheSitesWeightBack) {
+  config_.max_drained = {0, false};
+  node().weight = 7;
+  machine_.take_down("mlx5_0:1");
+  check();
+  EXPECT_EQ(node().weight, 1'700'000'007U);
+  node().weight = 9;
+  check();
+  EXPECT_EQ(node().weight, 1'700'000'009U);
+  config_.mode = Mode::observe;
+  check();
+  EXPECT_EQ(node().weight, 9U);
+  config_.mode = Mode::enforce;
+  check();
+  machine_.port("mlx5_0:1") = healthy_port_;
+  memory_ = {};
+  check();
+  EXPECT_EQ(node().weight, 9U);
+}
+
+TEST_F(HealthCheck, APassLiftsOnlyOurExclusionAndEndsOnlyAWaitThatItCanJudge) {
+  JobRecord& job = state_.job;
+  job.pending = !(job.running = false);
+  job.queued = {.admin_comment = "fabric-check: refusal 1: down", .excluded = {"n3", "n0"}, .restarts = 1};
+  job.submitted = moment_.wall_clock;
+  job.begin = job.submitted + 3000;
+  memory_.on_disk.waiting_jobs = {{simulated_job, "n0", true, true}};
+  config_.max_drained = {0, false};
+  machine_.take_down("mlx5_0:1");
+  check();
+  EXPECT_EQ(job.queued.excluded.size(), 2U);
+  machine_.port("mlx5_0:1") = healthy_port_;
+  check(2);
+  EXPECT_EQ(job.queued.excluded, Hosts{"n3"});
+  EXPECT_EQ(job.begin, job.submitted + 3000);
+  memory_.on_disk.waiting_jobs.at(0).needs_traffic = false;
+  check();
+  EXPECT_EQ(job.begin, moment_.wall_clock);
+  EXPECT_TRUE(memory_.history().waiting_jobs.empty());
+}
+
 TEST(Probation, DoublesEachTimeUpToALimit) {
   for (const auto& [times, hold] : {std::pair{0, 600}, {1, 600}, {2, 1200}, {3, 2400}, {11, 614400}, {999, 614400}}) {
     const History history{.drain = OwnDrain{"port-unreachable", "mlx5_0:1", 1000, 3}, .probations = times};

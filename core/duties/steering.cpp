@@ -1,0 +1,64 @@
+#include "core/duties/steering.hpp"
+
+#include "core/policy/drains/weights.hpp"
+#include "core/policy/jobs/waking.hpp"
+#include "core/policy/records/node_marks.hpp"
+
+namespace fabric_check {
+namespace {
+
+void keep_weight(const Duty& duty, const History& history) {
+  const bool is_sick = std::ranges::any_of(
+      marks_of(history), [](const Mark& mark) { return mark.kind == marks::degraded || mark.kind == marks::faulty; });
+  const bool enforces = duty.config.mode == Mode::enforce;
+  const bool goes_last = is_sick && enforces;
+  // The health check looks each time, since the site or `scontrol reconfigure` may have set the weight meanwhile.
+  const bool is_due = duty.job ? enforces && goes_last != history.goes_last : goes_last || history.goes_last;
+  if (!is_due) return;
+  const Result<> set = duty.ask_controller(duty.limit(comment_share), [duty, goes_last] {
+    return duty.controller->load_node(duty.node).and_then(
+        [&](const PoolNode& node) { return set_last(node, goes_last, LastFor::own_fault, *duty.controller); });
+  });
+  if (!set) return duty.own->log("the node's Weight is not up to date: " + set.error());
+  duty.own->update_history([&](History known) {
+    known.goes_last = goes_last;
+    return known;
+  });
+}
+
+History with_job_woken(History history, const WaitingJob& before, const std::optional<WaitingJob>& after) {
+  // A prolog may have refused the job again meanwhile.
+  const auto known = std::ranges::find(history.waiting_jobs, before);
+  if (known == history.waiting_jobs.end()) return history;
+  if (after) {
+    *known = *after;
+  } else {
+    history.waiting_jobs.erase(known);
+  }
+  return history;
+}
+
+// Those that it has no time for are woken by the next check.
+void wake_jobs(const Duty& duty, Repair repair, std::vector<WaitingJob> jobs) {
+  const std::int64_t now = duty.own->wall_clock();
+  std::erase_if(jobs, [&](const WaitingJob& waiting) { return !is_due(waiting, repair, now); });
+  if (jobs.empty()) return;
+  const Time limit = duty.limit(comment_share);
+  duty.controller->run_until(limit, [=] {
+    ActionLog actions{[&](const std::string& action) { duty.own->log(action); }};
+    for (const WaitingJob& waiting : jobs) {
+      if (duty.controller->now() >= limit) return;
+      const std::optional<WaitingJob> left = wake_job(waiting, repair, now, *duty.controller, actions);
+      duty.own->update_history([&](History known) { return with_job_woken(std::move(known), waiting, left); });
+    }
+  });
+}
+
+}  // namespace
+
+void steer_queue(const Duty& duty, const NodeCheck& check, const History& history) {
+  keep_weight(duty, history);
+  wake_jobs(duty, repair_shown(check, history), history.waiting_jobs);
+}
+
+}  // namespace fabric_check

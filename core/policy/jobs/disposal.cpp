@@ -1,0 +1,51 @@
+#include "core/policy/jobs/disposal.hpp"
+
+#include "core/base/text.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::chrono::seconds first_wait{10};
+constexpr std::chrono::seconds longest_wait{3600};
+constexpr int most_doublings = 10;
+
+}  // namespace
+
+// The first line that applies gives the disposal.
+Disposal dispose(const Circumstances& job) {
+  if (!job.batch || (job.script_may_have_begun && !job.requeueable)) return {Fate::fail};
+  if (!job.repair_would_help && job.refusal % refusals_before_hold == 0) return {Fate::hold};
+  if (job.would_run_elsewhere && job.refusal <= most_restarts_in_a_row) return {Fate::restart};
+  return {Fate::wait, std::min(first_wait * (1 << std::clamp(job.refusal - 1, 0, most_doublings)), longest_wait)};
+}
+
+bool would_repair_help(const Verdict& refusal) {
+  const auto has_own_fault = [](const Sighting& seen) {
+    return seen.loss == Loss::node && (!seen.excuse || seen.excuse == Excuse::booting);
+  };
+  const auto shows_islands = [](const Finding& finding) {
+    return finding.code == "subnets-differ" && finding.severity != Severity::note;
+  };
+  const auto is_curable = [&](const Finding& finding) {
+    constexpr std::array<std::string_view, 3> of_the_job{"device-mode", "device-cgroup", "no-common-fabric"};
+    const bool was_asked_for = finding.code == "fabric-missing" && refusal.choice && refusal.choice->detour;
+    return finding.severity == Severity::error && !contains(of_the_job, finding.code) && !was_asked_for;
+  };
+  if (!ranks_where(refusal.sightings, has_own_fault).empty()) return true;
+  return ranks_where(refusal.findings, shows_islands).empty() && !ranks_where(refusal.findings, is_curable).empty();
+}
+
+bool is_outage(const Verdict& refusal) {
+  const auto is_widespread = [](const Finding& finding) {
+    return finding.severity == Severity::error &&
+           (finding.code == "no-subnet-manager" || finding.code == "fabric-unreachable");
+  };
+  const auto is_incident = [](const Ruling& ruling) { return ruling.excuse == Excuse::incident; };
+  return !ranks_where(refusal.findings, is_widespread).empty() || !ranks_where(refusal.rulings, is_incident).empty();
+}
+
+RankSet nodes_at_fault(const Verdict& refusal) {
+  return ranks_where(refusal.findings, [](const Finding& finding) { return finding.severity == Severity::error; });
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,39 @@
+// The only place that decides what becomes of a refused job.
+#pragma once
+
+#include "core/model/verdict.hpp"
+#include "core/policy/jobs/job_record.hpp"
+
+namespace fabric_check {
+
+inline constexpr int refusals_before_hold = 3;
+inline constexpr int most_restarts_in_a_row = 3;
+
+enum class Fate { restart, wait, hold, fail };
+
+struct Circumstances {
+  bool batch = false;
+  bool requeueable = false;
+  bool script_may_have_begun = false;
+  bool repair_would_help = true;
+  bool would_run_elsewhere = false;  // Its next nodes will not be those at fault.
+  int refusal = 1;                   // In a row, and counting this one.
+};
+
+struct Disposal {
+  Fate fate = Fate::fail;
+  std::chrono::seconds wait{};
+};
+
+Disposal dispose(const Circumstances& job);
+
+// False where the job's own rights or request stand in its way, or its nodes are on fabrics that never meet.
+bool would_repair_help(const Verdict& refusal);
+
+// Whether other nodes are likely to have the same fault. The verdict must have its rulings.
+bool is_outage(const Verdict& refusal);
+
+// The nodes that the errors name.
+RankSet nodes_at_fault(const Verdict& refusal);
+
+}  // namespace fabric_check

@@ -1,0 +1,109 @@
+#include "core/policy/jobs/waking.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/text.hpp"
+#include "core/policy/jobs/following.hpp"
+#include "core/policy/jobs/refusal_count.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::size_t most_waiting_jobs = 1000;
+constexpr std::int64_t running_job_look_seconds = 3600;
+// A start that is later than any wait of ours, counted from the requeue, was set by somebody else.
+constexpr std::int64_t longest_own_wait_seconds = 3600;
+
+bool shows_alone(const Finding& finding) {
+  const Check* check = find_check(finding.code);
+  return finding.code == "no-subnet-manager" || (check != nullptr && check->drain && !takes_peers_to_see(finding.code));
+}
+
+bool ends_wait(const WaitingJob& waiting, Repair repair) {
+  return waiting.waits && repair >= (waiting.needs_traffic ? Repair::all_faults : Repair::own_faults);
+}
+
+Hosts without(Hosts all, const Hosts& some) {
+  std::erase_if(all, [&](const std::string& node) { return contains(some, node); });
+  return all;
+}
+
+void bring_forward(const JobRecord& own, std::int64_t now, Controller& controller, ActionLog& actions) {
+  const Result<JobRecord> leader = own.leader == own.id ? own : controller.load_job(own.leader);
+  if (!leader || !awaits_our_restart(own.queued)) return;
+  const std::int64_t least_wait = controller.restart_limits().safe_wait().count();
+  const std::int64_t begin = std::max(now, own.submitted + least_wait);
+  if (own.begin <= begin || own.begin - own.submitted > std::max(longest_own_wait_seconds, least_wait)) return;
+  if (actions.succeeded(update_all(*leader, {.begin = begin}, controller)))
+    actions.record(fmt::format("ended the wait of job {}", own.id));
+}
+
+}  // namespace
+
+std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint32_t job, const NodeCheck& check) {
+  const std::optional<Requeue>& requeue = check.verdict.requeue;
+  if (!requeue) return jobs;
+  const bool is_keeper = requeue->keeper == check.rank;
+  Hosts own = expand_hosts(requeue->excluded).value_or(Hosts{});
+  std::erase_if(own, [&](const std::string& node) {
+    return contains(check.hosts, node) ? node != check.hosts.at(check.rank) : !is_keeper;
+  });
+  if (const auto known = std::ranges::find(jobs, job, &WaitingJob::job); known != jobs.end()) {
+    for (const std::string& node : without(expand_hosts(known->excluded).value_or(Hosts{}), own)) own.push_back(node);
+    jobs.erase(known);
+  }
+  const auto takes_traffic = [](const Finding& finding) {
+    return finding.severity == Severity::error && !shows_alone(finding);
+  };
+  const WaitingJob waiting{job, fold_hosts(own), is_keeper && requeue->waits,
+                           !ranks_where(check.verdict.findings, takes_traffic).empty()};
+  if (waiting.waits || !own.empty()) jobs.push_back(waiting);
+  // A job that is forgotten still starts when its wait is over, so those with no exclusion go first.
+  if (jobs.size() > most_waiting_jobs) {
+    const auto unexcluded = std::ranges::find(jobs, "", &WaitingJob::excluded);
+    jobs.erase(unexcluded == jobs.end() ? jobs.begin() : unexcluded);
+  }
+  return jobs;
+}
+
+Repair repair_shown(const NodeCheck& check, const History& history) {
+  const auto is_unfit = [](const PortRecord& port) {
+    return std::ranges::any_of(port.faults, [](const OpenFault& fault) {
+      return fault.loss == Loss::node && !takes_peers_to_see(fault.code);
+    });
+  };
+  const Verdict& verdict = check.verdict;
+  if (!verdict.verified() || std::ranges::any_of(history.ports, is_unfit)) return Repair::none;
+  return check.hosts.size() > 1 && verdict.choice && !verdict.choice->detour ? Repair::all_faults : Repair::own_faults;
+}
+
+bool is_due(const WaitingJob& waiting, Repair repair, std::int64_t now) {
+  const bool may_be_pending = std::abs(now - waiting.last_look) >= running_job_look_seconds;
+  return ends_wait(waiting, repair) || (repair != Repair::none && !waiting.excluded.empty() && may_be_pending);
+}
+
+std::optional<WaitingJob> wake_job(WaitingJob waiting, Repair repair, std::int64_t now, Controller& controller,
+                                   ActionLog& actions) {
+  const Result<JobRecord> job = controller.load_job(waiting.job);
+  if (!job) return job.error() == unknown_job_error ? std::nullopt : std::optional{waiting};
+  if (job->pending && job->completing) return waiting;
+  if (!job->pending) {
+    if (!job->running || waiting.excluded.empty()) return std::nullopt;
+    return WaitingJob{.job = waiting.job, .excluded = waiting.excluded, .last_look = now};
+  }
+
+  // Another node may be lifting its own at the same moment, and undo this. So it is done once it is seen to be.
+  const Hosts rest = without(job->queued.excluded, expand_hosts(waiting.excluded).value_or(Hosts{}));
+  if (rest == job->queued.excluded) {
+    waiting.excluded.clear();
+  } else if (actions.succeeded(controller.update_job(waiting.job, {.excluded = rest}))) {
+    actions.record(fmt::format("job {} may use {} again", waiting.job, waiting.excluded));
+  }
+  if (ends_wait(waiting, repair)) {
+    bring_forward(*job, now, controller, actions);
+    waiting.waits = false;
+  }
+  return waiting.waits || !waiting.excluded.empty() ? std::optional{waiting} : std::nullopt;
+}
+
+}  // namespace fabric_check

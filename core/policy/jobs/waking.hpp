@@ -1,0 +1,24 @@
+// The nodes that a job was refused for remember it. Once they pass, they lift their exclusion and end its wait.
+#pragma once
+
+#include "core/policy/action_log.hpp"
+#include "core/policy/controller.hpp"
+#include "core/policy/ledger/ledger.hpp"
+
+namespace fabric_check {
+
+// After a check of that job.
+std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint32_t job, const NodeCheck& check);
+
+// What a check shows of the faults that jobs are waiting on.
+enum class Repair { none, own_faults, all_faults };
+// The check must be in the history already.
+Repair repair_shown(const NodeCheck& check, const History& history);
+
+bool is_due(const WaitingJob& waiting, Repair repair, std::int64_t now);
+
+// Gives what is left to do for that job, if anything.
+std::optional<WaitingJob> wake_job(WaitingJob waiting, Repair repair, std::int64_t now, Controller& controller,
+                                   ActionLog& actions);
+
+}  // namespace fabric_check
