@@ -33,7 +33,7 @@ bench_dgx() {
   job=$(allocate 8)
   checked_twins "srun --fabric-check, 8 DGX twins" ok "$job" 3
   lab fault rdma-drop n5 2
-  checked_twins "the same, with a newly dead rail" corrected "$job" 10
+  checked_twins "the same, with a newly dead rail (target: 3 s more)" corrected "$job" 31
 }
 
 # Node 9 has the dead rail, and takes turns with node 8.

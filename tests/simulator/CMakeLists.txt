@@ -48,7 +48,7 @@ add_fleet_without(fresh-count core/policy/records/node_marks.cpp "was_resumed_by
                   "no false drain")
 
 # On these split fabrics, the one node that answers a healthy node fails to report.
-foreach(seed 6367 18078 19155 24857 40566)
+foreach(seed 6367 18078 19155 24857 40566 86709)
   add_test(NAME simulator/schedule-${seed} COMMAND simulate faults --schedules 1 --seed ${seed})
   set_tests_properties(simulator/schedule-${seed} PROPERTIES LABELS unit)
 endforeach()

@@ -36,6 +36,7 @@ class Simulation {
     world_.run_until(last_deadline);
     run_.messages = post_.sent();
     run_.echoes = switches_.echoes();
+    run_.first_pings = switches_.first_pings();
     return std::move(run_);
   }
 
@@ -112,7 +113,11 @@ Duration Run::last_answer() const {
 
 int Run::rounds_without_echo(int rank) const {
   const auto own = echoes.find(rank);
-  return static_cast<int>(std::ranges::count_if(looks.at(enacted.at(0).decider.value()), [&](const Span& look) {
+  return static_cast<int>(std::ranges::count_if(looks.at(enacted.at(0).decider.value()), [&](Span look) {
+    // After a change of leader, the node may still be in the old leader's round as the new one's begins.
+    for (const Duration joined : first_pings.contains(rank) ? first_pings.at(rank) : std::vector<Duration>{}) {
+      if (look.has(Time{joined})) look.begin = joined;
+    }
     return own == echoes.end() || std::ranges::none_of(own->second, [&](Duration at) { return look.has(Time{at}); });
   }));
 }

@@ -22,11 +22,12 @@ struct Run {
   std::vector<Purpose> rounds;
   std::map<int, std::vector<Span>> looks;  // By leader: when each of its rounds could see anything.
   SchedulerState scheduler;
-  std::map<int, std::vector<Duration>> echoes;  // By node: when its pings were answered.
+  std::map<int, std::vector<Duration>> echoes;       // By node: when its pings were answered.
+  std::map<int, std::vector<Duration>> first_pings;  // By node: when it began to ping in each round.
   int messages = 0;
 
   [[nodiscard]] Duration last_answer() const;
-  // Of the deciding node's rounds.
+  // Of the deciding node's rounds, each from when this node joined it.
   [[nodiscard]] int rounds_without_echo(int rank) const;
 };
 

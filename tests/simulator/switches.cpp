@@ -43,6 +43,9 @@ class Switches::QueuePair : public DatagramPort {
   [[nodiscard]] int fd() const override { return 0; }
 
   Sent send(const std::string& to, std::string_view datagram) override {
+    const std::optional<Ping> ping = decode_ping(datagram);
+    if (ping && !ping->echo && std::exchange(switches_.tokens_[rank_], ping->prober_token) != ping->prober_token)
+      switches_.first_pings_[rank_].push_back(world_.now(rank_).time_since_epoch());
     const int lid = parse_integer<int>(to).value_or(-1);
     const Socket* target = switches_.route(cable_, lid);
     const Duration blocks = target == nullptr ? world_.cluster.dead_address_blocks : target->cable->resolves_in;

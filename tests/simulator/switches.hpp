@@ -17,6 +17,8 @@ class Switches {
   std::unique_ptr<DatagramPort> open(int rank, int index, const std::optional<Choice>& choice);
   // By node: when it took an echo of one of its pings.
   [[nodiscard]] const std::map<int, std::vector<Duration>>& echoes() const { return echoes_; }
+  // By node: when it sent the first ping of each of its rounds.
+  [[nodiscard]] const std::map<int, std::vector<Duration>>& first_pings() const { return first_pings_; }
 
  private:
   class QueuePair;
@@ -31,6 +33,8 @@ class Switches {
 
   World& world_;
   std::map<int, std::vector<Duration>> echoes_;
+  std::map<int, std::vector<Duration>> first_pings_;
+  std::map<int, std::uint64_t> tokens_;                 // Each round has its own.
   std::vector<std::unordered_map<int, Socket>> rails_;  // By LID.
 };
 
