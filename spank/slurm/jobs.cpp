@@ -88,6 +88,15 @@ Result<> result_of(int status, const char* what) {
 // In a federation, a look-up would otherwise ask every cluster.
 constexpr std::uint16_t own_cluster = SHOW_ALL | SHOW_LOCAL;
 
+using JobTable = Owned<job_info_msg_t, free_jobs>;
+
+Result<JobTable> load_job_table() {
+  job_info_msg_t* loaded = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
+    return slurm_failure("cannot list the jobs");
+  return JobTable{loaded};
+}
+
 // The job first. The number of an array also gives its tasks, which are left out.
 Result<std::vector<JobRecord>> load_with_components(std::uint32_t job) {
   job_info_msg_t* loaded = nullptr;
@@ -95,7 +104,7 @@ Result<std::vector<JobRecord>> load_with_components(std::uint32_t job) {
     if (errno == ESLURM_INVALID_JOB_ID) return tl::unexpected(std::string{unknown_job_error});
     return slurm_failure("cannot look up the job");
   }
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  const JobTable jobs{loaded};
   std::vector<JobRecord> records;
   for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
     if (id_in(info) == job || leader_of(info) == job)
@@ -118,10 +127,9 @@ std::vector<JobRecord> load_components(std::uint32_t job) {
 }
 
 Result<std::vector<JobRecord>> load_noted_jobs() {
-  job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
-    return slurm_failure("cannot list the jobs");
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  const Result<JobTable> table = load_job_table();
+  if (!table) return tl::unexpected(table.error());
+  const JobTable& jobs = *table;
   std::vector<JobRecord> noted;
   for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
     if (text_of(info.admin_comment).find(message_prefix) != std::string::npos) noted.push_back(record_of(info));
@@ -130,10 +138,9 @@ Result<std::vector<JobRecord>> load_noted_jobs() {
 }
 
 Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) {
-  job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
-    return slurm_failure("cannot list the jobs");
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  const Result<JobTable> table = load_job_table();
+  if (!table) return tl::unexpected(table.error());
+  const JobTable& jobs = *table;
   const std::span all{jobs->job_array, jobs->record_count};
   const auto own =
       std::find_if(all.begin(), all.end(), [&](const slurm_job_info_t& info) { return id_in(info) == job; });
@@ -147,10 +154,9 @@ Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) {
 }
 
 Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) {
-  job_info_msg_t* loaded = nullptr;
-  if (FABRIC_CHECK_SLURM(slurm_load_jobs)(0, &loaded, own_cluster) != SLURM_SUCCESS)
-    return slurm_failure("cannot list the jobs");
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  const Result<JobTable> table = load_job_table();
+  if (!table) return tl::unexpected(table.error());
+  const JobTable& jobs = *table;
   const std::span all{jobs->job_array, jobs->record_count};
   // The requeue has reset the job's time of submission, and its number is all that is left of that.
   return std::any_of(all.begin(), all.end(), [&](const slurm_job_info_t& info) {
@@ -184,7 +190,7 @@ Result<> release_job(std::uint32_t job) {
   if (FABRIC_CHECK_SLURM(slurm_load_job)(&loaded, JobId{job}, own_cluster) != SLURM_SUCCESS) {
     return slurm_failure("cannot release the job");
   }
-  const Owned<job_info_msg_t, free_jobs> jobs{loaded};
+  const JobTable jobs{loaded};
   for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
     // A hold for MaxBatchRequeue has another reason, and stays.
     if (leader_of(info) != job || info.priority != 0 || info.state_reason != WAIT_HELD_USER) continue;

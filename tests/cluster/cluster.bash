@@ -38,6 +38,17 @@ fault_reason='fabric-check: fabric-missing: observed no ib port, expected at lea
 mark='touch "ran.$SLURMD_NODENAME"'
 nodes_marked() { find "$LAB_DIR" -name 'ran.*' -printf '%f\n' | sed 's/^ran\.//' | sort -V | paste -sd' '; }
 
+# A batch job on four nodes. Sets job, and controller to the process that the test must continue.
+# shellcheck disable=SC2034
+check_job_with_controller_stopped() {
+  gate_prolog n1
+  job=$(submit -N4 --wrap "$mark")
+  wait_at_gate
+  controller=$(lab root cat /run/slurmctld.pid)
+  lab root kill -STOP "$controller"
+  open_gate
+}
+
 # As Debian's installer leaves it.
 spoil_first_name() { lab on n1 sed -i 's/^.* n1$/127.0.1.1 n1/' /etc/hosts; }
 

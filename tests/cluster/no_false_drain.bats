@@ -148,12 +148,7 @@ runs_undrained() {
 
 @test "with the controller away, the prolog ends in time, Slurm drains nothing and the job is not lost" {
   break_nodes n2 'timeout = "10s"'
-  gate_prolog n1
-  job=$(submit -N4 --wrap "$mark")
-  wait_at_gate
-  controller=$(lab root cat /run/slurmctld.pid)
-  lab root kill -STOP "$controller"
-  open_gate
+  check_job_with_controller_stopped
   wait_until 30 lab on n1 test -e "/var/lib/fabric-check/reports/$job"
   logged "gave up on requeueing: the controller does not answer"
   lab root kill -CONT "$controller"

@@ -138,12 +138,7 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   job_gives ok -N4
   lab fault link-down n2 all
   lab fault disk-full all
-  gate_prolog n1
-  job=$(submit -N4 --wrap "$mark")
-  wait_at_gate
-  controller=$(lab root cat /run/slurmctld.pid)
-  lab root kill -STOP "$controller"
-  open_gate
+  check_job_with_controller_stopped
   wait_until 60 grep -qs "job refused before it started" "$LAB_DIR/slurm-$job.out" || true
   lab root kill -CONT "$controller"
   has "$(job_output "$job")" "there was no room to store the cause"

@@ -98,11 +98,13 @@ ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vecto
                              const Config& config, std::int64_t now, std::optional<std::int64_t> since) {
   ClusterStatus status{now, config.mode, static_cast<int>(pool.size()),
                        allowed_drains(config.max_drained, static_cast<int>(pool.size()))};
-  const auto used = std::ranges::count_if(pool, [&](const PoolNode& node) { return counts_against_budget(node, now); });
+  int used = 0;
   for (const PoolNode& node : pool) {
-    if (counts_against_budget(node, now) && !node.drained_by_us()) status.lately_drained.push_back(node.name);
+    if (!counts_against_budget(node, now)) continue;
+    ++used;
+    if (!node.drained_by_us()) status.lately_drained.push_back(node.name);
   }
-  status.budget_left = std::max(0, status.budget - static_cast<int>(used));
+  status.budget_left = std::max(0, status.budget - used);
   for (const PoolNode& node : pool) add_node_items(node, since.value_or(now - week_seconds), status.items);
   for (const JobRecord& job : jobs) {
     const std::optional<StatusItem> item = job_item(job);
