@@ -31,6 +31,8 @@ bool in_network(std::string_view address, std::string_view network) {
   return !own.empty() && own == network_of(network);
 }
 
+bool is_self_assigned_ipv4(std::string_view address) { return in_network(address, "169.254.0.0/16"); }
+
 bool is_loopback(std::string_view address) { return address.starts_with("127.") || host_of(address) == "::1"; }
 
 }  // namespace fabric_check

@@ -46,8 +46,9 @@ void Report::sight(Finding finding, const RankSet& ranks, Loss loss, std::option
          ranks);
 }
 
-std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports) {
-  Host host{inventory};
+std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports,
+                                const CounterSample& counters) {
+  Host host{inventory, {}, counters};
   for (const Port& port : inventory.ports) {
     if (contains(used_ports, port.label())) host.used_ports.push_back(&port);
   }

@@ -120,7 +120,8 @@ void run_checks(Judge<Facts> Check::*judge, const Facts& facts, const RankSet& s
 }
 
 // `used_ports` are the labels of the ports that the job uses. Never an error, and a warning only where the job suffers.
-std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports);
+std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports,
+                                const CounterSample& counters = {});
 std::vector<Finding> judge_image(const Image& image);
 std::vector<Finding> judge_counter_events(const std::vector<CounterEvent>& events, std::int64_t now);
 // Why ports may fail to talk although each of them works.

@@ -14,6 +14,7 @@ namespace fabric_check {
 struct Host {
   const Inventory& inventory;
   std::vector<const Port*> used_ports;
+  CounterSample counters;  // The latest.
 
   // A file that the check `reads`, trimmed. Empty if it is missing or cannot be read.
   [[nodiscard]] std::string text(const std::string& path) const {

@@ -17,6 +17,7 @@
   CHECK(link_slow)                     \
   CHECK(link_flapping)                 \
   CHECK(link_errors)                   \
+  CHECK(counter_full)                  \
   CHECK(mtu_differs)                   \
   CHECK(gid_mismatch)                  \
   CHECK(pkey_mismatch)                 \
@@ -46,6 +47,7 @@
   CHECK(memlock_repaired)              \
   CHECK(ofi_provider_broken)           \
   CHECK(slow_path)                     \
+  CHECK(setting_fails)                 \
   CHECK(image_device_missing)          \
   CHECK(image_verbs_missing)           \
   CHECK(image_provider_missing)        \
@@ -57,6 +59,7 @@
   CHECK(pcie_degraded)                 \
   CHECK(device_renamed)                \
   CHECK(card_without_device)           \
+  CHECK(half_port_unaddressed)         \
   CHECK(shared_subnet)                 \
   CHECK(container_bridge)              \
   CHECK(ptrace_restricted)             \

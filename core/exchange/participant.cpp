@@ -156,7 +156,7 @@ std::vector<int> Participant::settle(const Message& order) {
     labels.emplace();
     const NodeView& own = rails->second.node;
     for (const int index : kept) labels->push_back(own.ports[index].label());
-    labels = without_lost_rails(own, *labels, choice);
+    labels = usable_ports(own, *labels, choice);
   }
   settlement_ = machine_.settle(choice, labels);
   add_to(unprobed_summary_.settlements, settlement_, RankSet::of(rank_));

@@ -30,6 +30,7 @@ struct FabricTraits {
   bool carries_gpu_verbs = false;         // So does NCCL, which needs a peer-memory module or DMA-BUF for GPUDirect.
   bool shows_true_pcie_speed = true;      // Extended speeds are not in the standard register.
   bool opens_outside_jobs = true;         // Else an endpoint may need a module's library, or what Slurm gives a step.
+  bool needs_equal_rails = false;         // Its libraries fail between nodes that have unlike numbers of devices.
   const char* device_variable = nullptr;  // Its own libfabric provider's list of devices.
   const char* path_parts = "cable and its switch port";  // "check its ..."
 
@@ -59,6 +60,7 @@ inline constexpr std::array fabric_traits{
                  .routes_by_gid = true,
                  .has_special_queues = false,
                  .signals_completions = false,
+                 .needs_equal_rails = true,
                  .device_variable = "FI_EFA_IFACE",
                  .path_parts = "security group, which must allow all traffic to and from itself"},
     FabricTraits{.name = "cxi",
@@ -66,6 +68,7 @@ inline constexpr std::array fabric_traits{
                  .finds_peers = FindsPeers::by_device,
                  .shows_true_pcie_speed = false,
                  .opens_outside_jobs = false,
+                 .needs_equal_rails = true,
                  .device_variable = "FI_CXI_DEVICE_NAME"},
 };
 

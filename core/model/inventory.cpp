@@ -13,6 +13,10 @@ const Gid* best_gid(const Port& port) {
   return best == port.gids.end() ? nullptr : &*best;
 }
 
+bool has_routable_gid(const Port& port) {
+  return std::ranges::any_of(port.gids, [](const Gid& gid) { return gid.kind >= GidKind::roce_v2_ipv6; });
+}
+
 const Gid* gid_for(const Port& port, std::optional<GidKind> chosen) {
   const auto found =
       std::find_if(port.gids.begin(), port.gids.end(), [&](const Gid& gid) { return gid.kind == chosen; });
@@ -56,7 +60,7 @@ const Interface* interface_of(const Inventory& inventory, const Port& port) {
 }
 
 std::string provider_of(const Port& port) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 11> by_driver{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> by_driver{{
       {"mlx4_core", "mlx4"},
       {"mlx5_core", "mlx5"},
       {"hfi1", "hfi1verbs"},
@@ -65,6 +69,8 @@ std::string provider_of(const Port& port) {
       {"bnxt_en", "bnxt_re"},
       {"ice", "irdma"},
       {"i40e", "irdma"},
+      {"idpf", "irdma"},
+      {"iavf", "irdma"},
       {"qede", "qedr"},
       {"hns3", "hns"},
       {"rdma_rxe", "rxe"},

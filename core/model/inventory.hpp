@@ -68,14 +68,15 @@ struct Port {
   std::vector<PartitionKey> pkeys;  // Filled slots only, by index.
   std::string netdev;
   std::string driver;
-  std::string model;  // Board id, else adapter type: firmware compares only within one model.
+  std::string model;  // Board id, else PCI ids, else adapter type: firmware compares only within one model.
   std::string firmware;
   std::string device_file;  // "/dev/infiniband/uverbs0"; empty if the kernel offers none.
   std::string local_cpus;   // A CPU list such as "0-15,32-47".
   std::string pci_address;
   bool virtual_function = false;
   std::vector<PcieHop> pcie;
-  std::string guid;  // The card's.
+  std::string guid;       // The card's.
+  std::string connector;  // Equal on Ethernet devices that share one cable. Read only beside one that has no address.
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
   [[nodiscard]] bool active() const { return state == PortState::active; }
@@ -122,6 +123,8 @@ struct Inventory {
 // The GID that a job should use on this port, or null.
 const Gid* best_gid(const Port& port);
 
+// Whether it has a RoCE v2 GID from an IP address of its interface.
+bool has_routable_gid(const Port& port);
 // Its GID of the kind that the job has chosen, if it has one; else its best.
 const Gid* gid_for(const Port& port, std::optional<GidKind> chosen);
 // Its key of the partition that the job has chosen, if it has one; else of its first. A full member's goes before a

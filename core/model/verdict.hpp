@@ -38,8 +38,8 @@ struct Choice {
   int attempt = 0;                       // How many other networks this check has turned from.
   bool detour = false;  // The prolog's job asked for another fabric than the one that its nodes are judged on.
   std::vector<int> silent_rails;  // Positions at which no node's port has ever had an echo, nor has now.
-  // Where every port reaches every other, no echo tells a lost rail from the rest. So a node leaves out its ports at
-  // these positions, until it has `rails_left`.
+  // Where every port reaches every other, a lost port costs the other nodes nothing. Only for a library that needs
+  // equal counts does a node leave out its ports at these positions, until it has `rails_left`.
   std::vector<int> lost_rails;
   int rails_left = 0;
   int fewest_rails = 0;        // That any node can use. Zero: not known.

@@ -11,11 +11,13 @@
 #include "core/checks/check.hpp"
 #include "core/decide/decision.hpp"
 #include "core/decide/diagnosis.hpp"
+#include "core/decide/networks/lost_rails.hpp"
 #include "core/decide/networks/node_networks.hpp"
 #include "core/decide/networks/port_use.hpp"
 #include "core/node/layout.hpp"
 #include "core/node/own_profile.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
+#include "core/policy/ledger/records.hpp"
 #include "core/probe/access_faults.hpp"
 #include "core/probe/open_port.hpp"
 #include "core/probe/subnet_manager.hpp"
@@ -209,7 +211,9 @@ void LocalMachine::predict(Profile& profile) const {
     };
     if (std::none_of(alone.ports.begin(), alone.ports.end(), counts)) finding.severity = Severity::note;
   }
-  for (const Finding& finding : judge_host(inventory_, usable)) profile.findings.push_back(finding);
+  const CounterSample counters =
+      context_.read_counters ? context_.read_counters(inventory_.ports) : last_sample(context_.history);
+  for (const Finding& finding : judge_host(inventory_, usable, counters)) profile.findings.push_back(finding);
 }
 
 Settlement LocalMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {
@@ -236,6 +240,7 @@ Corrections LocalMachine::corrections_for(const NodeView& node, const Choice& ch
   const auto is_rail = [&](const PortView& port) { return port.counts_for(choice.fabric) && !port.incidental(); };
   // Where the only RDMA port is a management NIC, to stay on TCP is as good a choice.
   selection.warns_of_slow_paths = context_.config.warn_slow_path && std::ranges::any_of(node.ports, is_rail);
+  selection.lost_elsewhere = on_lost_rails(node, usable, choice);
   for (const PortView& port : node.ports) {
     if (contains(usable, port.label())) continue;
     if (const auto kind = why_aside(node, port, choice)) selection.aside[port.label()] = {*kind, port.network};

@@ -15,6 +15,8 @@ using AccessErrors = std::map<std::string, AccessError>;  // By port label.
 
 struct NodeContext {
   std::function<Inventory()> read_inventory;
+  // Counters are slow to read, so a check that a job waits for has none of this, and takes the history's.
+  std::function<CounterSample(const std::vector<Port>&)> read_counters;
   bool opens_devices = true;
   Config config;
   History history;

@@ -1,5 +1,6 @@
 #include "core/node/offline.hpp"
 
+#include "core/base/network.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/addressing/addressing.hpp"
 #include "core/checks/links/links.hpp"
@@ -49,6 +50,37 @@ void compare_subnet_managers(const std::list<LocalMachine>& machines, const Roun
   }
 }
 
+// A paste has no prefix lengths, so this takes the usual ones: 24 bits of IPv4, and 64 of IPv6.
+std::string likely_subnet(const Gid& gid) {
+  return network_of(gid.value + (gid.kind == GidKind::roce_v2_ipv4 ? "/120" : "/64"));
+}
+
+// Routed ports share no subnet with their peers either, but have no second address that does.
+void compare_addresses(const std::list<LocalMachine>& machines, const RoundView& view, Assessment& assessment) {
+  std::vector<std::pair<int, const Port*>> ports;
+  std::map<std::string, RankSet> first_addresses;  // By subnet.
+  int rank = 0;
+  for (const LocalMachine& machine : machines) {
+    const NodeView* node = value_of(view.nodes, rank);
+    const std::vector<std::string> ready = node == nullptr ? Hosts{} : ready_ports(*node, view.fabric);
+    for (const Port& port : machine.inventory().ports) {
+      if (!contains(ready, port.label()) || !has_routable_gid(port)) continue;
+      ports.emplace_back(rank, &port);
+      first_addresses[likely_subnet(*best_gid(port))].insert(rank);
+    }
+    ++rank;
+  }
+  for (const auto& [own, port] : ports) {
+    const Gid& first = *best_gid(*port);
+    const auto is_shared = [&, self = RankSet::of(own)](const Gid& gid) {
+      return gid.kind == first.kind && !first_addresses[likely_subnet(gid)].without(self).empty();
+    };
+    const auto shared = std::ranges::find_if(port->gids, is_shared);
+    if (shared != port->gids.end() && !is_shared(first))
+      assessment.report(address_behind_another(*port, *shared), RankSet::of(own));
+  }
+}
+
 }  // namespace
 
 Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
@@ -67,6 +99,7 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
   if (job.size() > 1) {
     merge_into(assessment.findings, addressing_mismatches(view.nodes, choice.fabric));
     compare_subnet_managers(machines, view, assessment);
+    compare_addresses(machines, view, assessment);
   }
 
   Verdict verdict{.decider = 0,
@@ -77,8 +110,8 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
   rank = 0;
   for (LocalMachine& machine : machines) {
     const NodeView* own = value_of(view.nodes, rank);
-    Settlement settlement = machine.settle(
-        choice, own == nullptr ? Hosts{} : without_lost_rails(*own, ready_ports(*own, choice.fabric), choice));
+    Settlement settlement =
+        machine.settle(choice, own == nullptr ? Hosts{} : usable_ports(*own, ready_ports(*own, choice.fabric), choice));
     if (assessment.failed() || !round.summary.unread.empty()) settlement = {settlement.ports, settlement.usable};
     add_to(verdict.nodes, settlement, RankSet::of(rank++));
   }

@@ -36,7 +36,7 @@ std::optional<int> parse_decimal_or_hex(std::string_view text) {
 }
 
 double leading_number(std::string_view text) {
-  constexpr double largest = 1e6;
+  constexpr double largest = 1e7;
   double value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
   return value > 0 && value <= largest ? value : 0;

@@ -3,9 +3,20 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
 #include "core/stacks/stacks.hpp"
 
 namespace fabric_check {
+namespace {
+
+// A site's nccl.conf is there for every job, and so is no sign.
+bool steers_nccl(const Environment& job) {
+  return std::ranges::any_of(job, [](const auto& variable) {
+    return variable.first.starts_with("NCCL_") && is_transport_variable(variable.first);
+  });
+}
+
+}  // namespace
 
 Corrections correct_transport(const Inventory& inventory, const Selection& selection, const Environment& job,
                               const LibrarySettings& files) {
@@ -13,7 +24,9 @@ Corrections correct_transport(const Inventory& inventory, const Selection& selec
   // With no port to offer, every value would be as bad as the one that it replaced.
   if (!correction.on_tcp() && correction.good_ports().empty()) return {};
   correct_nccl(correction);
+  const bool runs_on_nccl = steers_nccl(job) && !correction.on_tcp() && correction.advice.empty();
   correct_nvshmem(correction);
+  const std::vector<Finding> on_gpu_libraries = correction.advice;
   correct_ucx(correction);
   correct_open_mpi(correction);
   choose_provider(correction);  // Before libfabric's device rules, which depend on the provider.
@@ -22,7 +35,11 @@ Corrections correct_transport(const Inventory& inventory, const Selection& selec
   correct_mvapich2(correction);
   correct_mvapich(correction);
   correct_intel_mpi(correction);
-  if (variable_in(job, "FABRIC_CHECK_SLOW_PATH") == "ok") correction.advice.clear();
+  // Beside NCCL on the fabric, MPI only starts the ranks, and vendors keep it on TCP on purpose.
+  if (runs_on_nccl) correction.advice = on_gpu_libraries;
+  if (variable_in(job, "FABRIC_CHECK_SLOW_PATH") == "ok")
+    std::erase_if(correction.advice, [](const Finding& finding) { return checks::slow_path.made(finding); });
+  warn_of_other_variables(correction);
   return {correction.changes(), correction.advice, correction.reasoning};
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t max_hcas = 10;  // Its parser writes past the end of its table after that.
 
+constexpr const char* equal_rails_reason = "MVAPICH must open as many rails on every node";
+
 using PortNumber = std::optional<int>;  // Absent: each device's first Active port.
 
 class RailRules {
@@ -41,7 +43,11 @@ class RailRules {
  private:
   [[nodiscard]] bool has_list() const { return job_.get(names_.devices).has_value(); }
   [[nodiscard]] bool suits(const Port* port) const {
-    return job_.works(port) && wanted_.value_or(port->fabric) == port->fabric;
+    return job_.works(port) && wanted_.value_or(port->fabric) == port->fabric && !is_lost_elsewhere(*port);
+  }
+
+  [[nodiscard]] bool is_lost_elsewhere(const Port& port) const {
+    return contains(job_.selection().lost_elsewhere, port.label());
   }
   [[nodiscard]] bool all_suit(const PortList& ports) const {
     return !ports.empty() && ports.size() <= max_hcas &&
@@ -76,6 +82,8 @@ class RailRules {
   [[nodiscard]] Objection objection_to(const PortList& ports) const {
     if (!all_suit(ports)) {
       const PortList failing = ports_where(existing(ports), [&](const Port& port) { return !job_.works(&port); });
+      if (failing.empty() && any_port(existing(ports), [&](const Port& port) { return is_lost_elsewhere(port); }))
+        return equal_rails_reason;
       if (failing.empty())
         return wanted_ && existing(ports) == ports && !ports.empty()
                    ? Reason{"the job asked for " + std::string{name_of(*wanted_)}}
@@ -87,7 +95,7 @@ class RailRules {
     if (has_list()) return {};
     // A list makes each rank open all of its devices instead of one, and that must hold on every node or on none.
     if (job_.selection().ports_left_out && ports.size() > 1 && contains(job_.good_ports(), ports.front()))
-      return "a port is left out on another node";
+      return equal_rails_reason;
     // With a count, a list would keep every rank to its first devices.
     return job_.pins() && !job_.get(names_.device_count) ? Objection{pinned_reason} : Objection{};
   }
@@ -146,7 +154,9 @@ class RailRules {
       return !suits(&port) && contains(devices_of(ports), port.device);
     });
     if (parse_integer<int>(job_.text(names_.port_count)) > 1 && !failing.empty())
-      job_.set(names_.port_count, "1", job_.against(failing).text);
+      job_.set(names_.port_count, "1",
+               job_.works(failing.front()) && is_lost_elsewhere(*failing.front()) ? equal_rails_reason
+                                                                                  : job_.against(failing).text);
   }
 
   Correction& job_;

@@ -36,6 +36,26 @@ std::string remapped(const std::vector<ListEntry>& entries, const PortList& port
   return join(mapping, ",");
 }
 
+// Its two transports for mlx5 cards know those by a part of their names, which a site may have changed.
+void correct_hca_prefix(Correction& job, const PortList& ports) {
+  constexpr std::string_view name = "NVSHMEM_HCA_PREFIX";
+  const std::string on_gpu = lower_case(job.text("NVSHMEM_IB_ENABLE_IBGDA"));
+  const bool goes_by_name = !contains(std::array{"", "0", "n", "no", "f", "false"}, on_gpu) ||
+                            lower_case(job.text("NVSHMEM_REMOTE_TRANSPORT")) == "ibdevx";
+  const std::vector<std::string> devices =
+      devices_of(ports_where(ports, [](const Port& port) { return port.driver == "mlx5_core"; }));
+  const std::string part{job.get(name).value_or("mlx5")};
+  // Later releases take a regular expression.
+  const bool is_pattern = !part.empty() && !is_plain_name(part);
+  const auto is_found = [&](const std::string& device) { return device.find(part) != std::string::npos; };
+  if (!goes_by_name || devices.empty() || is_pattern || std::ranges::any_of(devices, is_found)) return;
+  std::string shared = devices.front();
+  for (const std::string& device : devices) shared.erase(std::ranges::mismatch(shared, device).in1, shared.end());
+  if (!shared.empty()) return job.set(name, shared, "NVSHMEM would know none of the cards by its name");
+  job.warn(std::string{name} + "=" + part, "matches no card of the fabric, so NVSHMEM will skip them all",
+           "give the cards names that have a part in common");
+}
+
 void correct_nvshmem_ports(Correction& job) {
   // A list would silence the mapping.
   const bool has_mapping = job.text(hca_mapping).find_first_not_of(",^") != std::string::npos;
@@ -59,7 +79,14 @@ void correct_nvshmem_ports(Correction& job) {
                                       .names = [&](const Port& port) { return !excludes && is_listed(port); },
                                       .may_be_none = excludes});
 
-  if (ports.objection && !labels_of(ports.after).empty()) {
+  const bool is_healthy = ports.objection && (ports.objection->routine || ports.objection == pinned_reason) &&
+                          !any_port(ports.before, [&](const Port& port) { return job.is_ignored(port); });
+  if (is_healthy && given.empty()) {
+    // A healthy job's script may set a mapping later, which replaces ours but would lose to a list.
+    std::vector<std::string> mapping = labels_of(ports.after);
+    for (std::string& entry : mapping) entry += ":1";
+    if (!mapping.empty()) job.set(hca_mapping, join(mapping, ","), *ports.objection);
+  } else if (ports.objection && !labels_of(ports.after).empty()) {
     // Unlike a list of ports to use, an exclusion needs no NVSHMEM_ENABLE_NIC_PE_MAPPING.
     const PortList unwanted = ports_where(
         job.active_ports(), [&](const Port& port) { return nvshmem_sees(port) && !contains(ports.after, &port); });
@@ -70,6 +97,8 @@ void correct_nvshmem_ports(Correction& job) {
         *ports.objection);
   }
   correct_gid_index(job, {.name = "NVSHMEM_IB_GID_INDEX", .automatic = "-1"}, ports.after);
+  correct_gid_search(job, {"NVSHMEM_IB_GID_INDEX", "NVSHMEM_IB_ADDR_FAMILY", "NVSHMEM_IB_ADDR_RANGE"}, ports.after);
+  correct_hca_prefix(job, ports.after);
 }
 
 }  // namespace

@@ -149,6 +149,9 @@ void correct_interfaces(Correction& job, const char* library, const McaLists& li
   for (const Interface& one : job.inventory().interfaces) {
     if (!contains(interfaces.after, &one)) unwanted.push_back(&one);
   }
+  for (const Interface* one : interfaces.before) {
+    if (!contains(interfaces.after, one) && !contains(unwanted, one)) unwanted.push_back(one);
+  }
   if (!list.excludes)
     return job.set(list.name, join(included(list, interfaces.after, unwanted), ","), *interfaces.objection);
   std::erase_if(list.entries, [&](const std::string& entry) {
@@ -162,13 +165,19 @@ void correct_interfaces(Correction& job, const char* library, const McaLists& li
 }
 
 void keep_open_mpi_on_tcp(Correction& job) {
-  const Reason reason = job.against_rdma().value_or("the old value needs an RDMA fabric, and the job has none").text;
+  const Reason reason = job.against_rdma().value_or(no_fabric_reason).text;
   const std::string btl = job.text("OMPI_MCA_btl");
   std::vector<std::string> components;
   for (const std::string_view name : split(btl, ',')) components.emplace_back(name);
   if (!btl.starts_with('^') && contains(components, "openib") && !contains(components, "tcp")) {
     std::replace(components.begin(), components.end(), std::string{"openib"}, std::string{"tcp"});
     job.set("OMPI_MCA_btl", printable(btl) == btl ? join(components, ",") : "^openib", reason);
+  }
+  if (rules_out_tcp(btl) && job.get("OMPI_MCA_pml").value_or("ob1") == "ob1") {
+    components.front().erase(0, 1);
+    std::erase(components, "tcp");
+    const bool can_be_kept = !components.empty() && printable(btl) == btl;
+    job.set("OMPI_MCA_btl", can_be_kept ? "^" + join(components, ",") : "^openib", reason);
   }
   // By default this layer declines any transport but Mellanox's, and a job that forces it then aborts.
   if (job.get("OMPI_MCA_pml") != "ucx") return;

@@ -48,7 +48,7 @@ std::vector<BrokenProvider> avoidable_providers(const Correction& job) {
 
 Objection against_provider(const Correction& job, const std::string& name) {
   if (job.on_tcp() && contains(hardware_providers, name)) {
-    return job.against_rdma().value_or("the old value needs an RDMA fabric, and the job has none").text;
+    return job.against_rdma().value_or(no_fabric_reason).text;
   }
   for (const BrokenProvider& broken : avoidable_providers(job)) {
     if (broken.name == name) return printable("libfabric's " + name + " provider fails in " + broken.failure, 160);

@@ -43,8 +43,9 @@ struct Selection {
   // Some node of the job has an Active port that it must not use. Equal on all nodes, it keeps MVAPICH2's rail count
   // and start-up mode equal too.
   bool ports_left_out = false;
-  int fewest_rails = 0;        // That any node can use. Zero: no fewer than this one.
-  bool names_mislead = false;  // Some host name does not lead to its node.
+  std::vector<std::string> lost_elsewhere;  // Usable ports of rails that another node has lost.
+  int fewest_rails = 0;                     // That any node can use. Zero: no fewer than this one.
+  bool names_mislead = false;               // Some host name does not lead to its node.
   bool warns_of_slow_paths = true;
 };
 

@@ -16,6 +16,7 @@ void correct_open_mpi(Correction& job);
 void correct_nccl(Correction& job);
 void correct_nvshmem(Correction& job);
 void correct_omni_path(Correction& job);
+void warn_of_other_variables(Correction& job);
 
 // NVSHMEM finds its interface as NCCL does.
 void correct_nccl_interface(Correction& job, const std::string& library, std::string_view name);

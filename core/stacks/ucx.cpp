@@ -65,8 +65,10 @@ PortList correct_ucx_devices(Correction& job, const UcxTransports& transports) {
   const std::string given{job.get(ucx_devices).value_or("all")};
   const UcxDevices devices{given, UcxRelease::latest};
   const Inventory& inventory = job.inventory();
-  const bool names_an_interface = std::any_of(inventory.interfaces.begin(), inventory.interfaces.end(),
-                                              [&](const Interface& one) { return devices.selects(one); });
+  const auto is_selected = [&](const Interface& one) { return devices.selects(one); };
+  const bool names_an_interface =
+      std::ranges::any_of(inventory.interfaces, is_selected) ||
+      (!devices.excludes() && std::ranges::any_of(inventory.link_local_interfaces, is_selected));
   const auto is_like_an_interface = [](const std::string& name) { return is_plain_name(name); };
   const bool may_name_one = names_an_interface || contains(devices.names(), "lo") ||
                             (inventory.interfaces.empty() &&
@@ -127,8 +129,7 @@ void correct_ucx(Correction& job) {
   const auto transports = [&] { return UcxTransports{std::string{job.get(ucx_transports).value_or("all")}}; };
   // A list of only shared memory is for one node.
   if (job.on_tcp() && transports().allow_rdma() && !transports().allow_tcp()) {
-    allow_tcp(job, transports(),
-              job.against_rdma().value_or("the old value needs an RDMA fabric, and the job has none").text);
+    allow_tcp(job, transports(), job.against_rdma().value_or(no_fabric_reason).text);
   }
   const PortList ports = correct_ucx_devices(job, transports());
   // UCX refuses an index beside a list of subnets.

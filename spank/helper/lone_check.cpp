@@ -9,6 +9,7 @@
 #include "core/node/offline.hpp"
 #include "core/observe/libraries/libraries.hpp"
 #include "core/observe/libraries/settings_files.hpp"
+#include "core/observe/sysfs/counters.hpp"
 #include "core/stacks/correct.hpp"
 #include "core/store/config_file.hpp"
 #include "spank/helper/access.hpp"
@@ -54,7 +55,7 @@ LoneResult check_alone(const NodeContext& context, const std::string& node, Time
   return {{{node}, undecided(incomplete_check("reading or opening a device did not finish in time"), RankSet::of(0))}};
 }
 
-LoneResult check_named_machine(const Arguments& arguments) {
+LoneResult check_named_machine(const Arguments& arguments, Counters counters) {
   const std::string node = arguments.name.empty() ? own_node_name() : arguments.name;
   const bool live = arguments.root.empty();
   if (!live && !arguments.user.empty())
@@ -64,6 +65,11 @@ LoneResult check_named_machine(const Arguments& arguments) {
   const Time deadline = Clock::now() + context.config.timeout;
   context.environment = own_environment();
   context.options = arguments.options;
+  if (counters == Counters::fresh) {
+    context.read_counters = [root = arguments.root](const std::vector<Port>& ports) {
+      return read_counters(root, ports, seconds_since_epoch());
+    };
+  }
   // Root does not read another user's files.
   if (arguments.user.empty() || !other_user(arguments.user))
     context.library_files = read_library_settings(context.environment, arguments.root);

@@ -15,7 +15,9 @@ struct LoneResult : NodeCheck {
 // The verdict is `unknown` if a driver holds the check up until the deadline.
 LoneResult check_alone(const NodeContext& context, const std::string& node, Time deadline);
 
+enum class Counters { remembered, fresh };
+
 // The machine that a command line names, with this process's environment as the job's.
-LoneResult check_named_machine(const Arguments& arguments);
+LoneResult check_named_machine(const Arguments& arguments, Counters counters = Counters::remembered);
 
 }  // namespace fabric_check

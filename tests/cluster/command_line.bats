@@ -129,8 +129,8 @@ rejects() {
   is "$(MV2_USE_RDMAOE=1 mv2 MV2_USE_RDMAOE=1 fabric-check env --root "$data/wrong-port")" "$wanted"
   run -0 exports fabric-check env --root "$data/wrong-port"
   has "$output" "export UCX_NET_DEVICES=mlx4_0:1"
-  has "$output" "export NVSHMEM_HCA_LIST='^mlx4_0:2'"
-  lacks "$(grep -v NVSHMEM <<<"$output")" ":2"
+  has "$output" "export NVSHMEM_HCA_PE_MAPPING=mlx4_0:1:1"
+  lacks "$output" ":2"
   lacks "$output" MV2_
 }
 

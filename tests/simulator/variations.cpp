@@ -172,11 +172,13 @@ bool is_right(const Design& design, const Meaning& meaning) {
   }
   std::set<int> rails;
   for (int rail = 0; rail < design.rails; ++rail) rails.insert(rail);
-  if (design.breakage != Breakage::none) rails.erase(design.lost_rail);
-  const bool all_alike =
-      std::ssize(meaning.rails) == design.nodes &&
-      std::all_of(meaning.rails.begin(), meaning.rails.end(), [&](const auto& node) { return node.second == rails; });
-  return all_alike && meaning.drained.empty() &&
+  std::map<int, std::set<int>> kept;
+  for (int node = 0; node < design.nodes; ++node) {
+    kept[node] = rails;
+    const bool shares_loss = node == design.victim || design.compute != Compute::one_subnet;
+    if (design.breakage != Breakage::none && shares_loss) kept[node].erase(design.lost_rail);
+  }
+  return meaning.rails == kept && meaning.drained.empty() &&
          (design.breakage == Breakage::none ? meaning.outcome == Outcome::ok : names_victim);
 }
 

@@ -6,7 +6,12 @@ load ../fabric/fabric
 
 teardown() { stop_lab; }
 
-start_shape() { start_lab --machine "$1" --nodes "${2:-3}" --prolog; }
+start_shape() {
+  shape=$1
+  start_lab --machine "$1" --nodes "${2:-3}" --prolog
+}
+
+rails_are_apart() { [[ $shape == @(routed-roce|switchdev|hgx-next) ]]; }
 
 health_check() { lab on "$1" env "SLURMD_NODENAME=$1" "$LAB_PREFIX/libexec/fabric-check/health"; }
 
@@ -24,12 +29,15 @@ variables_set() { sed -E 's/^[0-9]+: //; s/=.*//' <<<"$output" | grep -v ^FABRIC
 rails_of() { lab on "$1" sh -c 'while read -r verbs; do echo "$(cat "/sys/class/infiniband_verbs/$verbs/ibdev"):1"; done </run/lab/rails'; }
 sorted() { tr , '\n' | sed '/^$/d' | sort | paste -sd,; }
 
-# runs_on FABRIC [LOST_RAIL]: the job of run_job had every compute port but that one, on every node.
+# runs_on FABRIC [LOST_RAIL]: the job of run_job had every compute port but that one of n2's. The other nodes lose that
+# rail only where it reaches no other.
 runs_on() {
-  local rank
+  local rank lost
   for rank in 0 1 2; do
+    lost=${2:-}
+    ((rank == 1)) || rails_are_apart || lost=
     [ "$(value_of "$rank" FABRIC_CHECK_FABRIC)" = "$1" ]
-    [ "$(value_of "$rank" FABRIC_CHECK_PORTS | sorted)" = "$(rails_of "n$((rank + 1))" | sed "${2:+$(($2 + 1))d}" | sorted)" ]
+    [ "$(value_of "$rank" FABRIC_CHECK_PORTS | sorted)" = "$(rails_of "n$((rank + 1))" | sed "${lost:+$((lost + 1))d}" | sorted)" ]
   done
 }
 
@@ -100,4 +108,4 @@ check_shape() {
 
 # What keeps libraries that take every Active port off a management NIC, or off a lesser fabric.
 # shellcheck disable=SC2034
-port_lists='FI_MVERBS_DEVICE_NAME FI_MVERBS_IFACE FI_VERBS_IFACE MV2_IBA_HCA FI_VERBS_DEVICE_NAME NCCL_IB_HCA NVSHMEM_HCA_LIST OMPI_MCA_btl_openib_if_include PSM3_NIC UCX_NET_DEVICES'
+port_lists='FI_MVERBS_DEVICE_NAME FI_MVERBS_IFACE FI_VERBS_IFACE MV2_IBA_HCA FI_VERBS_DEVICE_NAME NCCL_IB_HCA NVSHMEM_HCA_PE_MAPPING OMPI_MCA_btl_openib_if_include PSM3_NIC UCX_NET_DEVICES'

@@ -18,6 +18,7 @@ inline Finding denied_port(const Denial& denial, const std::string& what, const 
 
 // `effect` follows the setting: "keeps NCCL off the working ib fabric".
 Finding slow_setting(const std::string& setting, const std::string& effect);
+Finding failing_setting(const std::string& setting, const std::string& effect, const std::string& remedy);
 Finding repaired_memlock(const Memlock& memlock);
 // It is worth a warning only if the job had to be steered away from it.
 Finding broken_provider(const BrokenProvider& provider, bool steered);

@@ -17,6 +17,8 @@ Finding name_of_loopback(const HostName& name, const std::string& address);
 Finding name_of_another_host(const HostName& name, const std::string& address, const std::string& error);
 Finding name_not_dialled(const HostName& name, const std::string& address, const std::string& error);
 
+// Libraries take the first of a port's addresses, and only a later one is in its peers' subnet.
+Finding address_behind_another(const Port& port, const Gid& shared);
 Finding other_subnet_manager(int lid, int usual_lid);
 
 }  // namespace fabric_check

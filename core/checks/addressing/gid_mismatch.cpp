@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/base/tally.hpp"
+#include "core/checks/addressing/addressing.hpp"
 #include "core/checks/check.hpp"
 
 namespace fabric_check {
@@ -29,6 +30,16 @@ void judge_gid_kinds(const JobNodes& job, Report& report) {
 }
 
 }  // namespace
+
+Finding address_behind_another(const Port& port, const Gid& shared) {
+  return checks::gid_mismatch.finding(
+      {.port = port.label(),
+       .message = fmt::format("libraries take GID {} of {}, which is in no peer's subnet; GID {} is in theirs",
+                              best_gid(port)->index, port.label(), shared.index),
+       .observed = fmt::format("GID {}", best_gid(port)->index),
+       .expected = fmt::format("GID {}", shared.index),
+       .remedy = "remove the other address, or name the subnet in NCCL_IB_ADDR_RANGE and UCX_IB_ROCE_SUBNETS"});
+}
 
 constinit const Check checks::gid_mismatch{.code = "gid-mismatch", .on_addressing = judge_gid_kinds};
 

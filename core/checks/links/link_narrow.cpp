@@ -1,4 +1,4 @@
-// A port is slow because it runs on fewer lanes than its peers.
+// A port is slow because it runs on fewer lanes than it should.
 #include <fmt/format.h>
 
 #include "core/checks/links/links.hpp"
@@ -11,8 +11,8 @@ void judge_widths(const JobNodes& job, Report& report) {
     if (!slow.is_narrow()) continue;
     const PortView& port = *slow.port;
     const Finding finding{.port = port.label(),
-                          .message = fmt::format("{} runs on {} of its peers' {} lanes, at {:g} Gb/s", port.label(),
-                                                 port.width, slow.usual_width, port.rate_gbps),
+                          .message = fmt::format("{} runs on {} of {} lanes, at {:g} Gb/s", port.label(), port.width,
+                                                 slow.usual_width, port.rate_gbps),
                           .observed = fmt::format("{}X", port.width),
                           .expected = fmt::format("{}X", slow.usual_width),
                           .remedy = "reseat or replace its cable, and check its switch port"};

@@ -6,6 +6,17 @@
 #include "core/checks/links/port_norm.hpp"
 
 namespace fabric_check {
+namespace {
+
+constexpr int cable_lanes = 4;
+
+// Up to HDR no switch splits a cable into single lanes, so it takes no peer to tell that the others have failed.
+bool has_fallen_to_one_lane(const PortView& port) {
+  constexpr double hdr_lane_gbps = 50;
+  return traits_of(port.fabric).has_subnet_manager() && port.width == 1 && port.rate_gbps <= hdr_lane_gbps;
+}
+
+}  // namespace
 
 bool may_be_training(const NodeView& node, const PortView& port) {
   return node.boot_grace && !node.boot_grace->lost_ports.contains(port.label());
@@ -48,8 +59,12 @@ std::vector<SlowPort> slow_ports(const JobNodes& job) {
   for (const auto& [node, ranks] : job.nodes) {
     for (const PortView& port : node.ports) {
       const double usual = rates.usual_for(node, port);
-      if (usual > 0 && port.rate_gbps < std::max(usual, port.earlier_rate_gbps))
+      if (usual <= 0) continue;
+      if (port.rate_gbps < std::max(usual, port.earlier_rate_gbps)) {
         slow.push_back({&port, ranks, usual, widths.usual_for(node, port)});
+      } else if (has_fallen_to_one_lane(port)) {
+        slow.push_back({&port, ranks, port.rate_gbps * cable_lanes, cable_lanes});
+      }
     }
   }
   return slow;

@@ -44,7 +44,7 @@ inline constexpr auto error_allowances = std::to_array<ErrorAllowance>({{"symbol
 double recent_increase(const std::vector<CounterEvent>& events, std::string_view counter, std::int64_t now,
                        std::int64_t window);
 
-// A port that runs below its peers' rate, or its own earlier one.
+// A port that runs below its peers' rate or its own earlier one, or on one lane of a cable that has four.
 struct SlowPort {
   const PortView* port = nullptr;
   RankSet ranks;

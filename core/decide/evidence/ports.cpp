@@ -44,15 +44,41 @@ bool any_in_state(const PortList& ports, PortState state) {
   return std::any_of(ports.begin(), ports.end(), [&](const PortView* port) { return port->state == state; });
 }
 
+// The job's nodes of one shape.
+class LikeNodes {
+ public:
+  void add(const Group<NodeView>& nodes, Fabric fabric) {
+    const PortList active = active_ports(nodes.value, fabric);
+    counts_.add(active.size(), nodes.ranks);
+    most_ = std::max(most_, active.size());
+    for (const PortView* port : active) active_on_[port->bus_order] += nodes.ranks.size();
+  }
+
+  // Where many nodes each lack another port, the usual count is short too. A port that most of them have Active
+  // still shows the loss, once some node has them all.
+  [[nodiscard]] bool have_more_than(const NodeView& node, Fabric fabric) const {
+    const std::size_t own = active_ports(node, fabric).size();
+    const auto is_active_on_most = [&](const PortView& port) {
+      const auto found = active_on_.find(port.bus_order);
+      return !port.active() && found != active_on_.end() && 2 * found->second > counts_.total();
+    };
+    return own < most_ && (own < counts_.usual() || !ports_where(node, fabric, is_active_on_most).empty());
+  }
+
+ private:
+  Tally<std::size_t> counts_;  // Of Active ports.
+  std::size_t most_ = 0;
+  std::map<int, int> active_on_;  // How many nodes, by a port's place on the bus.
+};
+
 class NodePorts {
  public:
   NodePorts(const Evidence& evidence, const Group<NodeView>& nodes, Assessment& assessment)
       : evidence_(evidence), node_(nodes.value), ranks_(nodes.ranks), assessment_(assessment) {}
 
-  // `usual_ports` is how many most of the job's like nodes have Active.
-  void assess_links(Fabric fabric, std::size_t usual_ports) {
+  void assess_links(Fabric fabric, const LikeNodes& like = {}) {
     const std::size_t active = active_ports(node_, fabric).size();
-    const PortList missed = missed_ports(node_, fabric, active < std::max<std::size_t>(usual_ports, 1));
+    const PortList missed = missed_ports(node_, fabric, active == 0 || like.have_more_than(node_, fabric));
     if (active == 0) {
       judge(missed.empty() ? Lack::any_port : Lack::needed_ports, fabric, missed, 1);
     } else if (!missed.empty()) {
@@ -128,9 +154,9 @@ class NodePorts {
 
 void assess_ports(const Evidence& evidence, Assessment& assessment) {
   const Grouped<NodeView>& profiles = evidence.view.nodes;
-  std::map<std::pair<std::string, std::size_t>, Tally<std::size_t>> port_counts;
-  for (const auto& [profile, ranks] : profiles)
-    port_counts[shape_of(profile, evidence.fabric)].add(active_ports(profile, evidence.fabric).size(), ranks);
+  std::map<std::pair<std::string, std::size_t>, LikeNodes> by_shape;
+  for (const Group<NodeView>& nodes : profiles)
+    by_shape[shape_of(nodes.value, evidence.fabric)].add(nodes, evidence.fabric);
 
   for (const Group<NodeView>& nodes : profiles) {
     NodePorts ports{evidence, nodes, assessment};
@@ -140,12 +166,11 @@ void assess_ports(const Evidence& evidence, Assessment& assessment) {
       // A job that asks for another fabric is not held to it.
       if (kind != Fabric::tcp && (!evidence.asked || evidence.fabric == kind)) {
         breaks_expect = ports.assess_expectation(*expect, kind);
-        if (kind != evidence.fabric) ports.assess_links(kind, 0);
+        if (kind != evidence.fabric) ports.assess_links(kind);
       }
     }
     if (evidence.fabric == Fabric::tcp) continue;
-    if (!breaks_expect)
-      ports.assess_links(evidence.fabric, port_counts[shape_of(nodes.value, evidence.fabric)].usual());
+    if (!breaks_expect) ports.assess_links(evidence.fabric, by_shape[shape_of(nodes.value, evidence.fabric)]);
     ports.assess_access(evidence.fabric);
   }
 }

@@ -90,12 +90,20 @@ void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Ch
   choice.ports_left_out = true;
 }
 
-std::vector<std::string> without_lost_rails(const NodeView& node, std::vector<std::string> working,
-                                            const Choice& choice) {
+std::vector<std::string> on_lost_rails(const NodeView& node, const std::vector<std::string>& working,
+                                       const Choice& choice) {
+  std::vector<std::string> surplus;
   for (const PortView& port : node.ports) {
-    if (std::ssize(working) > choice.rails_left && contains(choice.lost_rails, port.position))
-      std::erase(working, port.label());
+    const bool has_too_many = std::ssize(working) - std::ssize(surplus) > choice.rails_left;
+    if (has_too_many && contains(choice.lost_rails, port.position) && contains(working, port.label()))
+      surplus.push_back(port.label());
   }
+  return surplus;
+}
+
+std::vector<std::string> usable_ports(const NodeView& node, std::vector<std::string> working, const Choice& choice) {
+  if (!traits_of(choice.fabric).needs_equal_rails) return working;
+  for (const std::string& label : on_lost_rails(node, working, choice)) std::erase(working, label);
   return working;
 }
 

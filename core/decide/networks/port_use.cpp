@@ -116,8 +116,7 @@ bool has_address(const Inventory& inventory, const Port& port) {
   if (traits_of(port.fabric).has_subnet_manager())
     return port.sm_lid > 0 && port.lid > 0 && port.lid <= last_unicast_lid;
   if (!traits_of(port.fabric).is_on_ip()) return true;
-  const Gid* gid = best_gid(port);
-  return interface_of(inventory, port) != nullptr || (gid != nullptr && gid->kind >= GidKind::roce_v2_ipv6);
+  return interface_of(inventory, port) != nullptr || has_routable_gid(port);
 }
 
 }  // namespace fabric_check

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/text.hpp"
+
 namespace fabric_check {
 
 struct FileSetting {
@@ -19,9 +21,13 @@ struct LibrarySettings {
   std::map<std::string, std::string> unknown;  // By the prefix of a library's names: why its files tell nothing.
 };
 
+inline bool rules_out_tcp(std::string_view components) {
+  return components.starts_with('^') && contains(split(components.substr(1), ','), "tcp");
+}
+
 // Open MPI's packages rule some components out, which chooses no port or interface.
 inline bool only_rules_out_components(std::string_view name, std::string_view value) {
-  return (name == "OMPI_MCA_btl" || name == "OMPI_MCA_pml") && value.starts_with('^');
+  return (name == "OMPI_MCA_btl" || name == "OMPI_MCA_pml") && value.starts_with('^') && !rules_out_tcp(value);
 }
 
 }  // namespace fabric_check

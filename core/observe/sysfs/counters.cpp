@@ -10,8 +10,6 @@ namespace {
 
 using PortCounters = std::map<std::string, std::uint64_t>;
 
-constexpr std::uint64_t link_downed_ceiling = 255;
-
 std::optional<std::uint64_t> add_counter(PortCounters& counters, const Directory& directory, const std::string& name) {
   const auto value = parse_integer<std::uint64_t>(directory.text(name));
   // A device that has fallen off the bus reads as all ones.
@@ -28,13 +26,14 @@ PortCounters read_port_counters(const Directory& classes, const Port& port) {
   // Soft-RoCE has only the driver's own counters.
   const auto drops = add_counter(counters, own ? own : place / "hw_counters", "link_downed");
   // IPoIB also loses its carrier when the subnet manager changes, so there it is only a stand-in.
-  if (!managed || !drops || *drops == link_downed_ceiling) add_counter(counters, netdev, "carrier_down_count");
+  if (!managed || !drops || is_at_ceiling("link_downed", *drops)) add_counter(counters, netdev, "carrier_down_count");
   if (!port.has_link()) {
     std::erase_if(counters, [](const auto& counter) { return counter.second == 0; });
   } else if (!managed) {
     add_counter(counters, netdev / "statistics", "rx_crc_errors");
-  } else if (drops) {  // A restricted function refuses every counter, and logs each attempt.
-    for (const char* name : {"link_error_recovery", "local_link_integrity_errors", "port_rcv_errors", "symbol_error"}) {
+  } else if (add_counter(counters, own, "symbol_error") || drops) {
+    // A restricted function refuses every counter and logs each attempt, so it is not asked for these.
+    for (const char* name : {"link_error_recovery", "local_link_integrity_errors", "port_rcv_errors"}) {
       add_counter(counters, own, name);
     }
   }

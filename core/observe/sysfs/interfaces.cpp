@@ -57,7 +57,12 @@ bool leads_nowhere(const Directory& net, const std::string& name) {
 }
 
 bool is_link_local(const std::string& address) {
-  return in_network(address, "169.254.0.0/16") || in_network(address, "fe80::/10");
+  return is_self_assigned_ipv4(address) || in_network(address, "fe80::/10");
+}
+
+bool leads_to_bmc(const Directory& net, const Interface& interface) {
+  return has_only_link_local(interface) && std::ranges::any_of(interface.addresses, is_self_assigned_ipv4) &&
+         (net.optional() / (interface.name + "/device")).link_name("subsystem") == "usb";
 }
 
 // "10.1.0.2/24"; empty for one that is not IP.
@@ -185,7 +190,8 @@ Result<std::vector<Interface>> read_interfaces(const Directory& root) {
   if (!default_name) return tl::unexpected(default_name.error());
   for (Interface& interface : *interfaces) {
     interface.default_route = interface.name == *default_name;
-    interface.host_local = !interface.default_route && leads_nowhere(net, interface.name);
+    interface.host_local =
+        !interface.default_route && (leads_nowhere(net, interface.name) || leads_to_bmc(net, interface));
   }
   std::sort(interfaces->begin(), interfaces->end(), [](const Interface& a, const Interface& b) {
     return a.default_route != b.default_route ? a.default_route : natural_less(a.name, b.name);

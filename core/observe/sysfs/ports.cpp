@@ -48,10 +48,7 @@ void read_gids(const Directory& directory, Port& port) {
     return true;
   };
   // In a container, the only routable GID may lie far behind those of other containers.
-  scan_table(table, read_slot, [&] {
-    const Gid* best = best_gid(port);
-    return !traits.has_gid_kinds || !port.active() || (best != nullptr && best->kind >= GidKind::roce_v2_ipv6);
-  });
+  scan_table(table, read_slot, [&] { return !traits.has_gid_kinds || !port.active() || has_routable_gid(port); });
 }
 
 void read_partition_keys(const Directory& directory, Port& port) {
@@ -95,6 +92,16 @@ Port describe_card(const std::string& name, const Directory& card) {
           .pcie = read_pcie_hops(card.optional())};
 }
 
+// Some drivers give all of their cards one adapter type. Others print the node description there, which rdma-ndd sets
+// to the names of the host and the device.
+std::string read_model(const Directory& device, const Directory& function) {
+  if (std::string board = device.text("board_id"); !board.empty()) return board;
+  if (const auto vendor = function.integer("vendor"))
+    return fmt::format("{:04x}:{:04x}", *vendor, function.integer("device").value_or(0));
+  std::string type = device.text("hca_type");
+  return type == device.text("node_desc") ? "" : type;
+}
+
 Port describe_device(const std::string& name, const Directory& device, const Directory& card, bool is_rnic) {
   Port shared = describe_card(name, card);
   // A software device names its interface. Its `device` link, if any, leads to that interface's ordinary card.
@@ -104,8 +111,8 @@ Port describe_device(const std::string& name, const Directory& device, const Dir
     shared.pci_address.clear();
   }
   if (shared.driver.empty()) shared.driver = driver_by_name(name);
-  shared.model = printable(device.optional().text("board_id"), max_attribute_bytes);
-  if (shared.model.empty()) shared.model = printable(device.optional().text("hca_type"), max_attribute_bytes);
+  const Directory function = shared.pci_address.empty() ? Directory{} : card.optional();
+  shared.model = printable(read_model(device.optional(), function), max_attribute_bytes);
   shared.firmware = printable(device.optional().text("fw_ver"), max_attribute_bytes);
   shared.guid = printable(device.optional().text("node_guid"), max_attribute_bytes);
   return shared;
@@ -173,6 +180,31 @@ Port read_slingshot_device(const std::string& name, const Directory& card, const
   return port;
 }
 
+// The RDMA driver's rate errs low: mlx5 gives a bond the rate of one member, and a link mode that it does not know 40
+// Gb/s. An interface that several devices share says nothing of one of them.
+void take_interface_rates(const Directory& net, std::vector<Port>& ports) {
+  constexpr double megabits_in_gigabit = 1000;
+  for (Port& port : ports) {
+    if (!traits_of(port.fabric).is_on_ip() || !port.has_link() || port.netdev.empty()) continue;
+    if (std::ranges::count(ports, port.netdev, &Port::netdev) > 1) continue;
+    port.rate_gbps = std::max(port.rate_gbps, leading_number(net.text(port.netdev + "/speed")) / megabits_in_gigabit);
+  }
+}
+
+// A card on two PCIe links shows each of its connectors as two devices.
+void read_connectors(const Directory& classes, std::vector<Port>& ports) {
+  const auto is_cabled = [](const Port& port) {
+    return traits_of(port.fabric).has_gid_kinds && port.active() && !port.virtual_function && !port.gids.empty();
+  };
+  const auto lacks_address = [&](const Port& port) { return is_cabled(port) && !has_routable_gid(port); };
+  if (std::ranges::none_of(ports, lacks_address)) return;
+  for (Port& port : ports) {
+    const std::string name = is_cabled(port) ? classes.text("net/" + port.netdev + "/phys_port_name") : "";
+    const std::string card = name.empty() ? "" : classes.text("infiniband/" + port.device + "/sys_image_guid");
+    if (!card.empty()) port.connector = printable(card + "/" + name, max_attribute_bytes);
+  }
+}
+
 // By device name. The numbers of a device and of its file need not agree.
 std::map<std::string, std::string> read_device_files(const Directory& verbs) {
   std::map<std::string, std::string> files;
@@ -213,6 +245,8 @@ Result<> read_ports(const Directory& sys, Inventory& inventory) {
     return tl::unexpected(fmt::format("sys/class has more than the limit of {} ports", max_ports_per_machine));
   }
   sort_ports(ports);
+  take_interface_rates(classes.optional() / "net", ports);
+  read_connectors(classes.optional(), ports);
   return {};
 }
 

@@ -115,6 +115,14 @@ History with_sample(History history, const CounterSample& sample, const std::str
   return history;
 }
 
+CounterSample last_sample(const History& history) {
+  CounterSample sample{.time = history.sampled, .boot_id = history.boot_id};
+  for (const PortRecord& record : history.ports) {
+    if (!record.gone && !record.counters.empty()) sample.ports[record.label] = record.counters;
+  }
+  return sample;
+}
+
 std::vector<CounterEvent> rises_in(const History& history) {
   std::vector<CounterEvent> rises;
   for (const PortRecord& port : history.ports) rises.insert(rises.end(), port.rises.begin(), port.rises.end());

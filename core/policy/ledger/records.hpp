@@ -27,6 +27,9 @@ History brought_up_to(History history, const Boot& boot, std::int64_t now, bool 
 History with_sample(History history, const CounterSample& sample, const std::string& job,
                     std::vector<CounterEvent>& risen);
 
+// What the records hold of the last sample.
+CounterSample last_sample(const History& history);
+
 // Of all ports, the oldest first.
 std::vector<CounterEvent> rises_in(const History& history);
 

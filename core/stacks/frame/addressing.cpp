@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/network.hpp"
 #include "core/base/text.hpp"
 #include "core/stacks/frame/names.hpp"
 
@@ -84,18 +85,51 @@ bool is_shifted(const Gid& gid, const Gid& verified) {
          gid.value == verified.value;
 }
 
+// The libraries ignore a range that they cannot read, or that is of the other family.
+bool is_in_range(const Gid& gid, const std::string& range) {
+  constexpr int mapped_prefix_bits = 96;
+  const bool is_ipv4 = gid.kind == GidKind::roce_v2_ipv4;
+  if (gid.value.empty() || network_of(range).empty() || contains(range, ':') == is_ipv4) return true;
+  const int bits = parse_integer<int>(range.substr(range.find('/') + 1)).value_or(0);
+  return in_network(gid.value,
+                    is_ipv4 ? fmt::format("::ffff:{}/{}", host_of(range), mapped_prefix_bits + bits) : range);
+}
+
 // An index that was meant for RoCE.
 void correct_infiniband_gid(Correction& job, const GidVariable& variable, const PortList& ports) {
   const auto index = parse_integer<int>(trim(job.text(variable.name)));
-  if (!index || *index <= 0 ||
-      every_port(ports, [&](const Port& port) { return port.gids.empty() || gid_at(port, *index) != nullptr; }))
-    return;
+  if (!index || *index <= 0 || has_gid_at(ports, *index)) return;
   // Only some releases of the others look at it there.
   job.set(variable.name, job.is_in_file(variable.name) ? "0" : "",
           {"InfiniBand has no GID at that index", !variable.strict});
 }
 
 }  // namespace
+
+bool has_gid_at(const PortList& ports, int index) {
+  return every_port(ports, [&](const Port& port) { return port.gids.empty() || gid_at(port, index) != nullptr; });
+}
+
+void correct_gid_search(Correction& job, const GidSearch& search, const PortList& ports) {
+  if (ports.empty() || !every_port(ports, has_routable_gid)) return;
+  if (parse_integer<int>(trim(job.text(search.index))).value_or(-1) >= 0) return;
+  const auto finds = [](GidKind kind, const std::string& range) -> PortTest {
+    return [=](const Port& port) {
+      return std::ranges::any_of(port.gids,
+                                 [&](const Gid& gid) { return gid.kind == kind && is_in_range(gid, range); });
+    };
+  };
+  GidKind kind = job.get(search.family) == "AF_INET6" ? GidKind::roce_v2_ipv6 : GidKind::roce_v2_ipv4;
+  if (!any_port(ports, finds(kind, ""))) {
+    kind = kind == GidKind::roce_v2_ipv4 ? GidKind::roce_v2_ipv6 : GidKind::roce_v2_ipv4;
+    const bool is_ipv4 = kind == GidKind::roce_v2_ipv4;
+    job.set(search.family, is_ipv4 ? "AF_INET" : "AF_INET6",
+            {fmt::format("the fabric has only {} addresses", is_ipv4 ? "IPv4" : "IPv6"), !job.get(search.family)});
+  }
+  if (any_port(ports, finds(kind, job.text(search.range)))) return;
+  const char* everything = kind == GidKind::roce_v2_ipv4 ? "0.0.0.0/0" : "::/0";
+  job.set(search.range, job.is_in_file(search.range) ? everything : "", "the old value holds no address of the fabric");
+}
 
 void correct_gid_index(Correction& job, const GidVariable& variable, const PortList& ports) {
   if (ports.empty() || (variable.only_if_set && !job.get(variable.name))) return;

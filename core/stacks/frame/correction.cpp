@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/network.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/access/access.hpp"
 #include "core/stacks/frame/names.hpp"
@@ -13,6 +14,10 @@ namespace {
 
 constexpr const char* no_interface_reason = "the old value selects no usable network interface";
 constexpr std::size_t longest_port_list = 120;
+
+bool has_self_assigned_ipv4(const Interface& interface) {
+  return std::ranges::any_of(interface.addresses, is_self_assigned_ipv4);
+}
 
 std::vector<std::string> all_labels(const PortList& ports) {
   std::vector<std::string> labels;
@@ -49,6 +54,10 @@ const AsidePort* Correction::aside(const Port& port) const {
 
 bool Correction::is_management(const Port& port) const {
   return aside(port) != nullptr && aside(port)->kind == AsidePort::management;
+}
+
+bool Correction::is_ignored(const Port& port) const {
+  return aside(port) != nullptr && aside(port)->kind == AsidePort::ignored;
 }
 
 bool Correction::works(const Port* port) const {
@@ -134,6 +143,10 @@ void Correction::explain(const PortUsage& usage, const Narrowing<PortList>& port
 Narrowing<PortList> Correction::narrow(const PortUsage& usage) {
   Narrowing<PortList> ports = narrowed(usage);
   explain(usage, ports);
+  if (!ports.after.empty() && !any_port(ports.after, [&](const Port& port) { return !is_management(port); }) &&
+      any_port(good_, usage.sees)) {
+    advise(usage.variable, usage.library, fmt::format("leaves {} only the management NIC", usage.library));
+  }
   return ports;
 }
 
@@ -152,40 +165,52 @@ Objection Correction::against_any_interface() const {
   return selection_.interface_corrected ? Objection{"TCP fails on the usual interface"} : Objection{};
 }
 
-Objection Correction::against(const Interface& interface) const {
+Objection Correction::against(const Interface& interface, bool is_named) const {
   if (interface.name == selection_.interface) return {};
   const auto leads_nowhere = [&](const char* why) { return Reason{printable(interface.name) + why, true}; };
   if (interface.host_local || interface.name == "lo") return leads_nowhere(" leads to no other node");
   if (contains(selection_.misleading_interfaces, interface.name))
     return against_any_interface().value_or(printable(interface.name) + " has an address that another node has too");
   const PortList own = ports_where(active_, [&](const Port& port) {
-    return port.netdev == interface.name && !on_tcp() &&
-           (has_fault(port) || (aside(port) != nullptr && aside(port)->kind == AsidePort::ignored));
+    return port.netdev == interface.name && !on_tcp() && (has_fault(port) || is_ignored(port));
   });
   if (!own.empty()) return against(own);
   if (!interface.carrier) return leads_nowhere(" has no link");
   const auto& link_local = inventory_.link_local_interfaces;
   const bool is_link_local =
       std::any_of(link_local.begin(), link_local.end(), [&](const Interface& one) { return &one == &interface; });
-  return is_link_local ? leads_nowhere(" has only a link-local address") : Objection{};
+  // Nodes that are joined by a plain cable give themselves IPv4 addresses, and so does the link to a BMC.
+  const bool joins_nodes =
+      has_self_assigned_ipv4(interface) &&
+      (is_named || any_port(good_, [&](const Port& port) { return port.netdev == interface.name; }));
+  return is_link_local && !joins_nodes ? leads_nowhere(" has only a link-local address") : Objection{};
+}
+
+InterfaceList Correction::selected_interfaces(const InterfaceUsage& usage) const {
+  InterfaceList selected;
+  InterfaceList last_resort;
+  for (const Interface& one : inventory_.interfaces) {
+    if (usage.selects(one)) selected.push_back(&one);
+  }
+  for (const Interface& one : inventory_.link_local_interfaces) {
+    if (usage.selects(one)) (has_self_assigned_ipv4(one) ? selected : last_resort).push_back(&one);
+  }
+  return selected.empty() && usage.takes_ipv6_link_local ? last_resort : selected;
 }
 
 Narrowing<InterfaceList> Correction::narrowed(const InterfaceUsage& usage) const {
   Narrowing<InterfaceList> interfaces;
   // Pasted text and some captured trees tell nothing of interfaces.
   if (inventory_.interfaces.empty()) return interfaces;
-  const auto add_selected = [&](const std::vector<Interface>& all) {
-    for (const Interface& one : all) {
-      if (usage.selects(one)) interfaces.before.push_back(&one);
-    }
-  };
-  add_selected(inventory_.interfaces);
-  if (interfaces.before.empty() && usage.takes_link_local) add_selected(inventory_.link_local_interfaces);
+  interfaces.before = selected_interfaces(usage);
 
   // Only the verified one is known to work when the fabric may be down.
   const Objection against_default = usage.is_default ? against_any_interface() : Objection{};
   for (const Interface* one : interfaces.before) {
-    const Objection objection = against_default && one->name != selection_.interface ? against_default : against(*one);
+    const bool is_named =
+        !usage.is_default && (interfaces.before.size() == 1 || mentions(text(usage.variable), one->name));
+    const Objection objection =
+        against_default && one->name != selection_.interface ? against_default : against(*one, is_named);
     if (!objection) interfaces.after.push_back(one);
     if (objection && (!interfaces.objection || interfaces.objection->routine)) interfaces.objection = objection;
   }
@@ -231,6 +256,10 @@ void Correction::apply(const Rule& rule) {
   if (!value && !objection && rule.pinned && pins() && is_known(rule.name)) objection = pinned_reason;
   if (!objection || (!value && rule.value.empty())) return;
   set(rule.name, rule.value.empty() && is_in_file(rule.name) ? rule.neutral : rule.value, *objection);
+}
+
+void Correction::warn(const std::string& setting, const std::string& effect, const std::string& remedy) {
+  advice.push_back(failing_setting(setting, effect, remedy));
 }
 
 void Correction::advise(std::string_view name, const std::string& library, const std::string& effect) {

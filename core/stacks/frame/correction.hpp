@@ -31,7 +31,7 @@ struct InterfaceUsage {
   std::string_view variable;
   InterfaceTest selects;
   bool is_default = false;
-  bool takes_link_local = false;
+  bool takes_ipv6_link_local = false;  // Where it finds no other.
 };
 
 template <typename List>
@@ -70,6 +70,7 @@ class Correction : public JobVariables {
   // It is Active, and nothing has shown that it would not serve this job.
   [[nodiscard]] bool works(const Port* port) const;
   [[nodiscard]] bool is_management(const Port& port) const;
+  [[nodiscard]] bool is_ignored(const Port& port) const;
   // With no number, the device's first Active port, which is what a library that takes only a device uses.
   [[nodiscard]] const Port* find_port(std::string_view device, std::optional<int> number = {}) const;
 
@@ -98,6 +99,9 @@ class Correction : public JobVariables {
   // Warns that this variable keeps a library off the job's fabric. `effect` is for any other way of being slow.
   void advise(std::string_view name, const std::string& library, const std::string& effect = "");
 
+  // Warns of a setting that will fail, and that no value of ours would mend.
+  void warn(const std::string& setting, const std::string& effect, const std::string& remedy);
+
   std::vector<Finding> advice;
   std::vector<Reasoning> reasoning;
 
@@ -106,7 +110,8 @@ class Correction : public JobVariables {
   [[nodiscard]] bool has_fault(const Port& port) const { return aside(port) == nullptr && !is_good(port); }
   [[nodiscard]] bool is_good(const Port& port) const;
   [[nodiscard]] PortList replacements(const PortList& lost, const PortTest& sees) const;
-  [[nodiscard]] Objection against(const Interface& interface) const;
+  [[nodiscard]] InterfaceList selected_interfaces(const InterfaceUsage& usage) const;
+  [[nodiscard]] Objection against(const Interface& interface, bool is_named) const;
 
   const Inventory& inventory_;
   const Selection& selection_;
@@ -115,6 +120,7 @@ class Correction : public JobVariables {
 };
 
 inline constexpr const char* pinned_reason = "export=always";
+inline constexpr const char* no_fabric_reason = "the old value needs an RDMA fabric, and the job has none";
 inline constexpr const char* no_port_reason = "the old value selects no usable port";
 
 }  // namespace fabric_check

@@ -31,7 +31,9 @@ class JobVariables {
 
   // What the library would read, with the corrections so far. It does not outlive the next change to that variable.
   [[nodiscard]] std::optional<std::string_view> get(std::string_view name) const;
-  // The same, or empty.
+  // As the job came with it.
+  [[nodiscard]] const Environment& environment() const { return job_; }
+  // What get() gives, or empty.
   [[nodiscard]] std::string text(std::string_view name) const { return std::string{get(name).value_or("")}; }
   // Whether the job came with this variable, and has kept its value.
   [[nodiscard]] bool kept(std::string_view name) const { return get(name) && !changes_.contains(name); }

@@ -1,6 +1,7 @@
 #include "core/stacks/frame/names.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/base/text.hpp"
 
@@ -39,6 +40,18 @@ std::vector<std::string> names_in(const InterfaceList& interfaces) {
   return names;
 }
 
+bool mentions(std::string_view value, std::string_view name) {
+  const auto continues_name = [&](std::size_t index) {
+    return index < value.size() && (std::isalnum(static_cast<unsigned char>(value[index])) != 0 ||
+                                    contains(std::string_view{"_.-"}, value[index]));
+  };
+  for (std::size_t at = value.find(name); at != std::string_view::npos && !name.empty();
+       at = value.find(name, at + 1)) {
+    if ((at == 0 || !continues_name(at - 1)) && !continues_name(at + name.size())) return true;
+  }
+  return false;
+}
+
 bool any_port(const PortList& ports, const PortTest& test) {
   return std::any_of(ports.begin(), ports.end(), [&](const Port* port) { return test(*port); });
 }
@@ -55,7 +68,8 @@ std::vector<std::string> exact_list(const std::vector<ListEntry>& entries, const
     const PortList own = ports_where(entry.ports, [&](const Port& port) { return contains(left, &port); });
     if (own.empty()) continue;
     const bool as_written = entry.exact && own == entry.ports && printable(entry.text) == entry.text;
-    for (const std::string& text : as_written ? std::vector{entry.text} : labels_of(own)) list.push_back(text);
+    if (as_written) list.push_back(entry.text);
+    for (const std::string& label : labels_of(as_written ? PortList{} : own)) list.push_back(label + entry.tail);
     std::erase_if(left, [&](const Port* port) { return contains(own, port); });
   }
   for (const std::string& label : labels_of(left)) list.push_back(label);

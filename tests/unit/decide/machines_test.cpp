@@ -267,7 +267,7 @@ TEST(Machines, ARememberedPortThatIsInternalDrainsNothing) {
   expect_quiet_job(site, Fabric::roce);
 }
 
-TEST(Machines, ACardThatIsGoneIsNamedAndItsRailLeftOut) {
+TEST(Machines, ACardThatIsGoneIsNamedAndCostsOnlyItsOwnNode) {
   for (const bool has_history : {false, true}) {
     Site site{3, dgx};
     if (has_history) site.job();
@@ -276,9 +276,33 @@ TEST(Machines, ACardThatIsGoneIsNamedAndItsRailLeftOut) {
               has_history ? "warning warning:card-missing[0]" : "ok note:card-missing[0]");
     const Verdict verdict = site.job();
     EXPECT_EQ(digest(verdict), "corrected warning:card-missing[1]");
-    for (int rank = 0; rank < 3; ++rank)
-      EXPECT_EQ(ports_of(verdict, rank), "mlx5_0:1 mlx5_1:1 mlx5_2:1 mlx5_4:1 mlx5_5:1 mlx5_6:1 mlx5_7:1");
+    EXPECT_EQ(ports_of(verdict, 1), "mlx5_0:1 mlx5_1:1 mlx5_2:1 mlx5_4:1 mlx5_5:1 mlx5_6:1 mlx5_7:1");
+    for (const int rank : {0, 2}) EXPECT_THAT(value_of(verdict.nodes, rank)->usable, testing::SizeIs(8));
   }
+}
+
+TEST(Machines, LossesOfManyNodesAreAllNamedAndDoNotAddUp) {
+  for (const auto& [nodes, short_nodes] : {std::pair{3, 2}, {32, 7}}) {
+    Site site{nodes, dgx};
+    for (int rank = 0; rank < short_nodes; ++rank) site.machines[rank].take_down(fmt::format("mlx5_{}:1", rank));
+    const Verdict verdict = site.job();
+    const auto warns = [](const Finding& one) {
+      return checks::link_down.made(one) && one.severity == Severity::warning;
+    };
+    EXPECT_EQ(ranks_where(verdict.findings, warns), RankSet::all(short_nodes));
+    for (int rank = 0; rank < nodes; ++rank)
+      EXPECT_THAT(value_of(verdict.nodes, rank)->usable, testing::SizeIs(rank < short_nodes ? 7 : 8)) << rank;
+  }
+}
+
+TEST(Machines, OneLaneNeedsNoPeerToShowUnlessCablesAreSplitSo) {
+  const auto alone = [](double gbps, int lanes) {
+    Site site{1, [&](MadeMachine& machine) { machine.add_infiniband({0, gbps}).width = lanes; }};
+    return digest(site.health_check(0));
+  };
+  EXPECT_EQ(alone(50, 1), "warning warning:link-narrow[0]");
+  EXPECT_EQ(alone(100, 2), "ok");
+  EXPECT_EQ(alone(200, 1), "ok");
 }
 
 TEST(Machines, ANodeWhoseComputeCardsAreAllGoneIsNotSavedByItsStorage) {

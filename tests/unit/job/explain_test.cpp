@@ -183,5 +183,24 @@ TEST(Explain, ItsTableNamesOnlyRealCausesAndCodes) {
   EXPECT_EQ(used, defined);
 }
 
+TEST(Explain, NamesAPortWhoseSecondAddressIsInItsPeersSubnet) {
+  const auto mismatches = [](const std::vector<std::vector<std::string>>& addresses) {
+    Job job;
+    std::list<LocalMachine> machines;
+    for (const std::vector<std::string>& own : addresses) {
+      Port port{.device = "mlx5_0", .fabric = Fabric::roce, .state = PortState::active};
+      for (const std::string& address : own)
+        port.gids.push_back({static_cast<int>(port.gids.size()), GidKind::roce_v2_ipv4, "::ffff:" + address});
+      job.hosts.push_back("n" + std::to_string(job.hosts.size()));
+      machines.emplace_back(
+          NodeContext{.read_inventory = [port] { return Inventory{{port}}; }, .opens_devices = false});
+    }
+    return checks::gid_mismatch.nodes_in(check_offline(job, machines).findings).text();
+  };
+  EXPECT_EQ(mismatches({{"10.9.0.1", "10.1.0.1"}, {"10.1.0.2"}}), "0");
+  EXPECT_EQ(mismatches({{"10.1.0.1", "10.9.0.1"}, {"10.1.0.2"}}), "");
+  EXPECT_EQ(mismatches({{"10.9.0.1"}, {"10.1.0.2"}}), "");
+}
+
 }  // namespace
 }  // namespace fabric_check

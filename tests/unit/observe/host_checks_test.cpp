@@ -98,5 +98,15 @@ TEST_F(HostChecks, GpuDirectMattersOnlyWithAFabric) {
   EXPECT_EQ(judged({}), "");
 }
 
+TEST_F(HostChecks, ACounterAtItsCeilingIsNoted) {
+  host.ports[0].fabric = Fabric::ib;
+  const auto findings = [&](const std::string& counter, std::uint64_t value) {
+    return judge_host(host, {"mlx5_0:1"}, {.ports = {{"mlx5_0:1", {{counter, value}}}}});
+  };
+  EXPECT_EQ(findings("symbol_error", 65535).at(0).code, "counter-full");
+  EXPECT_EQ(findings("local_link_integrity_errors", 15).at(0).severity, Severity::note);
+  EXPECT_TRUE(findings("symbol_error", 255).empty());
+}
+
 }  // namespace
 }  // namespace fabric_check

@@ -158,5 +158,56 @@ TEST_F(Corpus, ItsMachinesAreReadAndRaiseNoWarning) {
   }
 }
 
+TEST(Ports, AnEthernetPortHasItsInterfacesRateIfThatIsHigher) {
+  const auto rate_with = [](const std::string& megabits, int devices) {
+    const Tree tree;
+    for (int device = 0; device < devices; ++device) {
+      tree.files(tree.port(fmt::format("mlx5_{}", device), 1, "Ethernet"),
+                 {{"gids/0", "fe80::1"}, {"gid_attrs/types/0", "RoCE v2"}, {"gid_attrs/ndevs/0", "bond0"}});
+    }
+    tree.file("sys/class/net/bond0/speed", megabits);
+    return inventory_of(tree.root()).ports.at(0).rate_gbps;
+  };
+  EXPECT_EQ(rate_with("200000", 1), 200);
+  EXPECT_EQ(rate_with("1600000", 1), 1600);
+  EXPECT_EQ(rate_with("-1", 1), 100);
+  EXPECT_EQ(rate_with("200000", 2), 100);
+}
+
+TEST(Ports, AModelIsNeverTheNameOfAHost) {
+  const Tree tree;
+  tree.port("ionic_0", 1, "Ethernet");
+  const std::string device = "sys/class/infiniband/ionic_0";
+  const auto model = [&] { return inventory_of(tree.root()).ports.at(0).model; };
+  tree.files(device, {{"hca_type", "Pollara"}, {"node_desc", "n1 ionic_0"}});
+  EXPECT_EQ(model(), "Pollara");
+  tree.file(device + "/hca_type", "n1 ionic_0");
+  EXPECT_EQ(model(), "");
+  tree.files("sys/devices/0000:08:00.0", {{"vendor", "0x1dd8"}, {"device", "0x1002"}});
+  tree.link(device + "/device", "/sys/devices/0000:08:00.0");
+  EXPECT_EQ(model(), "1dd8:1002");
+}
+
+TEST(Ports, TwoDevicesOnOneCableAreWarnedOfIfOneHasNoAddress) {
+  const auto findings = [](const std::string& second_gid, const std::string& second_connector) {
+    const Tree tree;
+    for (const auto& [name, gid, connector] :
+         {std::tuple<std::string, std::string, std::string>{"a", "::ffff:10.1.0.5", "p1"},
+          {"b", second_gid, second_connector}}) {
+      tree.files(tree.port(name, 1, "Ethernet"),
+                 {{"gids/0", gid}, {"gid_attrs/types/0", "RoCE v2"}, {"gid_attrs/ndevs/0", "net_" + name}});
+      tree.file("sys/class/infiniband/" + name + "/sys_image_guid", "0200:0000:0000:0001");
+      tree.file("sys/class/net/net_" + name + "/phys_port_name", connector);
+    }
+    std::string codes;
+    for (const Finding& finding : judge_host(inventory_of(tree.root()), {"a:1"}))
+      codes += finding.code + " " + finding.port;
+    return codes;
+  };
+  EXPECT_EQ(findings("fe80::2", "p1"), "half-port-unaddressed b:1");
+  EXPECT_EQ(findings("fe80::2", "p0"), "");
+  EXPECT_EQ(findings("::ffff:10.2.0.5", "p1"), "");
+}
+
 }  // namespace
 }  // namespace fabric_check
