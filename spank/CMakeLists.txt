@@ -14,7 +14,7 @@ file(RELATIVE_PATH bin_to_plugin ${CMAKE_INSTALL_FULL_BINDIR} ${plugin_dir})
 file(RELATIVE_PATH bin_to_hooks ${CMAKE_INSTALL_FULL_BINDIR} ${hook_dir})
 configure_file(build_info.hpp.in ${PROJECT_BINARY_DIR}/generated/spank/build_info.hpp @ONLY)
 
-add_library(fabric_check_step STATIC placement.cpp run_directory.cpp)
+add_library(fabric_check_step STATIC pending_check.cpp placement.cpp run_directory.cpp)
 target_include_directories(fabric_check_step PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(fabric_check_step SYSTEM PUBLIC ${SLURM_INCLUDE_DIR})
 target_link_libraries(fabric_check_step PUBLIC fabric_check_base)

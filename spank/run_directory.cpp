@@ -165,11 +165,14 @@ void mark_others_as_shared(std::uint32_t job) {
   }
 }
 
+bool runs_step_of_another_job(std::uint32_t job) {
+  return std::ranges::any_of(list_directory("/proc"),
+                             [&](const std::string& process) { return is_step_of_another_job(process, job); });
+}
+
 bool shares_node(const StepRequest& step) {
-  const std::vector<std::string> processes = list_directory("/proc");
   return is_marked(shared_path(step.job)) || is_marked(step.directory() + std::string{claim_suffix}) ||
-         std::any_of(processes.begin(), processes.end(),
-                     [&](const std::string& process) { return is_step_of_another_job(process, step.job); });
+         runs_step_of_another_job(step.job);
 }
 
 }  // namespace fabric_check

@@ -19,6 +19,7 @@ void remove_job_directory(std::uint32_t job);
 
 // The node's counters say nothing of one job while another is there. Each step that ends tells the other jobs so.
 void mark_others_as_shared(std::uint32_t job);
+bool runs_step_of_another_job(std::uint32_t job);
 // Whether a step of another job has ended since this job, or without a prolog this step, began; or runs now.
 bool shares_node(const StepRequest& step);
 

@@ -9,6 +9,7 @@
 #include "core/decide/network_search.hpp"
 #include "core/decide/networks/port_roles.hpp"
 #include "core/decide/site_policy.hpp"
+#include "core/decide/sitting.hpp"
 #include "core/decide/topology.hpp"
 #include "core/model/memlock.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 
 constexpr int max_second_measurements = 6;
 
-const Round* find_round(const std::vector<Round>& rounds, Purpose purpose) {
+const Round* find_round(std::span<const Round> rounds, Purpose purpose) {
   const auto found =
       std::find_if(rounds.begin(), rounds.end(), [&](const Round& round) { return round.plan.purpose == purpose; });
   return found == rounds.end() ? nullptr : &*found;
@@ -29,12 +30,9 @@ bool may_bench(const Job& job) {
          !job.policy.refuses_for_some_finding();
 }
 
-// A node follows one leader only, and the first node wins a tie, so two leaders never both have a quorum.
-bool has_quorum(const Job& job, const Round& first) {
-  return 2 * first.summary.heard().size() + (first.leader == 0 ? 1 : 0) > job.size();
-}
+bool has_quorum(const Job& job, const Round& first) { return is_quorum(job, first.summary.heard(), first.leader); }
 
-RankSet silent_in(const Job& job, const std::vector<Round>& rounds) {
+RankSet silent_in(const Job& job, std::span<const Round> rounds) {
   RankSet silent;
   for (const Round& round : rounds) silent.merge(RankSet::all(job.size()).without(round.summary.heard()));
   return silent;
@@ -85,7 +83,7 @@ Grouped<Settlement> unsettled_nodes(const RoundView& view, const Choice& choice,
 }
 
 // Gives whether some node is an outlier.
-bool add_tournament(const Job& job, const std::vector<Round>& rounds, Verdict& verdict, bool& incomplete) {
+bool add_tournament(const Job& job, std::span<const Round> rounds, Verdict& verdict, bool& incomplete) {
   for (const Round& round : rounds) {
     if (round.plan.purpose != Purpose::measure) continue;
     for (const auto& [figure, ranks] : round.summary.figures) verdict.figures.push_back(figure);
@@ -109,29 +107,32 @@ bool is_refused(Verdict verdict, const Policy& policy) {
   return Assessment::has_severity(verdict.findings, Severity::error);
 }
 
-Verdict finish(const Job& job, const std::vector<Round>& rounds, Verdict verdict, bool incomplete) {
+// A test and a tournament are there to speak of each node.
+bool needs_every_node(const Job& job) { return job.patient || job.options.full; }
+
+Verdict finish(const Job& job, std::span<const Round> rounds, Verdict verdict, bool incomplete) {
   verdict.decider = rounds.front().leader;
   verdict.silent = silent_in(job, rounds);
   add_to(verdict.findings, silent_node(), verdict.silent);
   verdict.observers = ranks_where(rounds.front().summary.profiles, [](const Profile& node) { return node.observing; });
   verdict.alike = are_alike(job, rounds.front().summary, verdict);
   add_provider_findings(rounds.front().summary, verdict);
-  conclude(verdict, job.options, job.policy, incomplete || !verdict.silent.empty());
+  conclude(verdict, job.options, job.policy, incomplete || (needs_every_node(job) && !verdict.silent.empty()));
   if (!verdict.verified()) {
     for (auto& [node, ranks] : verdict.nodes) node.changes.clear();
   }
   return verdict;
 }
 
-std::variant<NextRound, Verdict> decide_from_stored(const Job& job, const std::vector<Round>& rounds, bool time_left) {
+std::variant<NextRound, Verdict> decide_from_stored(const Job& job, std::span<const Round> rounds, TimeLeft time) {
   const Summary& summary = rounds.front().summary;
   const RankSet everyone = RankSet::all(job.size());
   const RankSet having = ranks_where(summary.profiles, [](const Profile& node) { return node.has_stored_result; });
   Verdict verdict{.choice = job.stored, .coverage = "the job's stored result"};
   verdict.choice->providers = common_providers(summary.profiles);
-  if (rounds.size() == 1 && time_left) {
-    if (having == everyone) return NextRound{settling_plan(job, everyone, *verdict.choice, 0)};
-    if (job.may_probe && summary.heard() == everyone)
+  if (rounds.size() == 1 && time != TimeLeft::none) {
+    if (having == everyone.without(job.absent)) return NextRound{settling_plan(job, having, *verdict.choice, 0)};
+    if (job.may_probe && summary.heard() == everyone && time == TimeLeft::ample)
       return NextRound{{.purpose = Purpose::probe, .nodes = everyone, .benches_degraded = may_bench(job)}};
   }
   Assessment assessment;
@@ -145,7 +146,89 @@ std::variant<NextRound, Verdict> decide_from_stored(const Job& job, const std::v
   return finish(job, rounds, verdict, rounds.size() == 1);
 }
 
+// Those that have yet to answer at all, and that the job has not given up on.
+RankSet late_nodes(const Job& job, std::span<const Round> rounds) {
+  const Round* probed = find_round(rounds, Purpose::probe);
+  if (probed == nullptr) return {};
+  return RankSet::all(job.size()).without(job.absent).without(probed->summary.heard());
+}
+
+NextRound wait_for_late_nodes(const Job& job) {
+  Plan plan = first_plan(job);
+  plan.purpose = Purpose::probe;
+  plan.awaits_late = true;
+  return {plan};
+}
+
+// All that the probes have shown, before any node has settled.
+Verdict diagnosed(const Job& job, const Diagnosis& diagnosis, const Round& probed) {
+  const Assessment& assessment = diagnosis.assessment;
+  Verdict verdict{.choice = diagnosis.choice,
+                  .findings = assessment.findings,
+                  .nodes = unsettled_nodes(diagnosis.view, diagnosis.choice, assessment.findings),
+                  .coverage = coverage_of(job.size(), job.options.full) +
+                              (links_only(assessment) ? ", over TCP; of the fabric only the links" : ""),
+                  .sightings = assessment.sightings,
+                  .firewalled = assessment.firewalled};
+  for (const auto& [finding, ranks] : probed.summary.name_findings) {
+    // The probes between neighbours tell more about a failed connection than this single one does.
+    if (!checks::tcp_unreachable.made(finding) || !assessment.tcp_trouble) add_to(verdict.findings, finding, ranks);
+  }
+  return verdict;
+}
+
+// For a job that may run: the round in which its nodes settle, and then those of the tournament.
+std::variant<NextRound, Verdict> settle(const Job& job, std::span<const Round> rounds, const Round& basis,
+                                        Verdict verdict, TimeLeft time) {
+  const Choice choice = verdict.choice.value();
+  const Round* settled = find_round(rounds, Purpose::settle);
+  if (settled == nullptr && time != TimeLeft::none)
+    return NextRound{settling_plan(job, basis.plan.nodes.within(basis.summary.heard()), choice, basis.number)};
+  const int measured = settled == nullptr ? 0 : static_cast<int>(&rounds.back() - settled);
+  const Plan measure{Purpose::measure, basis.plan.nodes, choice, basis.number, measured};
+  const bool more = settled == nullptr || (job.options.full && measured < full_rounds(job.size()));
+  if (more && time == TimeLeft::ample) return NextRound{measure};
+  if (more) add_to(verdict.findings, incomplete_check("the deadline passed"), basis.plan.nodes);
+  if (settled != nullptr) verdict.nodes = settled->summary.settlements;
+  bool incomplete = more;
+  const bool has_outlier = add_tournament(job, rounds, verdict, incomplete);
+  // A busy moment makes a healthy node look slow, and only its best figure counts.
+  if (has_outlier && time == TimeLeft::ample && measured < full_rounds(job.size()) + max_second_measurements)
+    return NextRound{.plan = measure, .only_confirms = true};
+  return finish(job, rounds, verdict, incomplete);
+}
+
+// `late` are the nodes that may still be waited for.
+std::variant<NextRound, Verdict> decide_in(const Job& job, const Sitting& sitting, TimeLeft time, const RankSet& late) {
+  const std::span<const Round> rounds = sitting.own();
+  const bool may_wait = !late.empty() && time == TimeLeft::ample && find_round(rounds, Purpose::settle) == nullptr;
+  if (!has_quorum(job, rounds.front())) {
+    if (may_wait) return wait_for_late_nodes(job);
+    return undecided(silent_node(), silent_in(job, rounds));
+  }
+  const Round* probed = find_round(rounds, Purpose::probe);
+  if (probed == nullptr) return decide_from_stored(job, rounds, time);
+
+  Diagnosis diagnosis = diagnose(job, sitting.rounds);
+  diagnosis.choice.names_mislead = !checks::name_wrong.nodes_in(probed->summary.name_findings).empty();
+  if (diagnosis.further && time == TimeLeft::ample) return *diagnosis.further;
+
+  const Round& basis = sitting.rounds[diagnosis.basis];
+  const Verdict verdict = diagnosed(job, diagnosis, *probed);
+  const bool incomplete = diagnosis.assessment.incomplete;
+  if (is_refused(verdict, job.policy)) return finish(job, rounds, verdict, incomplete);
+  if (may_wait) return wait_for_late_nodes(job);
+  const bool lacks_nodes = needs_every_node(job) && !silent_in(job, rounds).empty();
+  if (incomplete || lacks_nodes || !needs_settling(job, basis, diagnosis))
+    return finish(job, rounds, verdict, incomplete);
+  return settle(job, rounds, basis, verdict, time);
+}
+
 }  // namespace
+
+bool is_quorum(const Job& job, const RankSet& nodes, int leader) {
+  return 2 * nodes.size() + (leader == 0 ? 1 : 0) > job.size();
+}
 
 Plan first_plan(const Job& job) {
   Plan plan{.purpose = job.stored ? Purpose::recall : Purpose::probe,
@@ -155,49 +238,21 @@ Plan first_plan(const Job& job) {
   return plan;
 }
 
-std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>& rounds, bool time_left) {
-  if (!has_quorum(job, rounds.front())) return undecided(silent_node(), silent_in(job, rounds));
-  const Round* probed = find_round(rounds, Purpose::probe);
-  if (probed == nullptr) return decide_from_stored(job, rounds, time_left);
-
-  Diagnosis diagnosis = diagnose(job, rounds);
-  diagnosis.choice.names_mislead = !checks::name_wrong.nodes_in(probed->summary.name_findings).empty();
-  if (diagnosis.further && time_left) return *diagnosis.further;
-  const Assessment& assessment = diagnosis.assessment;
-  const Round& basis = rounds[diagnosis.basis];
-  Verdict verdict{.choice = diagnosis.choice,
-                  .findings = assessment.findings,
-                  .nodes = unsettled_nodes(diagnosis.view, diagnosis.choice, assessment.findings),
-                  .coverage = coverage_of(job.size(), job.options.full) +
-                              (links_only(assessment) ? ", over TCP; of the fabric only the links" : ""),
-                  .sightings = assessment.sightings,
-                  .firewalled = assessment.firewalled};
-  for (const auto& [finding, ranks] : probed->summary.name_findings) {
-    // The probes between neighbours tell more about a failed connection than this single one does.
-    if (!checks::tcp_unreachable.made(finding) || !assessment.tcp_trouble) add_to(verdict.findings, finding, ranks);
+std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>& rounds, TimeLeft time) {
+  const std::optional<Sitting> late = late_sitting(rounds);
+  const Sitting early = early_sitting(rounds);
+  if (!late) return decide_in(job, early, time, late_nodes(job, rounds));
+  const bool stands_without = has_quorum(job, early.own().front());
+  const bool has_newcomers = !late->own().front().summary.heard().within(silent_in(job, early.own())).empty();
+  if (!stands_without || (has_newcomers && find_round(early.own(), Purpose::settle) == nullptr)) {
+    auto with_late = decide_in(job, *late, time, {});
+    const Verdict* verdict = std::get_if<Verdict>(&with_late);
+    const bool ran_out_of_time = verdict != nullptr && verdict->outcome == Outcome::unknown &&
+                                 !checks::check_incomplete.nodes_in(verdict->findings).empty();
+    if (!stands_without || !ran_out_of_time || find_round(late->own(), Purpose::settle) != nullptr) return with_late;
   }
-  bool incomplete = assessment.incomplete;
-  if (is_refused(verdict, job.policy) || incomplete || !silent_in(job, rounds).empty() ||
-      !needs_settling(job, basis, diagnosis)) {
-    return finish(job, rounds, verdict, incomplete);
-  }
-
-  const Round* settled = find_round(rounds, Purpose::settle);
-  const int measured = settled == nullptr ? 0 : static_cast<int>(&rounds.back() - settled);
-  const bool more = settled == nullptr || (job.options.full && measured < full_rounds(job.size()));
-  if (more && time_left) {
-    if (settled == nullptr) return NextRound{settling_plan(job, basis.plan.nodes, diagnosis.choice, diagnosis.basis)};
-    return NextRound{{Purpose::measure, basis.plan.nodes, diagnosis.choice, diagnosis.basis, measured}};
-  }
-  if (more) add_to(verdict.findings, incomplete_check("the deadline passed"), basis.plan.nodes);
-  if (settled != nullptr) verdict.nodes = settled->summary.settlements;
-  const bool has_outlier = add_tournament(job, rounds, verdict, incomplete);
-  // A busy moment makes a healthy node look slow, and only its best figure counts.
-  if (has_outlier && time_left && measured < full_rounds(job.size()) + max_second_measurements) {
-    return NextRound{.plan = {Purpose::measure, basis.plan.nodes, diagnosis.choice, diagnosis.basis, measured},
-                     .only_confirms = true};
-  }
-  return finish(job, rounds, verdict, incomplete || more);
+  // What the nodes that came in time have confirmed stands.
+  return decide_in(job, early, std::min(time, TimeLeft::to_settle), {});
 }
 
 Verdict undecided(const Finding& why, const RankSet& ranks) {
@@ -240,10 +295,10 @@ void conclude(Verdict& verdict, const Options& options, const Policy& policy, bo
   if (Assessment::has_severity(findings, Severity::error)) {
     verdict.outcome = Outcome::failed;
     std::erase_if(findings, [&](const Group<Finding>& group) { return is_repair(group.value); });
-  } else if (incomplete) {
-    verdict.outcome = Outcome::unknown;
-  } else if (corrects && options.export_when != ExportWhen::never) {
+  } else if (corrects && options.export_when != ExportWhen::never && !incomplete) {
     verdict.outcome = Outcome::corrected;
+  } else if (incomplete || !verdict.silent.empty()) {
+    verdict.outcome = Outcome::unknown;
   } else {
     verdict.outcome =
         corrects || Assessment::has_severity(findings, Severity::warning) ? Outcome::warning : Outcome::ok;

@@ -9,10 +9,18 @@
 
 namespace fabric_check {
 
+// A node follows one leader only, and the first node wins a tie, so two leaders never both have a quorum.
+bool is_quorum(const Job& job, const RankSet& nodes, int leader);
+
 Plan first_plan(const Job& job);
 
-// With no `time_left`, it is always a verdict.
-std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>& rounds, bool time_left);
+enum class TimeLeft {
+  none,       // It is then always a verdict.
+  to_settle,  // A round that sends no ping takes next to no time, and needs none for the controller afterwards.
+  ample,
+};
+
+std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>& rounds, TimeLeft time);
 
 // The verdict of a node that got none.
 Verdict undecided(const Finding& why, const RankSet& ranks);

@@ -41,11 +41,21 @@ Plan retest_of(const Round& round, const Assessment& seen, const Choice& choice)
           .tcp_passed = !seen.tcp_trouble && choice.network.empty()};
 }
 
+Grouped<Sighting> with_sharing(const Grouped<Sighting>& sightings, const RankSet& shared) {
+  Grouped<Sighting> all;
+  for (auto [seen, ranks] : sightings) {
+    add_to(all, seen, ranks.without(shared));
+    seen.shared = true;
+    add_to(all, seen, ranks.within(shared));
+  }
+  return all;
+}
+
 Assessment assess(const Job& job, const RoundView& view, const Choice& choice) {
   const Evidence evidence{job, view, choice};
   Assessment assessment = assess_profiles(evidence);
   assess_links(evidence, assessment);
-  assessment.sightings = in_context(assessment.sightings, view.nodes);
+  assessment.sightings = with_sharing(in_context(assessment.sightings, view.nodes), view.round->summary.shared);
   return assessment;
 }
 
@@ -136,16 +146,6 @@ void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Ro
     diagnosis.choice.network = other.network;
     return;
   }
-}
-
-std::vector<int> plain_rounds(const std::vector<Round>& rounds, int first_attempt, int last_attempt) {
-  std::vector<int> plain;
-  for (int i = 0; i < std::ssize(rounds); ++i) {
-    const Plan& plan = rounds[i].plan;
-    const int attempt = plan.choice ? plan.choice->attempt : 0;
-    if (is_plain(plan) && attempt >= first_attempt && attempt <= last_attempt) plain.push_back(i);
-  }
-  return plain;
 }
 
 bool trouble_is_new(const RoundView& last, const Assessment& now, const Assessment& before) {
@@ -239,7 +239,8 @@ Diagnosis diagnose_despite_gaps(const Job& job, const std::vector<Round>& rounds
                                 const NetworkRequest& request) {
   Diagnosis latest = diagnose_from(job, rounds, plain, request);
   const Round& last = rounds[plain.back()];
-  const bool has_gaps = latest.assessment.incomplete || last.summary.heard() != rounds[plain.front()].plan.nodes;
+  const bool has_gaps =
+      latest.assessment.incomplete || !rounds[plain.front()].plan.nodes.without(last.summary.heard()).empty();
   if (plain.size() < 3 || !has_gaps || !unfit_nodes(latest.assessment.sightings).empty()) return latest;
 
   plain.pop_back();
@@ -262,6 +263,16 @@ Diagnosis yet_to_probe(const std::vector<Round>& rounds, int basis, const Choice
 }
 
 }  // namespace
+
+std::vector<int> plain_rounds(const std::vector<Round>& rounds, int first_attempt, int last_attempt) {
+  std::vector<int> plain;
+  for (int i = 0; i < std::ssize(rounds); ++i) {
+    const Plan& plan = rounds[i].plan;
+    const int attempt = plan.choice ? plan.choice->attempt : 0;
+    if (is_plain(plan) && attempt >= first_attempt && attempt <= last_attempt) plain.push_back(i);
+  }
+  return plain;
+}
 
 std::optional<Providers> common_providers(const Grouped<Profile>& profiles) {
   std::map<std::string, std::size_t> working_in;  // Every provider that any node lists.

@@ -16,7 +16,7 @@ struct NextRound {
 };
 
 struct Diagnosis {
-  int basis = 0;  // The round that it rests on.
+  int basis = 0;  // The place of the round that it rests on.
   Choice choice;
   RoundView view;         // Of that round.
   Assessment assessment;  // A loss counts only if two rounds saw one.
@@ -25,6 +25,9 @@ struct Diagnosis {
 
 // Of the one network that the request leads to. At least one of the rounds must be a probe.
 Diagnosis diagnose_network(const Job& job, const std::vector<Round>& rounds, const NetworkRequest& request);
+
+// The places of the rounds of those attempts that probed with each port's own GID and partition.
+std::vector<int> plain_rounds(const std::vector<Round>& rounds, int first_attempt, int last_attempt);
 
 // The choice that a round suggests, before any probe speaks against it.
 Choice first_choice(const Round& round, const NetworkRequest& request);

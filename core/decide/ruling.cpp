@@ -59,8 +59,7 @@ Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& poli
   if (count.allowed > 0 && count.with_same_fault >= least_nodes_of_an_incident && count.with_same_fault > count.allowed)
     return mark(Excuse::incident);
   if (count.used >= count.allowed) return mark(Excuse::budget);
-  if (when == DrainWhen::unless_shared && around.shared.value_or(true))
-    return mark(Excuse::second_check, around.shared ? Need::nothing : Need::jobs);
+  if (when == DrainWhen::unless_shared && seen.shared) return mark(Excuse::second_check);
   if (!around.holds_lock) return mark(Excuse::no_answer, Need::lock);
   return {seen.finding, seen.loss, Action::drain};
 }

@@ -29,8 +29,7 @@ struct Surroundings {
   Switches switches = Switches::cleared;
   std::optional<NodeState> node;
   std::optional<DrainCount> count;
-  std::optional<bool> shared;  // Another job runs on the node.
-  bool holds_lock = false;     // The count was made under the cluster's lock, which is still held.
+  bool holds_lock = false;  // The count was made under the cluster's lock, which is still held.
 };
 
 Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& policy);

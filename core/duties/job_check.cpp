@@ -33,6 +33,13 @@ Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, 
   return enact(duty, job, rounds, verdict, by);
 }
 
+Verdict enact_for_prolog(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
+                         const Verdict& decided, int restarts, Time by) {
+  Verdict verdict = enact_for_job(duty, job, options, rounds, decided, by);
+  // Only a job that has run before costs the controller this call.
+  return verdict.lets_job_run() && restarts > 0 ? after_refusals(duty, std::move(verdict), by) : verdict;
+}
+
 Verdict after_refusals(const Duty& duty, Verdict verdict, Time by) {
   const std::uint32_t job = duty.job.value();
   const Time limit = std::min(by, duty.limit(comment_share));

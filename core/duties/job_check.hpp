@@ -13,7 +13,11 @@ Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options);
 // On the deciding node, by that time.
 Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
                       Verdict verdict, Time by);
-// For a job that runs after a restart: frees its priority, and adds what its refusals were. It calls the controller.
+// The same. If the job runs after `restarts`, it also frees its priority and adds what its refusals were.
+Verdict enact_for_prolog(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
+                         const Verdict& decided, int restarts, Time by);
+
+// That last part. It calls the controller.
 Verdict after_refusals(const Duty& duty, Verdict verdict, Time by);
 // Where the prologs of a job's nodes do not run together.
 NodeCheck check_job_alone(const Duty& duty, const History& history, const Options& options);

@@ -25,6 +25,8 @@ class Channel {
   virtual ~Channel() = default;
   virtual void send(int id, int rank, SharedMessage message) = 0;
   virtual std::optional<ChannelEvent> receive() = 0;
+  // Else a send to a node that is not listening yet may be reported as delivered.
+  [[nodiscard]] virtual bool reports_losses() const { return true; }
   // Readable when receive() has work.
   [[nodiscard]] virtual int fd() const = 0;
 };

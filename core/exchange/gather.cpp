@@ -31,6 +31,7 @@ void Gather::take_report(const Message& report, Time now) {
   Child& child = found->second;
   child = {now, child.direct, true, report.ready, report.reached_ports};
   gathered_.merge(*report.summary);
+  first_deadline_ = std::min(first_deadline_, now + std::chrono::milliseconds{report.budget_ms});
 }
 
 bool Gather::beat(Time now) {
@@ -50,14 +51,16 @@ bool Gather::beat(Time now) {
   return true;
 }
 
-void Gather::send_report(Summary own, bool finished, PortMask reached_ports) {
-  const auto report = std::make_shared<Message>(Message{.kind = MessageKind::report,
-                                                        .from = start_->from,
-                                                        .leader = start_->leader,
-                                                        .round = start_->round,
-                                                        .ready = finished,
-                                                        .reached_ports = reached_ports,
-                                                        .summary = with_children(std::move(own))});
+void Gather::send_report(Summary own, bool finished, PortMask reached_ports, Time deadline, Time now) {
+  const auto report =
+      std::make_shared<Message>(Message{.kind = MessageKind::report,
+                                        .from = start_->from,
+                                        .leader = start_->leader,
+                                        .round = start_->round,
+                                        .budget_ms = milliseconds_until(std::min(deadline, first_deadline_), now),
+                                        .ready = finished,
+                                        .reached_ports = reached_ports,
+                                        .summary = with_children(std::move(own))});
   for (const int rank : recipients_) outbox_.post(rank, report);
 }
 

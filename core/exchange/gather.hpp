@@ -20,11 +20,14 @@ class Gather {
   void take_report(const Message& report, Time now);
   // True at each heartbeat, when it repeats the start to children not yet heard from and bypasses silent ones.
   bool beat(Time now);
-  void send_report(Summary own, bool finished, PortMask reached_ports);
+  // This node waits for a verdict until the `deadline`.
+  void send_report(Summary own, bool finished, PortMask reached_ports, Time deadline, Time now);
 
   [[nodiscard]] bool children_finished() const;
   [[nodiscard]] PortMask ports_reached_by_children() const;
   [[nodiscard]] Summary with_children(Summary own) const;
+  // When the first of the nodes below that have reported stops waiting for a verdict.
+  [[nodiscard]] Time first_deadline() const { return first_deadline_; }
   [[nodiscard]] Time cutoff() const { return cutoff_; }
   [[nodiscard]] Time next_beat() const { return next_beat_; }
   [[nodiscard]] const Topology& topology() const { return topology_; }
@@ -47,6 +50,7 @@ class Gather {
   Topology topology_;
   Time cutoff_;
   Time next_beat_;
+  Time first_deadline_ = Time::max();
   std::map<int, Child> children_;
   std::vector<int> recipients_;
   Summary gathered_;

@@ -29,6 +29,7 @@ struct Survey {
   std::uint64_t token = 0;            // New each time, so that no ping of another round or job is taken for ours.
   std::optional<std::string> unread;  // Why the node could not be read. The rest is then empty.
   std::string layout;                 // See Likeness.
+  bool shared = false;                // As Summary::shared.
 
   // As Card::degraded_ports.
   [[nodiscard]] int degraded_ports() const {
@@ -42,6 +43,7 @@ struct Survey {
     if (unread) return add_to(summary.unread, *unread, RankSet::of(rank));
     add_to(summary.profiles, profile, RankSet::of(rank));
     summary.likeness.merge({layout});
+    if (shared) summary.shared.insert(rank);
   }
 };
 

@@ -59,7 +59,7 @@ struct Message {
   int leader = 0;
   int round = 0;
   std::optional<Plan> plan;  // start, verdict: gives the tree.
-  int budget_ms = 0;         // start: report by then. Clocks are never compared.
+  int budget_ms = 0;         // start: report by then. report: some node of the subtree gives up then.
   std::optional<Card> card;
   std::optional<Launcher> launcher;
   std::vector<int> kept_ports;  // start, to settle: the sender's usable ports, by rail.

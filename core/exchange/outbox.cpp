@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace fabric_check {
+namespace {
+
+// Together they fill the time until a heartbeat repeats the message.
+constexpr std::chrono::milliseconds first_doubtful_pause{16};
+constexpr int most_doubtful_repeats = 5;
+
+}  // namespace
 
 void Outbox::post(int rank, SharedMessage message, std::optional<Time> cutoff) {
   Entry& entry = entries_[{rank, message->kind}];
@@ -19,6 +26,8 @@ void Outbox::take(const Receipt& receipt, Time now) {
   entry.sending.reset();
   if (!receipt.delivered) {
     entry.due = now + std::chrono::milliseconds{2 << std::min(entry.failures++, 7)};
+  } else if (entry.doubtful && entry.repeats < most_doubtful_repeats) {
+    entry.due = now + first_doubtful_pause * (1 << entry.repeats++);
   } else if (!entry.replaced) {
     entries_.erase(found);
   }
@@ -38,6 +47,8 @@ Time Outbox::flush(Time now) {
       entry.message = timed;
     }
     entry.replaced = false;
+    entry.doubtful = !channel_.reports_losses() && !listening_.contains(key.first) &&
+                     (key.second == MessageKind::start || key.second == MessageKind::card);
     entry.sending = next_id_++;
     channel_.send(*entry.sending, key.first, entry.message);
   }

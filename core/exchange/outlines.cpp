@@ -63,7 +63,8 @@ Grouped<Settlement> with_outlines(Grouped<Settlement> nodes) {
 
 Verdict with_own_settlement(Verdict verdict, int rank, Settlement own) {
   const Settlement* listed = value_of(verdict.nodes, rank);
-  if (listed == nullptr || !listed->outlined) return verdict;
+  const bool came_late = verdict.verified() && verdict.silent.has(rank);
+  if (!came_late && (listed == nullptr || !listed->outlined)) return verdict;
   // The leader has done the same to all that it lists.
   own.advice.clear();
   if (!verdict.verified()) own.changes.clear();

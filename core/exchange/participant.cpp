@@ -3,6 +3,7 @@
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
 #include "core/decide/networks/lost_rails.hpp"
+#include "core/exchange/late_node.hpp"
 #include "core/exchange/outlines.hpp"
 
 namespace fabric_check {
@@ -21,6 +22,7 @@ Participant::Participant(const Job& job, int rank, Machine& machine, Channel& ch
       timing_(timing),
       started_(started),
       deadline_(started + timing.timeout + extra_time(job.options, job.size())),
+      decides_by_(deadline_),
       hooks_(std::move(hooks)),
       outbox_(channel) {}
 
@@ -29,6 +31,7 @@ Time Participant::step() {
   if (prober_) prober_->answer_pings(now());
   const bool has_taken_all = take_events();
 
+  if (done_) return Time::max();
   Time wake = has_taken_all ? deadline_ : now();
   if (!leader_ && !broadcast_ && rank_ <= 1 && !is_late()) {
     const Time turn = rank_ == 0 || job_.absent.has(0) ? started_ : started_ + timing_.takeover();
@@ -68,7 +71,8 @@ bool Participant::take_events() {
 }
 
 void Participant::take(const SharedMessage& message) {
-  if (broadcast_) return;
+  outbox_.note_sign_of_life(message->from);
+  if (broadcast_ || done_) return;
   if (message->kind == MessageKind::verdict) return take_verdict(message);
   if (message->kind == MessageKind::start) return take_start(*message);
   if (leader_ != message->leader || message->round != round_) {
@@ -105,14 +109,30 @@ void Participant::take_start(const Message& start) {
 }
 
 void Participant::take_verdict(const SharedMessage& message) {
-  const bool binding = message->verdict->decider || leader_ == message->leader;
-  if (binding && message->plan->nodes.has(rank_)) broadcast_.emplace(outbox_, timing_, message, rank_, now());
+  const Verdict& verdict = *message->verdict;
+  if (verdict.decider && verdict.silent.has(rank_)) {
+    came_late_ = true;
+    settlement_ = settle_late(verdict, machine_);
+  }
+  if (!message->plan->nodes.has(rank_)) return take_farewell(*message);
+  if (verdict.decider || leader_ == message->leader) broadcast_.emplace(outbox_, timing_, message, rank_, now());
+}
+
+// Its nodes have finished. If they were too few to decide, those that remain may be enough.
+void Participant::take_farewell(const Message& farewell) {
+  came_late_ = true;
+  job_.absent.merge(farewell.plan->nodes);
+  const RankSet remaining = RankSet::all(job_.size()).without(job_.absent);
+  if (!farewell.verdict->decider && is_quorum(job_, remaining, remaining.at(0))) return;
+  fallback_ = farewell.verdict->decider ? *farewell.verdict : undecided(silent_node(), RankSet::of(rank_));
+  done_ = true;
 }
 
 void Participant::lead(const Plan& plan) {
   hooks_.round_begins(plan);
   const int number = static_cast<int>(rounds_.size());
-  const Time cutoff = std::min(now() + timing_.round_limit(plan, number, rank_), deadline_ - timing_.reserve());
+  const Time cutoff =
+      std::min(now() + timing_.round_limit(plan, number, rank_), decides_by_ - timing_.reserve_after(plan));
   begin_round({.from = rank_, .leader = rank_, .round = number, .plan = plan}, cutoff);
 }
 
@@ -185,8 +205,9 @@ Time Participant::advance_round() {
   }
   const bool beat = gather_->beat(now());
   if (beat && now() < gather_->cutoff()) send_cards();
-  const bool finished =
-      now() >= gather_->cutoff() || (gather_->children_finished() && (!prober_ || prober_->finished()));
+  const bool awaits_the_gone = leader_ == rank_ && !gather_->start().plan->nodes.within(job_.absent).empty();
+  const bool finished = now() >= gather_->cutoff() || awaits_the_gone ||
+                        (gather_->children_finished() && (!prober_ || prober_->finished()));
   if (leader_ == rank_ && finished) {
     end_round();
     return now();
@@ -197,7 +218,7 @@ Time Participant::advance_round() {
     PortMask reached = 0;
     for (std::size_t i = 0; i < rails.parent_ports.size(); ++i)
       reached |= (rails.viable & port_bit(i)) != 0 ? rails.parent_ports[i] : 0;
-    gather_->send_report(own_summary(), finished, reached);
+    gather_->send_report(own_summary(), finished, reached, deadline_, now());
   }
   const Time wake = std::min(gather_->next_beat(), finished ? Time::max() : gather_->cutoff());
   return prober_ ? std::min(wake, prober_->wake_time(now())) : wake;
@@ -205,27 +226,36 @@ Time Participant::advance_round() {
 
 void Participant::end_round() {
   const Plan plan = *gather_->start().plan;
-  rounds_.push_back({plan, rank_, gather_->with_children(own_summary())});
+  rounds_.push_back({plan, rank_, gather_->with_children(own_summary()), false, round_});
+  first_deadline_ = std::min(first_deadline_, gather_->first_deadline());
   // A known loss gets no retest, so the first round must already tell whether the nodes have a rail in common.
   if (prober_ && rounds_.back().summary.unread.empty())
     rounds_.back().no_common_rail = keep_ports(rails_now(), prober_->view().fabric, std::nullopt).empty();
-  auto next = decide(job_, rounds_, true);
-  if (const NextRound* further = std::get_if<NextRound>(&next)) {
-    const Time begins = now() + (further->after_pause ? timing_.second_look_pause : Duration{});
-    const Duration needs = further->only_confirms ? timing_.whole_round(further->plan) : timing_.least_round();
-    if (begins + needs + timing_.reserve() < deadline_) {
-      next_round_ = {begins, further->plan};
-      return;
-    }
-    next = decide(job_, rounds_, false);
+  for (const TimeLeft time : {TimeLeft::ample, TimeLeft::to_settle, TimeLeft::none}) {
+    const auto next = decide(job_, rounds_, time);
+    if (const Verdict* verdict = std::get_if<Verdict>(&next)) return announce(*verdict);
+    if (schedule(std::get<NextRound>(next))) return;
   }
-  announce(std::get<Verdict>(next));
+}
+
+bool Participant::schedule(const NextRound& next) {
+  // The wait for late nodes must end while those that started first are still there to take the verdict.
+  const Time end = next.plan.awaits_late ? std::min(decides_by_, first_deadline_) : decides_by_;
+  const Time begins = now() + (next.after_pause ? timing_.second_look_pause : Duration{});
+  const Duration needs = next.only_confirms ? timing_.whole_round(next.plan) : timing_.least_for(next.plan);
+  if (begins + needs + timing_.reserve_after(next.plan) >= end) return false;
+  decides_by_ = end;
+  next_round_ = {begins, next.plan};
+  return true;
 }
 
 void Participant::announce(const Verdict& verdict) {
   Message message = header(MessageKind::verdict);
   message.plan = Plan{.nodes = rounds_.back().summary.heard()};
-  message.verdict = verdict.decider ? hooks_.enact(verdict, rounds_, deadline_ - timing_.delivery()) : verdict;
+  for (const Round& round : rounds_) {
+    if (round.plan.awaits_late) message.plan->nodes.merge(round.summary.heard());
+  }
+  message.verdict = verdict.decider ? hooks_.enact(verdict, rounds_, decides_by_ - timing_.delivery()) : verdict;
   broadcast_.emplace(outbox_, timing_, std::make_shared<Message>(std::move(message)), rank_, now());
 }
 

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/decide/diagnosis.hpp"
 #include "core/exchange/broadcast.hpp"
 #include "core/exchange/gather.hpp"
 #include "core/exchange/probing/prober.hpp"
@@ -38,6 +39,9 @@ class Participant {
   // The same, once it is known, with all of this node's own settlement.
   [[nodiscard]] Verdict own_verdict() const;
   [[nodiscard]] bool done() const { return done_; }
+  [[nodiscard]] bool leads() const { return leader_ == rank_; }
+  // Other nodes have gone ahead without this one, and it is in no verdict of theirs.
+  [[nodiscard]] bool came_late() const { return came_late_ && (!verdict()->decider || verdict()->silent.has(rank_)); }
   // Some node does not have the verdict.
   [[nodiscard]] bool left_some_out() const;
 
@@ -46,12 +50,14 @@ class Participant {
   void take(const SharedMessage& message);
   void take_start(const Message& start);
   void take_verdict(const SharedMessage& message);
+  void take_farewell(const Message& farewell);
   void lead(const Plan& plan);
   void begin_round(const Message& order, Time cutoff);
   std::vector<int> settle(const Message& order);
   void send_cards();
   Time advance_round();
   void end_round();
+  bool schedule(const NextRound& next);  // False if there is no time for it.
   void announce(const Verdict& verdict);
   [[nodiscard]] Time now() const { return machine_.now(); }
   // No round may begin then: opening the ports can take seconds.
@@ -60,13 +66,15 @@ class Participant {
   [[nodiscard]] Summary own_summary() const;
   [[nodiscard]] Message header(MessageKind kind) const;
 
-  const Job& job_;
+  Job job_;
   int rank_;
   Machine& machine_;
   Channel& channel_;
   Timing timing_;
   Time started_;
   Time deadline_;
+  Time decides_by_;
+  Time first_deadline_ = Time::max();  // Of the nodes that follow this one.
   LeaderHooks hooks_;
   Outbox outbox_;
 
@@ -86,6 +94,7 @@ class Participant {
 
   std::optional<Broadcast> broadcast_;
   std::optional<Verdict> fallback_;
+  bool came_late_ = false;
   bool done_ = false;
 };
 

@@ -19,7 +19,7 @@ struct Timing {
   // The second node leads if it has heard nothing from the first by then.
   [[nodiscard]] Duration takeover() const { return Share{25}.of(timeout); }
 
-  // The first round must also wait for nodes that start late.
+  // After this long the nodes that are there go ahead, and wait for the others afterwards.
   [[nodiscard]] Duration first_round() const { return Share{40}.of(timeout); }
   [[nodiscard]] Duration later_round() const { return Share{30}.of(timeout); }
   // With less than this left, no round begins.
@@ -32,12 +32,23 @@ struct Timing {
   // The end of the reserve, which nothing may take from the broadcast.
   [[nodiscard]] Duration delivery() const { return Share{5}.of(timeout); }
 
+  // What the wait for late nodes leaves of the reserve: enough to settle, or to requeue the job.
+  [[nodiscard]] Duration reserve_after_waiting() const { return Share{8.5}.of(timeout); }
+
+  [[nodiscard]] Duration reserve_after(const Plan& plan) const {
+    if (plan.purpose == Purpose::settle) return delivery();
+    return plan.awaits_late ? reserve_after_waiting() : reserve();
+  }
+  [[nodiscard]] Duration least_for(const Plan& plan) const {
+    return plan.purpose == Purpose::settle ? 2 * hop() : least_round();
+  }
   [[nodiscard]] Duration whole_round(const Plan& plan) const {
     return plan.purpose == Purpose::measure ? full_round_time : lossy_round();
   }
 
   [[nodiscard]] Duration round_limit(const Plan& plan, int number, int leader) const {
     if (plan.purpose == Purpose::measure) return full_round_time;
+    if (plan.awaits_late) return timeout;
     return number == 0 && leader == 0 ? first_round() : later_round();
   }
 };

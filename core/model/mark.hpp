@@ -21,7 +21,9 @@ inline constexpr std::string_view faulty = "faulty";    // It is not drained. Th
 inline constexpr std::string_view drained = "drained";  // It counts against the budget, whatever became of the reason.
 inline constexpr std::string_view fault = "fault";      // One of the past week's.
 inline constexpr std::string_view event = "event";  // In mid-run. On a node the subject is the job; on a job, the node.
-inline constexpr std::string_view suspect = "switch";   // The port is its name; the subject, the nodes on one side.
+inline constexpr std::string_view suspect = "switch";  // The port is its name; the subject, the nodes on one side.
+inline constexpr std::string_view excluded =
+    "excluded";  // The node is to lift it. The port is the nodes; the subject, the job.
 inline constexpr std::string_view refused = "refused";  // The subject is the nodes that the finding names.
 inline constexpr std::string_view held = "held";        // The subject is the job's restart count while it is held.
 inline constexpr std::string_view requeued =

@@ -30,13 +30,17 @@ struct Plan {
   Purpose purpose = Purpose::probe;
   RankSet nodes;
   std::optional<Choice> choice;   // Absent: each node offers the network that it would use by itself.
-  int basis = 0;                  // To settle: the round whose echoes give the rails.
+  int basis = 0;                  // To settle: the number of the round whose echoes give the rails.
   int pairing = 0;                // To measure: which round of the tournament.
   bool benches_degraded = false;  // Nobody waits for a degraded rail. Only a first round may do that.
   bool tcp_passed = false;        // To retest: no connection has failed, so no more are made than in a probe.
   bool may_outline = false;       // To settle: the verdict need not list every node's settlement.
-  FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline);
+  bool awaits_late = false;  // To probe: it begins afresh with the nodes that are late, and waits as long as it can.
+  FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline,
+                      awaits_late);
 
+  // Only such a round can see a fault for the second time.
+  [[nodiscard]] bool may_confirm() const { return purpose == Purpose::retest || awaits_late; }
   [[nodiscard]] bool probes() const { return purpose != Purpose::recall && purpose != Purpose::settle; }
 };
 
@@ -92,9 +96,10 @@ struct Summary {
   Grouped<std::string> unread;  // Nodes that answered, but could not read their own ports. They have no profile.
   Grouped<Bench> revived;       // Nodes whose one ping to or from a benched port had an echo.
   RankSet answered;             // Nodes that had an echo, even from one that has since fallen silent.
+  RankSet shared;               // Nodes on which another job runs. They look only in a round that may confirm a fault.
   Likeness likeness;
   FABRIC_CHECK_FIELDS(Summary, profiles, edges, name_findings, networks, settlements, figures, unread, revived,
-                      answered, likeness);
+                      answered, shared, likeness);
 
   void merge(const Summary& other) {
     merge_into(profiles, other.profiles);
@@ -106,6 +111,7 @@ struct Summary {
     merge_into(unread, other.unread);
     merge_into(revived, other.revived);
     answered.merge(other.answered);
+    shared.merge(other.shared);
     likeness.merge(other.likeness);
   }
 
@@ -127,6 +133,7 @@ struct Round {
   int leader = 0;
   Summary summary;
   bool no_common_rail = false;
+  int number = 0;
 };
 
 // What is being checked.

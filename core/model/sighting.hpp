@@ -53,14 +53,15 @@ struct Sighting {
   bool twice = false;         // The round before saw the same.
   bool marked = false;        // The port has a mark for it already.
   bool second_check = false;  // An earlier check saw it twice too, from `recheck_after` to a day ago.
-  FABRIC_CHECK_FIELDS(Sighting, finding, loss, excuse, active_ports, twice, marked, second_check);
+  bool shared = false;        // Another job runs on the node, and its traffic may have crowded out the pings.
+  FABRIC_CHECK_FIELDS(Sighting, finding, loss, excuse, active_ports, twice, marked, second_check, shared);
 };
 
 enum class Action { none, mark, drain };
 constexpr auto names_of(Action /*tag*/) { return std::array{"none", "mark", "drain"}; }
 
 // What would have to be known, or held, before the ruling could be graver. They are asked for in this order.
-enum class Need { nothing, round, node, count, jobs, lock };
+enum class Need { nothing, round, node, count, lock };
 
 struct Ruling {
   Finding finding;

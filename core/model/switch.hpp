@@ -12,7 +12,10 @@ struct Switch {
   std::string name;
   std::string nodes;                  // A host list of all that are below it.
   std::vector<std::string> children;  // The switches just below it. A leaf has none.
-  FABRIC_CHECK_FIELDS(Switch, name, nodes, children);
+  bool is_block = false;  // A group of nodes that stands in for a leaf. It may be a rack with several switches.
+  FABRIC_CHECK_FIELDS(Switch, name, nodes, children, is_block);
+
+  [[nodiscard]] std::string noun() const { return is_block ? "block" : "switch"; }
 };
 
 // Each comes after its children. Empty: the site has no topology.

@@ -112,6 +112,7 @@ Survey LocalMachine::survey(const Plan& plan) {
                   plan.purpose == Purpose::retest || context_.alone);
   Survey survey{make_profile(inventory_, context_.config, context_.history, context_.wall_clock(), context_.boot)};
   survey.layout = layout_of(inventory_);
+  survey.shared = plan.may_confirm() && context_.runs_another_job();
   survey.profile.observing = context_.observing;
   survey.profile.memlock = context_.memlock;
   survey.profile.providers = context_.providers;

@@ -32,6 +32,7 @@ struct NodeContext {
   std::optional<std::vector<std::string>> stored_ports;
   // A job that was given no device is not refused for that. Only its user can ask for a check of such a job.
   bool runs_without_devices = false;
+  std::function<bool()> runs_another_job = [] { return false; };
   // Where the caller is root: what keeps the job's user from these ports.
   std::function<AccessErrors(const std::vector<Port>&)> access_of_user;
 };

@@ -47,7 +47,6 @@ class Controller {
 
   // Whole tables, whose cost grows with the cluster. Only a drain or a resume that is due asks for them.
   virtual Result<std::vector<PoolNode>> load_pool() = 0;
-  virtual Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) = 0;
   // Whether a job with that priority, which was submitted before this one, is pending in its partition.
   virtual Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) = 0;
 

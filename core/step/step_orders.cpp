@@ -78,7 +78,8 @@ Environment wanted_environment(const StepFacts& step, const PlacedResult& placed
   if (!script) return wanted;
   for (const char* stale : {shown_variable, result_variable}) wanted.erase(stale);
   if (const std::string marks = marks_of(verdict); !marks.empty()) wanted[shown_variable] = marks;
-  const std::string text = step.passes_result_on && !has_outlines(verdict.nodes) ? brief_result(placed.result) : "";
+  const bool lists_every_node = !has_outlines(verdict.nodes) && (verdict.silent.empty() || !verdict.verified());
+  const std::string text = step.passes_result_on && lists_every_node ? brief_result(placed.result) : "";
   if (!text.empty() && text.size() <= max_passed_on_bytes) wanted[result_variable] = text;
   return wanted;
 }

@@ -20,8 +20,7 @@ std::vector<std::string> StepRequest::arguments() const {
           items ? "=" + *items : "",
           program,
           config,
-          in_image ? "in-image" : "",
-          lacks_prolog ? "lacks-prolog" : ""};
+          in_image ? "in-image" : ""};
 }
 
 std::optional<StepRequest> StepRequest::from_arguments(const std::vector<std::string>& arguments) {
@@ -41,8 +40,7 @@ std::optional<StepRequest> StepRequest::from_arguments(const std::vector<std::st
                      items,
                      arguments[7],
                      arguments[8],
-                     !arguments[9].empty(),
-                     !arguments[10].empty()};
+                     !arguments[9].empty()};
 }
 
 bool asks_for_pyxis(const Environment& job) {

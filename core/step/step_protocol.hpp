@@ -45,7 +45,13 @@ inline std::array<std::string, 2> lost_result_paths(std::uint32_t job) {
 inline std::string unapplied_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".unapplied";
 }
-// Root's sockets. It is there once a prolog or a test has run on this node.
+// The stored result refuses the job. It holds the job back even if a step's helper is killed, as a requeue may do.
+inline std::string refused_path(std::uint32_t job) {
+  return applied_results + ("/" + std::to_string(job)) + ".refused";
+}
+// Our prolog has run on this node, so a job that has had none was skipped by Slurm.
+inline constexpr const char* prolog_note = "/run/fabric-check/has-prolog";
+// Root's sockets.
 inline constexpr const char* prolog_sockets = "/run/fabric-check/prolog";
 inline constexpr const char* steps_root = "/run/fabric-check/steps";
 
@@ -60,8 +66,6 @@ inline constexpr const char* job_option_in_job = "SLURM_SPANK_FABRIC_CHECK";
 inline constexpr const char* relay_variable = "FABRIC_CHECK_RELAY";
 // The result of a script's check, for the steps that it starts.
 inline constexpr const char* result_variable = "FABRIC_CHECK_RESULT";
-// The job whose script was checked in the place of its prolog. Its steps take their result from the script.
-inline constexpr const char* stand_in_variable = "FABRIC_CHECK_STAND_IN";
 inline constexpr const char* restart_variable = "SLURM_RESTART_COUNT";
 inline constexpr const char* verdict_variable = "FABRIC_CHECK_VERDICT";
 inline constexpr const char* propagated_memlock_variable = "SLURM_RLIMIT_MEMLOCK";
@@ -79,9 +83,8 @@ struct StepRequest {
   bool typed = false;   // The option is on this very srun, and not inherited.
   std::optional<std::string> items;
   std::string program;
-  std::string config;         // Empty: the default.
-  bool in_image = false;      // The task is in its container, and the helper's standard input is the root of that.
-  bool lacks_prolog = false;  // It is a batch script, and nothing shows that our prolog ran for it on this node.
+  std::string config;     // Empty: the default.
+  bool in_image = false;  // The task is in its container, and the helper's standard input is the root of that.
 
   // Private to the job's user. The rank is in it so that several nodes may share one /run.
   [[nodiscard]] std::string directory(int node_rank) const;

@@ -16,6 +16,7 @@ struct RouteFacts {
   std::optional<Outcome> stored;
   bool passed_on = false;  // The stored result came through the environment, so every node has it.
   bool fits = false;       // It is for the fabric that this step wants.
+  bool came_late = false;  // The stored result was reached without this node, so the others do not wait for it.
   bool plain = false;      // Nothing of the user's has to be judged.
   bool alike = false;      // What has to be, each node would judge as the first does.
 };
@@ -34,6 +35,7 @@ constexpr Route choose_route(const RouteFacts& step) {
   if (!step.has_peers) return usable ? Route::stored : Route::alone;
   if (step.script) return !usable || (verified && (!step.plain || step.passed_on)) ? Route::allocation : Route::stored;
   if (step.typed || !usable) return Route::probe;
+  if (step.came_late && !step.has_option) return Route::stored;
   // With the option, a node that lacks the prolog's file would probe, so all must be there to meet it.
   const bool must_meet = step.relay || (step.has_option && !step.passed_on);
   if (verified) return must_meet || (!step.plain && !step.alike) ? Route::recall : Route::stored;

@@ -22,8 +22,8 @@ bool has_no_transport_variable(const Environment& job) {
   return std::ranges::none_of(job, [](const auto& entry) { return is_transport_variable(entry.first); });
 }
 
-Resettled with_own_settlement(PlacedResult placed, const Settlement& own, const Hosts& step_hosts,
-                              const StepDifferences& step) {
+Resettled resettled_by_step(PlacedResult placed, const Settlement& own, const Hosts& step_hosts,
+                            const StepDifferences& step) {
   Verdict& verdict = placed.result.verdict;
   const bool is_as_stored = own.usable == placed.own()->usable;
   // The other nodes' stored changes are those of a plain environment, with all ports.

@@ -29,8 +29,8 @@ struct Resettled {
 };
 
 // The stored result with `own`, this node's fresh settlement, and with only those of other nodes that still hold.
-Resettled with_own_settlement(PlacedResult placed, const Settlement& own, const Hosts& step_hosts,
-                              const StepDifferences& step);
+Resettled resettled_by_step(PlacedResult placed, const Settlement& own, const Hosts& step_hosts,
+                            const StepDifferences& step);
 
 // For a verdict that was reached without this task's limit, which is much the same on all nodes.
 PlacedResult with_memlock_repair(PlacedResult placed, const Memlock& memlock);

@@ -35,6 +35,8 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (command == "internal-access") return run_access(rest);
   if (command == "internal-notify") return run_notifier(rest);
   if (command == "internal-follow") return run_follower(rest);
+  if (command == "internal-farewell") return run_farewell(rest);
+  if (command == "internal-prolog") return run_prolog_aside(rest);
   if (command == "internal-test") return run_test_task(rest);
   if (command == "internal-ticket") return run_ticket_task(rest);
   const auto more = rest.begin() + std::min(rest.size(), StepRequest{}.arguments().size());
@@ -42,6 +44,7 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (request && command == "internal-afterwards") return run_afterwards(*request, {more, rest.end()});
   if (request && command == "internal-image") return run_image_look(*request, {more, rest.end()});
   if (request && command == "internal-step") return run_step(*request);
+  if (request && command == "internal-rouse") return run_rouse(*request);
   if (request && command == "internal-end-step") return run_end_step(*request);
   throw std::runtime_error("the plugin and the helper are of different versions");
 }

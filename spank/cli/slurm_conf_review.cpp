@@ -112,10 +112,11 @@ class ConfReview {
   void review_prolog_flags() {
     const auto has_flag = [&](const char* flag) { return has("PrologFlags", flag); };
     const auto imply_alloc = {"Alloc", "Contain", "X11", "ForceRequeueOnFail", "RunInJob"};
-    std::vector<std::string> flags = words_but("PrologFlags", {"nohold", "serial"});
-    if (std::none_of(imply_alloc.begin(), imply_alloc.end(), has_flag)) flags.emplace_back("Alloc");
-    // The plugin stops a refused script that starts before the controller has ended its job.
+    // The plugin stops a refused script that starts before the controller has ended its job, and under Serial holds it
+    // back until the check is over.
     const bool has_plugin = !find_plugin_lines(conf_).empty();
+    std::vector<std::string> flags = words_but("PrologFlags", {"nohold", has_plugin ? "" : "serial"});
+    if (std::none_of(imply_alloc.begin(), imply_alloc.end(), has_flag)) flags.emplace_back("Alloc");
     if (!has_plugin && !has_flag("DeferBatch")) flags.emplace_back("DeferBatch");
     const std::string wanted = join(flags, ",");
     if (wanted == value("PrologFlags") && has_plugin && has_flag("DeferBatch") && release_ < "26.11") {
@@ -126,10 +127,9 @@ class ConfReview {
     if (wanted == value("PrologFlags")) {
       return remarks_.fine("PrologFlags let the prologs check a whole job before it starts");
     }
-    remarks_.problem(
-        fmt::format("PrologFlags need Alloc{}, without NoHold or Serial, to check a whole job before it starts",
-                    has_plugin ? "" : " and DeferBatch"),
-        set("PrologFlags", wanted));
+    remarks_.problem(fmt::format("PrologFlags need Alloc{}, to check a whole job before it starts",
+                                 has_plugin ? ", without NoHold" : " and DeferBatch, without NoHold or Serial"),
+                     set("PrologFlags", wanted));
   }
 
   void review_time_limits() {

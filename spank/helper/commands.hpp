@@ -49,12 +49,15 @@ Exit run_health(const Arguments& arguments);
 
 // What the plugin, srun or the helper itself runs.
 Exit run_step(const StepRequest& request);
+Exit run_rouse(const StepRequest& request);
 Exit run_end_step(const StepRequest& request);
 Exit run_afterwards(const StepRequest& request, const std::vector<std::string>& arguments);
 Exit run_image_look(const StepRequest& request, const std::vector<std::string>& arguments);
 Exit run_access(const std::vector<std::string>& arguments);
 Exit run_notifier(const std::vector<std::string>& arguments);
 Exit run_follower(const std::vector<std::string>& arguments);
+Exit run_farewell(const std::vector<std::string>& arguments);
+Exit run_prolog_aside(const std::vector<std::string>& arguments);
 Exit run_test_task(const std::vector<std::string>& arguments);
 Exit run_ticket_task(const std::vector<std::string>& arguments);
 

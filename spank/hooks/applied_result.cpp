@@ -9,6 +9,7 @@
 #include "core/stacks/launchers.hpp"
 #include "core/step/step_orders.hpp"
 #include "core/store/watch_file.hpp"
+#include "spank/pending_check.hpp"
 #include "spank/run_directory.hpp"
 
 namespace fabric_check {
@@ -38,6 +39,7 @@ Result<> store_applied_result(const StoredResult& result, const std::string& nod
     }
     return written;
   }
+  if (!result.verdict.lets_job_run()) return replace_file(refused_path(result.job), "", 0644);
   const auto placed = PlacedResult::from(result, result.job, node);
   if (result.verdict.outcome != Outcome::ok || !placed || placed->own() == nullptr) return {};
   return replace_file(shortcut_path(result.job), encode_directives(shortcut_orders(*placed, inventory)), 0644);
@@ -59,6 +61,8 @@ void remove_applied_result(std::uint32_t job) {
   unlink(watch_path(job).c_str());
   unlink(shared_path(job).c_str());
   unlink(unapplied_path(job).c_str());
+  unlink(refused_path(job).c_str());
+  end_pending_check(job);
   for (const std::string& path : lost_result_paths(job)) unlink(path.c_str());
   remove_job_directory(job);
   remove_result(applied_results, job);

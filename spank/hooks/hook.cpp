@@ -8,6 +8,7 @@
 #include "spank/helper/process_context.hpp"
 #include "spank/hooks/slurm_controller.hpp"
 #include "spank/hooks/this_node.hpp"
+#include "spank/run_directory.hpp"
 #include "spank/slurm/library.hpp"
 
 namespace fabric_check {
@@ -27,6 +28,7 @@ NodeContext Hook::context(History history) const {
   };
   if (!user) return context;
   context.runs_without_devices = true;
+  context.runs_another_job = [own = job.value_or(0)] { return runs_step_of_another_job(own); };
   context.observing = config.mode == Mode::observe;
   // Only the hard limit is known here. Each step repairs the soft one.
   const std::uint64_t hard = take_memlock().hard;

@@ -13,35 +13,37 @@ namespace {
 // Root's socket, in a directory that only root can enter.
 class RootSocket {
  public:
-  RootSocket(std::string name, int rank) : name_(std::move(name)), own_(path_of(rank)) {
+  explicit RootSocket(std::string path) : path_(std::move(path)) {
     or_throw(make_directories(run_root));
-    mkdir(directory().c_str(), S_IRWXU);
+    mkdir(prolog_sockets, S_IRWXU);
   }
   RootSocket(const RootSocket&) = delete;
   RootSocket& operator=(const RootSocket&) = delete;
-  ~RootSocket() { unlink(own_.c_str()); }
-
-  [[nodiscard]] std::string path_of(int rank) const { return directory() + "/" + name_ + "." + std::to_string(rank); }
+  ~RootSocket() { unlink(path_.c_str()); }
 
  private:
-  static std::string directory() { return prolog_sockets; }
-
-  std::string name_;
-  std::string own_;
+  std::string path_;
 };
 
 }  // namespace
 
-NodeCheck check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check) {
+std::string root_socket_path(const std::string& name, int rank) {
+  return std::string{prolog_sockets} + "/" + name + "." + std::to_string(rank);
+}
+
+PeerResult check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check) {
   const Job& job = check.job;
-  const RootSocket socket{check.name, check.rank};
-  SlurmChannel channel{job.hosts, check.rank, [&](int peer) { return socket.path_of(peer); }, check.nonce};
+  const RootSocket socket{root_socket_path(check.name, check.rank)};
+  SlurmChannel channel{job.hosts, check.rank, [&](int peer) { return root_socket_path(check.name, peer); },
+                       check.nonce};
   LocalMachine machine{check.context};
   machine.survey_ahead(first_plan(job));
   const Timing timing{duty.records_time() - hook.started, second_look_pause};
   Participant participant{job, check.rank, machine, channel, timing, hook.started, check.hooks};
-  NodeCheck result{.hosts = job.hosts, .rank = check.rank};
+  PeerResult result{{.hosts = job.hosts, .rank = check.rank}};
   run_to_end(participant, [&](const Verdict& verdict) { result.verdict = verdict; });
+  result.led = participant.leads();
+  result.came_late = participant.came_late();
   result.profile = machine.profile();
   result.inventory = machine.inventory();
   return result;

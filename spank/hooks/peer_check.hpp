@@ -15,6 +15,13 @@ struct PeerCheck {
   LeaderHooks hooks;
 };
 
-NodeCheck check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check);
+struct PeerResult : NodeCheck {
+  bool led = false;
+  bool came_late = false;
+};
+
+std::string root_socket_path(const std::string& name, int rank);
+
+PeerResult check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check);
 
 }  // namespace fabric_check

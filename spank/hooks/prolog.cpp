@@ -1,29 +1,44 @@
-// The prolog script. Its rules are in core/duties/job_check.hpp.
+#include "spank/hooks/prolog.hpp"
+
+#include <unistd.h>
+
 #include "core/base/system/background.hpp"
+#include "core/base/system/process.hpp"
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
 #include "core/duties/job_check.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/hooks/applied_result.hpp"
+#include "spank/hooks/farewell.hpp"
 #include "spank/hooks/peer_check.hpp"
+#include "spank/pending_check.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/library.hpp"
+#include "spank/slurm/site_files.hpp"
 
 namespace fabric_check {
 namespace {
 
-NodeCheck check_together(const Hook& hook, const Duty& duty, const Job& job, int rank, const Options& options) {
-  const std::string restarts = own_variable("SLURM_JOB_RESTART_COUNT");
+std::string nonce_of(const Hook& hook) {
+  return "prolog " + std::to_string(hook.job.value()) + " " + own_variable("SLURM_JOB_RESTART_COUNT");
+}
+
+PeerResult check_together(const Hook& hook, const Duty& duty, const Job& job, int rank, const Options& options) {
+  const int restarts = parse_integer<int>(own_variable("SLURM_JOB_RESTART_COUNT")).value_or(0);
   const auto enact = [&](const Verdict& decided, const std::vector<Round>& rounds, Time by) {
-    Verdict verdict = enact_for_job(duty, job, options, rounds, decided, by);
-    // Only a job that has run before costs the controller this call.
-    const bool runs_again = verdict.lets_job_run() && parse_integer<int>(restarts).value_or(0) > 0;
-    return runs_again ? after_refusals(duty, std::move(verdict), by) : verdict;
+    return enact_for_prolog(duty, job, options, rounds, decided, restarts, by);
   };
-  const std::string name = std::to_string(hook.job.value());
-  NodeCheck check = check_with_peers(
-      hook, duty,
-      {job, rank, name, "prolog " + name + " " + restarts, hook.context(history_before_check(duty)), {.enact = enact}});
-  if (!check.verdict.decider) hook.log("unknown; " + first_cause(check.verdict, job.hosts));
+  PeerResult check = check_with_peers(hook, duty,
+                                      {job,
+                                       rank,
+                                       std::to_string(hook.job.value()),
+                                       nonce_of(hook),
+                                       hook.context(history_before_check(duty)),
+                                       {.enact = enact}});
+  if (check.came_late)
+    hook.log("the other nodes have gone ahead, so this one judges itself");
+  else if (!check.verdict.decider)
+    hook.log("unknown; " + first_cause(check.verdict, job.hosts));
   return check;
 }
 
@@ -35,40 +50,65 @@ void store_for_steps(const Hook& hook, const Duty& duty, const StoredResult& sto
   if (!addresses.empty()) hook.note(replace_file(addresses_path(stored.job), addresses, 0644));
 }
 
-Exit check_job(Hook hook) {
+// Under PrologFlags=Serial a node runs one prolog at a time. Two jobs that start together may get the same nodes in
+// opposite order, and each would wait for the other. So the check runs aside, and the plugin holds the tasks back for
+// it.
+bool must_check_aside() {
+  return prologs_run_one_at_a_time() && !find_plugin_lines(read_slurm_conf().value_or(SlurmConf{})).empty();
+}
+
+Exit check_aside(const Hook& hook) {
+  constexpr std::chrono::seconds serial_patience{1};
+  const std::uint32_t job = hook.job.value();
+  or_throw(start_pending_check(job, {own_executable(), "internal-prolog", hook.config_path, "serial"},
+                               environment_entries(inherited().environment)));
+  wait_for_pending_check(job, hook.started + serial_patience);
+  return exit_for(read_result(applied_results, job).value_or(StoredResult{}).verdict);
+}
+
+}  // namespace
+
+Exit check_job(Hook hook, Place place) {
   const Hosts hosts = or_throw(expand_hosts(own_variable("SLURM_NODELIST")));
   if (hosts.size() == 1) return Exit::usable;
   const auto rank = rank_of(hosts, hook.node);
   if (!rank) throw std::runtime_error(hook.node + " is not among the job's nodes");
   or_throw(open_slurm());
+  const bool together = prologs_run_together();
+  if (access(prolog_note, F_OK) != 0 && make_directories(run_root)) replace_file(prolog_note, "", 0644);
+  if (together && place == Place::in_prolog && must_check_aside()) return check_aside(hook);
   hook.user = User{number_from_slurmd("SLURM_JOB_UID"), number_from_slurmd("SLURM_JOB_GID")};
   const Duty duty = hook.duty();
   const Options options = parse_options(own_variable(job_option_in_prolog)).value_or(Options{});
 
-  const bool together = prologs_run_together();
   const Time patience = hook.started + addresses_share.of(hook.config.timeout);
   const std::string addresses = together ? learn_addresses(hosts, own_variable(aliases_variable), patience) : "";
-  const NodeCheck check = together ? check_together(hook, duty, prolog_job(duty, hosts, options), *rank, options)
-                                   : check_job_alone(duty, history_before_check(duty), options);
-  const StoredResult stored = hook.result(check.hosts, check.verdict);
+  const PeerResult peers =
+      together ? check_together(hook, duty, prolog_job(duty, hosts, options), *rank, options) : PeerResult{};
+  const NodeCheck check =
+      together && !peers.came_late ? NodeCheck{peers} : check_job_alone(duty, history_before_check(duty), options);
+
   // What one node saw alone is applied only to stop a job: corrections must agree across nodes.
-  if ((together || !check.verdict.lets_job_run()) && hook.config.mode == Mode::enforce)
+  const NodeCheck& applied = together && check.verdict.lets_job_run() ? peers : check;
+  const StoredResult stored = hook.result(applied.hosts, applied.verdict);
+  const bool job_has_ended = place == Place::aside && !has_pending_check(stored.job);
+  if ((together || !check.verdict.lets_job_run()) && hook.config.mode == Mode::enforce && !job_has_ended)
     store_for_steps(hook, duty, stored, check.inventory, addresses);
   hook.note(write_result(kept_reports, stored));
+  if (peers.led && !checks::node_silent.nodes_in(peers.verdict.findings).empty() && !peers.came_late)
+    hook.note(leave_farewell(stored.job, *rank, nonce_of(hook)));
   prune_results(kept_reports, max_kept_reports);
   record_job_check(duty, check, own_variable("SLURM_CONF"));
   hook.write_metrics(check.verdict, check.rank);
   return exit_for(check.verdict);
 }
 
-}  // namespace
-
 Exit run_prolog(const Arguments& arguments) {
   const std::uint32_t id = number_from_slurmd("SLURM_JOB_ID");
   if (is_outside_any_job(id)) return Exit::usable;
   // A requeued job keeps its id, and a site may call this without the script.
   remove_applied_result(id);
-  return run_hook(arguments, id, check_job);
+  return run_hook(arguments, id, [](const Hook& hook) { return check_job(hook, Place::in_prolog); });
 }
 
 }  // namespace fabric_check

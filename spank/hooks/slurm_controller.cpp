@@ -58,10 +58,6 @@ class SlurmController : public Controller {
     return tree.value_or(SwitchTree{});
   }
   Result<std::vector<PoolNode>> load_pool() override { return fabric_check::load_pool(); }
-  Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) override {
-    return fabric_check::nodes_of_other_jobs(job);
-  }
-
   Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) override {
     return fabric_check::has_equal_ahead(job, priority);
   }

@@ -37,11 +37,12 @@ void add_library_variables(spank_t spank, std::vector<std::string>& words) {
 
 }  // namespace
 
-void tell_afterwards(spank_t spank, const StepRequest& request, const TaskUser& user, bool failed) {
+void tell_afterwards(spank_t spank, const StepRequest& request, const TaskUser& user, pid_t step_daemon, bool failed) {
   if (access(watch_path(request.job).c_str(), F_OK) != 0 &&
       faccessat(AT_FDCWD, request.watch_file().c_str(), F_OK, AT_SYMLINK_NOFOLLOW) != 0)
     return;
-  std::vector<std::string> more{std::to_string(user.uid), std::to_string(user.gid), failed ? "failed" : ""};
+  std::vector<std::string> more{std::to_string(user.uid), std::to_string(user.gid), failed ? "failed" : "",
+                                std::to_string(step_daemon)};
   add_library_variables(spank, more);
   const Result<std::string> told = start_helper("internal-afterwards", request, more).and_then([](Child helper) {
     return helper.finish(Clock::now() + afterwards_patience, max_afterwards_bytes);

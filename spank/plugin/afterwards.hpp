@@ -7,6 +7,6 @@
 namespace fabric_check {
 
 // In slurmstepd, as root. The helper looks as the user, and Slurm carries its lines to the job's output.
-void tell_afterwards(spank_t spank, const StepRequest& request, const TaskUser& user, bool failed);
+void tell_afterwards(spank_t spank, const StepRequest& request, const TaskUser& user, pid_t step_daemon, bool failed);
 
 }  // namespace fabric_check

@@ -31,10 +31,7 @@ std::chrono::milliseconds timeout_in(const Directive& directive) {
 Result<std::vector<Directive>> run_helper(const StepRequest& request, char** job_environment, Duration extra) {
   const Time started = Clock::now();
   Time deadline = started + min_timeout;
-  std::string entries;
-  for (char** entry = job_environment; *entry != nullptr; ++entry) entries.append(*entry).push_back('\0');
-  if (auto written = replace_file(request.environment_file(), entries, 0600); !written)
-    return tl::unexpected(written.error());
+  if (auto written = write_environment(request, job_environment); !written) return tl::unexpected(written.error());
   auto helper = start_helper("internal-step", request);
   if (!helper) return tl::unexpected(helper.error());
 
@@ -100,6 +97,10 @@ std::vector<Directive> directives_for(const StepRequest& request, char** job_env
 
 std::vector<Directive> unknown_verdict(const StepRequest& request, char** job_environment, const std::string& why,
                                        bool says_so) {
+  if (access(refused_path(request.job).c_str(), F_OK) == 0) {
+    if (says_so && request.rank == 0) say_to_user("job refused before it started; 'fabric-check report' has the cause");
+    return {{Order::refuse}, {Order::complete}};
+  }
   const Environment job = environment_from(job_environment);
   // Where a step's nodes meet, the deciding one names any that is silent. Elsewhere no other node would know.
   const bool nodes_meet = request.typed || (request.items && !job.contains(result_variable));

@@ -7,7 +7,6 @@
 #include "spank/build_info.hpp"
 
 namespace fabric_check {
-namespace {
 
 std::string helper_path() {
   Dl_info self{};
@@ -17,7 +16,11 @@ std::string helper_path() {
   return plugin.substr(0, plugin.rfind('/') + 1) + build_info::plugin_to_bin + "/fabric-check";
 }
 
-}  // namespace
+Result<> write_environment(const StepRequest& request, char** job_environment) {
+  std::string entries;
+  for (char** entry = job_environment; *entry != nullptr; ++entry) entries.append(*entry).push_back('\0');
+  return replace_file(request.environment_file(), entries, 0600);
+}
 
 std::vector<std::string> helper_arguments(const char* command, const StepRequest& request,
                                           const std::vector<std::string>& more) {

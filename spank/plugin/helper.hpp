@@ -11,6 +11,11 @@ namespace fabric_check {
 std::vector<std::string> helper_arguments(const char* command, const StepRequest& request,
                                           const std::vector<std::string>& more = {});
 std::vector<std::string> helper_environment();
+std::string helper_path();
+
+// Where the helper looks for it.
+Result<> write_environment(const StepRequest& request, char** job_environment);
+
 Result<Child> start_helper(const char* command, const StepRequest& request, const std::vector<std::string>& more = {});
 
 }  // namespace fabric_check

@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "spank/pending_check.hpp"
 #include "spank/plugin/afterwards.hpp"
 #include "spank/plugin/apply.hpp"
 #include "spank/plugin/consult.hpp"
 #include "spank/plugin/image_lookout.hpp"
+#include "spank/plugin/missing_prolog.hpp"
 #include "spank/plugin/option.hpp"
 #include "spank/plugin/outpost.hpp"
 #include "spank/run_directory.hpp"
@@ -37,7 +39,8 @@ struct Step {
   Result<Fd> claim;  // On its directory.
   TaskUser user;
   Neighbours neighbours;
-  bool is_refused = false;  // By a prolog that could not store its result.
+  bool stands_in = false;        // It has started the check that its node's prolog did not make.
+  pid_t step_daemon = getpid();  // Under contain_spank, later hooks run in clones of it.
   Time began = Clock::now();
   std::uint32_t tasks_ended = 0;
   bool failed = false;
@@ -64,40 +67,27 @@ TaskUser user_of(spank_t spank) {
   return {item_of<uid_t>(spank, S_JOB_UID), item_of<gid_t>(spank, S_JOB_GID), {groups, groups + count}};
 }
 
-bool has_lost_refusal(std::uint32_t job) {
-  return std::ranges::any_of(lost_result_paths(job), [](const std::string& path) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 && status.st_size > 0;
-  });
-}
-
 void prepare_step(spank_t spank, int count, char** arguments) {
   StepRequest request{.job = item_of<std::uint32_t>(spank, S_JOB_ID),
                       .step = item_of<std::uint32_t>(spank, S_JOB_STEPID)};
   if (request.step == extern_step) return;
   request.items = given_option() ? given_option() : job_variable(spank, job_option_in_job);
-  const std::string stored = std::string{applied_results} + "/" + std::to_string(request.job);
-  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
-  const bool has_result = exists(stored);
-  const bool is_lost = !has_result && std::ranges::any_of(lost_result_paths(request.job), exists);
-  request.lacks_prolog = request.step == batch_step && !has_result && !is_lost &&
-                         job_variable(spank, "SLURM_JOB_NUM_NODES") != "1" && exists(prolog_sockets) &&
-                         !exists(unapplied_path(request.job));
-  const bool has_work = request.items || has_result || request.lacks_prolog ||
-                        job_variable(spank, stand_in_variable) == std::to_string(request.job);
+  for (int i = 0; i < count; ++i) request.config = after_prefix(arguments[i], "config=").value_or(request.config);
+  const TaskUser user = user_of(spank);
+  const bool stands_in = stand_in_for_prolog(spank, request, user);
+  const bool has_result = has_pending_check(request.job) || has_stored_result(request.job);
+  const bool is_lost = !has_result && has_lost_result(request.job);
+  const bool has_work = request.items || has_result;
   if (!has_work && !is_lost) return;
-
   request.script = request.step == batch_step || request.step == interactive_step;
   request.typed = given_option() && !request.script;
   if (!request.script) {
     request.rank = item_of<int>(spank, S_JOB_NODEID);
     request.nodes = item_of<int>(spank, S_JOB_NNODES);
   }
-  for (int i = 0; i < count; ++i) request.config = after_prefix(arguments[i], "config=").value_or(request.config);
-  const TaskUser user = user_of(spank);
   Result<Fd> claim = has_work ? make_run_directories(request, user.uid, user.gid)
                               : tl::unexpected("the prolog could not store its result in " + std::string{run_root});
-  checked_step = Step{request, std::move(claim), user, find_neighbours(), is_lost && has_lost_refusal(request.job)};
+  checked_step = Step{request, std::move(claim), user, find_neighbours(), stands_in};
 }
 
 // All of this runs as the user.
@@ -107,7 +97,11 @@ void check_task(spank_t spank, const Step& step) {
   const auto unknown = [&](const std::string& why) {
     return unknown_verdict(request, job_environment(spank), why, is_first);
   };
-  if (step.is_refused) {
+  if (has_pending_check(request.job)) {
+    wait_for_prolog(request, job_environment(spank), step.stands_in && request.script && step.claim);
+    if (!request.items && !has_stored_result(request.job) && !has_lost_result(request.job)) return;
+  }
+  if (!has_stored_result(request.job) && has_lost_refusal(request.job)) {
     if (is_first)
       say_to_user("job refused before it started; there was no room to store the cause, which the node's log has");
     return apply_directives(spank, request, {{Order::refuse}});
@@ -134,7 +128,7 @@ void end_task(spank_t spank, Step& step) {
   if (++step.tasks_ended != item_of<std::uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT) || !step.claim) return;
   const bool is_worth_a_look = step.failed || step.request.script || Clock::now() - step.began >= least_watched_step;
   if (is_worth_a_look && !job_variable(spank, relay_variable))
-    tell_afterwards(spank, step.request, step.user, step.failed);
+    tell_afterwards(spank, step.request, step.user, step.step_daemon, step.failed);
 }
 
 }  // namespace

@@ -137,22 +137,6 @@ Result<std::vector<JobRecord>> load_noted_jobs() {
   return noted;
 }
 
-Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) {
-  const Result<JobTable> table = load_job_table();
-  if (!table) return tl::unexpected(table.error());
-  const JobTable& jobs = *table;
-  const std::span all{jobs->job_array, jobs->record_count};
-  const auto own =
-      std::find_if(all.begin(), all.end(), [&](const slurm_job_info_t& info) { return id_in(info) == job; });
-  const std::uint32_t leader = own == all.end() ? job : leader_of(*own);
-  std::set<std::string> nodes;
-  for (const slurm_job_info_t& info : all) {
-    if (!is_running(info) || leader_of(info) == leader) continue;
-    for (std::string& host : hosts_in(info.nodes)) nodes.insert(std::move(host));
-  }
-  return nodes;
-}
-
 Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) {
   const Result<JobTable> table = load_job_table();
   if (!table) return tl::unexpected(table.error());

@@ -14,8 +14,6 @@ Result<JobRecord> load_job(std::uint32_t job);
 std::vector<JobRecord> load_components(std::uint32_t job);
 // Those whose AdminComment has text of ours. It fetches the whole table.
 Result<std::vector<JobRecord>> load_noted_jobs();
-// The nodes on which any job but this one, with its other components, is running.
-Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job);
 // As Controller has it. It fetches the whole table.
 Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority);
 

@@ -96,6 +96,8 @@ RestartLimits restart_limits() {
 
 bool prologs_run_together() { return (slurm_settings().prolog_flags & PROLOG_FLAG_ALLOC) != 0; }
 
+bool prologs_run_one_at_a_time() { return (slurm_settings().prolog_flags & PROLOG_FLAG_SERIAL) != 0; }
+
 bool steps_use_pam() {
 #ifdef CONF_FLAG_PAM
   return (slurm_settings().conf_flags & CONF_FLAG_PAM) != 0;

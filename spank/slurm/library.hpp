@@ -39,9 +39,9 @@ std::string text_of(const char* maybe_null);
 void free_slurm_text(char* text);
 
 int slurmd_port();
-// A batch job whose prolog fails is then requeued even if it may not be otherwise.
 RestartLimits restart_limits();
 bool prologs_run_together();
+bool prologs_run_one_at_a_time();
 // PAM may then give a step other limits than slurmd's.
 bool steps_use_pam();
 // "22.05", from one of Slurm's version numbers.

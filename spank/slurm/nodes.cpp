@@ -38,6 +38,7 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
         base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED || (node.node_state & NODE_STATE_COMPLETING) != 0;
     made.reserved = (node.node_state & NODE_STATE_RES) != 0;
     made.absent = base == NODE_STATE_UNKNOWN || (node.node_state & absent_flags) != 0;
+    made.vacant = (node.node_state & NODE_STATE_CLOUD) != 0 && (node.node_state & NODE_STATE_POWERED_DOWN) != 0;
     made.under_maintenance = (node.node_state & NODE_STATE_MAINT) != 0;
     made.condemned = (node.node_state & condemned_flags) != 0;
     // Without accounting, Slurm 24.11 leaves the old reason on a node that is back in service.

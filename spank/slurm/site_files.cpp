@@ -81,8 +81,11 @@ Result<SlurmConf> read_slurm_conf() {
       for (std::string word : joined_at_equals(words)) {
         std::erase(word, '"');
         const std::size_t equals = word.find('=');
-        if (equals != std::string::npos)
-          conf.settings.emplace(lower_case(word.substr(0, equals)), word.substr(equals + 1));
+        if (equals == std::string::npos) continue;
+        const std::string key = lower_case(word.substr(0, equals));
+        const std::string value = word.substr(equals + 1);
+        const bool is_script = (key == "prolog" || key == "epilog") && !value.empty();
+        conf.settings.emplace(key, is_script ? beside(path, value) : value);
       }
     });
     return conf;

@@ -20,7 +20,9 @@ struct ForwardHeader {
   std::uint32_t length;
 };
 
-bool forward(const std::string& host, std::string socket_path, const std::string& payload) {
+}  // namespace
+
+bool forward_to_node(const std::string& host, std::string socket_path, const std::string& payload) {
   if (!open_slurm()) return false;
   // On failure libslurm may replace the list, with its own allocator.
   char* nodes = FABRIC_CHECK_SLURM(slurm_xstrdup)(host.c_str());
@@ -29,7 +31,8 @@ bool forward(const std::string& host, std::string socket_path, const std::string
   return status == SLURM_SUCCESS;
 }
 
-}  // namespace
+// All of 23.11 answers with an errno that the failed connection did not set.
+bool slurmd_reports_losses() { return built_for_release() != "23.11"; }
 
 SlurmChannel::SlurmChannel(const Hosts& hosts, int rank, std::function<std::string(int)> socket_of, std::string nonce)
     : hosts_(hosts),
@@ -50,7 +53,7 @@ SlurmChannel::SlurmChannel(const Hosts& hosts, int rank, std::function<std::stri
 
 void SlurmChannel::send(int id, int rank, SharedMessage message) {
   sends_[id] = poller_.in_background([host = hosts_.at(rank), path = socket_of_(rank), nonce = nonce_, message] {
-    return forward(host, path, encode_message(*message, nonce));
+    return forward_to_node(host, path, encode_message(*message, nonce));
   });
   if (!sends_[id].valid()) poller_.wake();
 }

@@ -10,6 +10,11 @@
 
 namespace fabric_check {
 
+// One message, to a socket on that node. It may block for many seconds.
+bool forward_to_node(const std::string& host, std::string socket_path, const std::string& payload);
+
+bool slurmd_reports_losses();
+
 class SlurmChannel : public Channel {
  public:
   // Listens at once, and throws if it cannot. It starts no thread, and needs no libslurm, until the first send.
@@ -17,6 +22,7 @@ class SlurmChannel : public Channel {
 
   void send(int id, int rank, SharedMessage message) override;
   std::optional<ChannelEvent> receive() override;
+  [[nodiscard]] bool reports_losses() const override { return slurmd_reports_losses(); }
   [[nodiscard]] int fd() const override { return poller_.fd(); }
 
  private:

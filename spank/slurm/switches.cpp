@@ -6,6 +6,7 @@
 
 #include "core/base/host_list.hpp"
 #include "core/base/text.hpp"
+#include "core/policy/topology_text.hpp"
 #include "spank/slurm/programs.hpp"
 #include "spank/slurm/recent.hpp"
 #include "spank/slurm/site_files.hpp"
@@ -14,6 +15,7 @@ namespace fabric_check {
 namespace {
 
 constexpr std::chrono::seconds topology_patience{15};
+constexpr std::size_t most_topologies = 16;
 
 struct KeptTree {
   static constexpr int version = 1;
@@ -22,48 +24,43 @@ struct KeptTree {
   FABRIC_CHECK_FIELDS(KeptTree, time, switches);
 };
 
-// In doubt it may.
-bool may_have_topology() {
-  const Result<SlurmConf> conf = read_slurm_conf();
-  if (!conf) return true;
-  const std::string plugin = conf->value("topologyplugin");
-  const std::string yaml = conf->path.substr(0, conf->path.rfind('/') + 1) + "topology.yaml";
-  return plugin.ends_with("tree") || plugin.ends_with("block") || access(yaml.c_str(), F_OK) == 0;
+Result<std::string> show(const std::vector<std::string>& what, Time deadline) {
+  std::vector<std::string> command{"scontrol", "show"};
+  command.insert(command.end(), what.begin(), what.end());
+  const ProgramOutput shown = run_slurm_program(command, deadline);
+  // scontrol exits 0 even if it could not ask.
+  if (shown.ended && shown.text.find("slurm_load_topo error") == std::string::npos) return shown.text;
+  return tl::unexpected("'" + join(command, " ") + "' " + (shown.ended ? "failed" : shown.ended.error()) + ": " +
+                        printable(shown.text, 200));
 }
 
-// "SwitchName=spine Level=1 LinkSpeed=1 Nodes=n[1-4] Switches=leaf[1-2]", or "BlockName=b1 BlockIndex=0 Nodes=n[1-2]".
-SwitchTree parse_topology(std::string_view text) {
-  std::multimap<int, Switch> by_level;
-  for (const std::string_view line : split(text, '\n')) {
-    Switch one;
-    int level = 0;
-    for (const std::string_view word : split(line, ' ')) {
-      const std::string_view key = word.substr(0, word.find('='));
-      const std::string_view value = word.substr(std::min(key.size() + 1, word.size()));
-      if (key == "SwitchName" || key == "BlockName") one.name = value;
-      if (key == "Level") level = parse_integer<int>(value).value_or(0);
-      if (key == "Nodes") one.nodes = value;
-      if (key == "Switches") one.children = expand_hosts(value).value_or(Hosts{});
-    }
-    if (!one.name.empty() && !one.nodes.empty()) by_level.emplace(level, std::move(one));
+// By itself scontrol shows only the default one of those in topology.yaml.
+Result<SwitchTree> ask_for_switches(bool has_several) {
+  const Time deadline = Clock::now() + topology_patience;
+  std::vector<std::string> names = topology_names(has_several ? show({"topoconf"}, deadline).value_or("") : "");
+  if (names.empty()) return show({"topology"}, deadline).map(parse_topology);
+  names.resize(std::min(names.size(), most_topologies));
+  std::vector<SwitchTree> topologies;
+  for (const std::string& name : names) {
+    const Result<std::string> shown = show({"topology", name}, deadline);
+    if (!shown) return tl::unexpected(shown.error());
+    topologies.push_back(parse_topology(*shown));
   }
-  SwitchTree tree;
-  for (auto& [level, one] : by_level) tree.push_back(std::move(one));
-  return tree;
+  return combined(std::move(topologies));
 }
 
 }  // namespace
 
 Result<SwitchTree> load_switch_tree(const std::string& cache) {
-  if (!may_have_topology()) return SwitchTree{};
+  const Result<SlurmConf> conf = read_slurm_conf();
+  const std::string plugin = conf ? conf->value("topologyplugin") : "";
+  const bool has_yaml =
+      conf && access((conf->path.substr(0, conf->path.rfind('/') + 1) + "topology.yaml").c_str(), F_OK) == 0;
+  if (conf && !has_yaml && !plugin.ends_with("tree") && !plugin.ends_with("block")) return SwitchTree{};
   if (const auto kept = read_recent<KeptTree>(cache)) return kept->switches;
-  const ProgramOutput shown = run_slurm_program({"scontrol", "show", "topology"}, Clock::now() + topology_patience);
-  if (!shown.ended)
-    return tl::unexpected("'scontrol show topology' " + shown.ended.error() + ": " + printable(shown.text, 200));
-  const KeptTree fresh{std::time(nullptr), parse_topology(shown.text)};
-  // scontrol exits 0 even if it could not ask.
-  if (!fresh.switches.empty()) keep_recent(cache, fresh);
-  return fresh.switches;
+  Result<SwitchTree> fresh = ask_for_switches(has_yaml);
+  if (fresh) keep_recent(cache, KeptTree{std::time(nullptr), *fresh});
+  return fresh;
 }
 
 }  // namespace fabric_check

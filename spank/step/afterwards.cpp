@@ -20,8 +20,8 @@ namespace {
 constexpr std::chrono::seconds told_lock_patience{1};
 
 // The kernel adds what a child read and wrote to its parent's count, once it has been waited for.
-std::uint64_t bytes_of_ended_tasks() {
-  const std::string counts = read_file("/proc/" + std::to_string(getppid()) + "/io", 4096).value_or("");
+std::uint64_t bytes_of_ended_tasks(const std::string& step_daemon) {
+  const std::string counts = read_file("/proc/" + step_daemon + "/io", 4096).value_or("");
   std::uint64_t bytes = 0;
   for (const std::string_view line : split(counts, '\n')) {
     if (line.starts_with("rchar: ") || line.starts_with("wchar: "))
@@ -52,14 +52,14 @@ std::vector<Finding> untold_findings(const StepRequest& request, const Watch& st
 
 }  // namespace
 
-// UID GID failed|"" NAME=VALUE... It starts as root, and reads nothing of the user's until it is that user.
+// UID GID failed|"" PID NAME=VALUE... It starts as root, and reads nothing of the user's until it is that user.
 Exit run_afterwards(const StepRequest& request, const std::vector<std::string>& arguments) {
-  if (arguments.size() < 3) throw std::runtime_error("the plugin and the helper are of different versions");
+  if (arguments.size() < 4) throw std::runtime_error("the plugin and the helper are of different versions");
   StepEnd end{.failed = !arguments[2].empty(),
               .speaks_of_tcp = request.rank == 0 && !shares_node(request),
-              .file_bytes = bytes_of_ended_tasks(),
+              .file_bytes = bytes_of_ended_tasks(arguments[3]),
               .environment =
-                  parse_environment(join({arguments.begin() + 3, arguments.end()}, std::string_view{"\0", 1}) + '\0')};
+                  parse_environment(join({arguments.begin() + 4, arguments.end()}, std::string_view{"\0", 1}) + '\0')};
   become_user(arguments[0], arguments[1]);
   const std::string node = variable_in(end.environment, "SLURMD_NODENAME");
   const Config config =

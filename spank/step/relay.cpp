@@ -3,6 +3,7 @@
 #include "core/base/system/process.hpp"
 #include "core/base/text.hpp"
 #include "core/step/step_protocol.hpp"
+#include "spank/helper/commands.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/programs.hpp"
@@ -31,6 +32,15 @@ Environment relay_environment(Environment job, const std::string& items) {
 }
 
 }  // namespace
+
+// A step makes each node that has had no prolog start the check.
+Exit run_rouse(const StepRequest& request) {
+  const Environment job = parse_environment(or_throw(read_file(request.environment_file(), max_environment_bytes)));
+  const int nodes = parse_integer<int>(variable_in(job, "SLURM_JOB_NUM_NODES")).value_or(1);
+  return check_allocation(job, request.items ? *request.items + "," : "", nodes, Clock::now() + max_timeout)
+             ? Exit::usable
+             : Exit::unknown;
+}
 
 Result<StoredResult> check_allocation(const Environment& job, const std::string& items, int nodes, Time deadline) {
   const std::string count = std::to_string(nodes);

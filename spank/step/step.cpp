@@ -16,7 +16,6 @@
 #include "core/step/step_rules.hpp"
 #include "spank/helper/commands.hpp"
 #include "spank/helper/process_context.hpp"
-#include "spank/helper/site_prolog.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
@@ -67,21 +66,10 @@ class StepCheck {
     config_ = or_throw(config);
     step_.options = or_throw(options);
     if (request.script && earlier_) emit(restart_count_orders(step_.given, earlier_->verdict().own_restarts));
-    if (request.lacks_prolog && !stand_in_for_prolog() && !request.items) return;
     if (config_.mode != Mode::off && !step_.options.off) check();
   }
 
  private:
-  // Slurm can skip the prolog of a requeued job. The script is then checked as if it had the option.
-  bool stand_in_for_prolog() {
-    stands_in_ = config_.mode == Mode::enforce && site_runs_our_prolog() && open_slurm() && prologs_run_together();
-    if (!stands_in_) return false;
-    if (!step_.request.items) step_.request.items = "";
-    if (!config_.allow_waiver) step_.options.warn = step_.options.off = false;
-    emit({{Order::set, stand_in_variable, std::to_string(step_.request.job)}});
-    return true;
-  }
-
   // The plugin ends this process after that long.
   void announce_timeout(Duration timeout) {
     if (step_.given.contains(relay_variable)) timeout = relay_share.of(timeout);
@@ -122,6 +110,7 @@ class StepCheck {
          .stored = earlier_ ? std::optional{earlier_->verdict().outcome} : std::nullopt,
          .passed_on = passed_on.has_value(),
          .fits = fits,
+         .came_late = earlier_ && earlier_->verdict().silent.has(earlier_->rank),
          // Files may differ by node, and the nodes of a step must all go one way.
          .plain = has_plain_environment() && !(request.script && (may_matter(files_) || names_withheld_port())),
          .alike = differs_only_in_variables() && earlier_->verdict().alike});
@@ -208,7 +197,8 @@ class StepCheck {
         return emit({{Order::output, "", speaks_for(verdict, request.rank) ? encode_result(placed.result) + "\n" : ""},
                      {Order::complete}});
       }
-      if (earlier_ && verdict.outcome == Outcome::unknown) return apply_earlier(*earlier_, hosts);
+      if (earlier_ && (verdict.outcome == Outcome::unknown || !verdict.silent.empty()))
+        return apply_earlier(*earlier_, hosts);
       deliver(placed, speaks_for(verdict, request.rank));
     });
     const bool tells_other_components = is_component_ && speaks_for(*participant.verdict(), request.rank);
@@ -220,7 +210,8 @@ class StepCheck {
     const int nodes = static_cast<int>(hosts.size());
     const StoredResult result = or_throw(check_allocation(step_.original, request.items ? *request.items + "," : "",
                                                           nodes, deadline_ + extra_time(step_.options, nodes)));
-    step_.passes_result_on = true;
+    // The steps are better off with the prolog's result than with none.
+    step_.passes_result_on = !earlier_ || result.verdict.outcome != Outcome::unknown;
     deliver(with_memlock_repair(PlacedResult::from(result, request.job, node_).value(), step_.memlock),
             request.rank == 0);
   }
@@ -234,8 +225,8 @@ class StepCheck {
       choice.providers = machine().look().providers;
       const Settlement own = machine().settle(choice, std::nullopt);
       Resettled resettled =
-          with_own_settlement(std::move(placed), own, step_hosts,
-                              {!has_plain_environment(), may_matter(files_), lacks_port, step_.request.script});
+          resettled_by_step(std::move(placed), own, step_hosts,
+                            {!has_plain_environment(), may_matter(files_), lacks_port, step_.request.script});
       placed = std::move(resettled.placed);
       tells_own_changes_ = resettled.tells_own_changes;
     }
@@ -262,11 +253,7 @@ class StepCheck {
       changes_only.result.verdict.findings.clear();
       emit(message_orders(step_, changes_only, false));
     }
-    if (refused_) {
-      emit({{Order::refuse}, {Order::complete}});
-      if (stands_in_) requeue_before_script(step_.request.job);
-      return;
-    }
+    if (refused_) return emit({{Order::refuse}, {Order::complete}});
     emit(environment_orders(step_, placed));
     leave_step_records(step_.request, placed, machine_ ? &machine_->inventory() : nullptr);
     if (machine_ && !step_.request.script) emit(locality_orders(step_, machine_->inventory(), placed));
@@ -299,7 +286,6 @@ class StepCheck {
   std::optional<std::optional<std::string>> libfabric_;
   RankSet known_silent_;
   bool is_component_ = false;
-  bool stands_in_ = false;
   bool tells_own_changes_ = false;
   bool refused_ = false;
 };

@@ -190,7 +190,13 @@ END
     "echo '# $(hook_path epilog)' >own; sed -i 's|^Epilog=.*|Epilog=/run/site/own|' slurm.conf"
   doctor_finds "PrologFlags need" "PrologFlags=Alloc" 'sed -i /^PrologFlags=/d slurm.conf'
   doctor_finds "PrologFlags need" "PrologFlags=Alloc,DeferBatch" ': >plugstack.conf'
-  doctor_finds "PrologFlags need" "PrologFlags=Contain" 'sed -i s/=Alloc/=Contain,Serial/ slurm.conf'
+  doctor_finds "PrologFlags need" "PrologFlags=Alloc,Serial" 'sed -i s/=Alloc/=Alloc,Serial,NoHold/ slurm.conf'
+  doctor_finds "PrologFlags need" "PrologFlags=Alloc,DeferBatch" ': >plugstack.conf; sed -i s/=Alloc/=Alloc,Serial/ slurm.conf'
+  run -0 examine 'sed -i s/=Alloc/=Alloc,Serial/ slurm.conf'
+  run -0 examine "ln -s $(hook_path prolog) ours; sed -i 's|^Prolog=.*|Prolog=ours|' slurm.conf"
+  has "$output" "Prolog runs the prolog script"
+  run -0 examine 'echo BatchStartTimeout=5 >>slurm.conf'
+  has "$output" "may be taken for missing"
   run -0 examine 'sed -i s/=Alloc/=Alloc,DeferBatch/ slurm.conf'
   has "$output" "advice  with DeferBatch"
   run -0 examine 'sed -i "s/^Prolog=/Prolog = /" slurm.conf'

@@ -110,7 +110,11 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
 
 @test "refusing the first task of an array leaves the last alone" {
   break_nodes n1
+  # A task that is still pending would have to wait behind the refused one.
+  gate_prolog n1
   array=$(submit -N2 --exclusive --array=0-1 --wrap 'until [ -e finish ]; do sleep 0.1; done')
+  wait_until 30 job_is "${array}_1" RUNNING
+  open_gate
   wait_until 30 logged "requeued the job"
   is "$(job_field "${array}_0" RestartCnt)" 1
   is "$(job_field "${array}_1" State) $(job_field "${array}_1" RestartCnt)" "RUNNING 0"

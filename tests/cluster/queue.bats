@@ -123,13 +123,33 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
 
   lab fault link-down n2 all
   job=$(submit -N4 --no-requeue --wrap "$mark")
-  wait_until 60 job_field_is "$job" RestartCnt 1
+  wait_until 60 is_requeued "$job"
   wait_until 30 job_is "$job" PENDING
-  is "$(nodes_marked) $(job_field "$job" Requeue)" " 0"
+  is "$(nodes_marked) $(job_field "$job" Requeue) $(drained_nodes)" " 0 n2"
+  lab heal
+  wait_until 30 comes_back n2
+  wait_until 120 job_is "$job" COMPLETED
 
+  lab fault link-down n2 all
   lab reconfigure Prolog=/bin/true
   job=$(submit -N4 --wrap "$mark")
   wait_until 60 job_is "$job" COMPLETED
+}
+
+@test "so is one whose prolog it has skipped on some nodes, whether or not the script's is among them" {
+  start_site --prolog
+  job_gives ok -N4
+  for node in n1 n3; do before_prolog "$node" 'exit 0'; done
+  job=$(submit -J some -N4 --wrap "$log_start")
+  wait_until 60 job_is "$job" COMPLETED
+  is "$(starts)$(job_output "$job")" "some ok none"
+
+  settings 'timeout = "10s"'
+  lab fault link-down n3 all
+  job=$(submit -w 'n[2-4]' --wrap "srun sh -c '$mark'")
+  wait_until 60 is_requeued "$job"
+  lacks "$(nodes_marked)" n3
+  is "$(drained_nodes)" n3
 }
 
 @test "a refusal stands though there is no room to store it, and the controller is away" {
@@ -160,4 +180,75 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   lab run scancel "$job"
   no_reservations() { [[ $(lab root scontrol show reservations) == No* ]]; }
   wait_until 30 no_reservations
+}
+
+@test "a refusal puts no job ahead of one that was before it" {
+  start_patient_site
+  settings 'max_drained = 0'
+  blocker=$(submit -w n4 --exclusive --time=10 --wrap 'until [ -e finish ]; do sleep 0.1; done')
+  wait_until 30 job_is "$blocker" RUNNING
+  earlier=$(submit -J earlier -w 'n[2-4]' --exclusive --time=1 --wrap "$log_start")
+  lab fault link-down n1 all
+  # Backfill starts it past the earlier job. After its refusal it needs the same nodes as that one.
+  job=$(submit -J refused -N3 --exclusive --time=1 --wrap "$log_start")
+  wait_until 90 logged "job $job: requeued"
+  is_due() { (($(date -d "$(job_field "$job" EligibleTime)" +%s) < $(date +%s))); }
+  wait_until 60 is_due
+  is "$(job_field "$job" PriorityLong)" "$(job_field "$earlier" PriorityLong)"
+  touch "$LAB_DIR/finish"
+  wait_until 90 queue_is_empty
+  is "$(starts)" "earlier ok none;refused ok none"
+}
+
+@test "a job in a reservation, and a heterogeneous one, run again soon" {
+  start_patient_site
+  lab root scontrol create reservation ReservationName=course StartTime=now Duration=60 Nodes='n[1-3]' Users=-nobody
+  lab fault link-down n1 all
+  job=$(submit -J reserved --reservation=course -N2 --wrap "$log_start; printenv SLURM_JOB_NODELIST >nodes")
+  wait_until 60 queue_is_empty
+  is "$(starts) $(<"$LAB_DIR/nodes") $(job_field "$job" RestartCnt)" "reserved ok none n[2-3] 1"
+  lab root scontrol delete ReservationName=course
+  lab heal
+  wait_until 30 comes_back n1
+  wait_until 30 node_is n1 idle
+
+  lab fault link-down n1 all
+  echo -e "#!/bin/sh\n$log_start" >"$LAB_DIR/script"
+  job=$(submit -J parts -N2 --exclusive : -N1 --exclusive script)
+  wait_until 90 queue_is_empty
+  is "$(starts)" "reserved ok none;parts ok none"
+  logged "requeued the job"
+}
+
+@test "a controller that restarts during a prolog strands no job" {
+  start_site --prolog
+  gate_prolog n1
+  job=$(submit -N4 --wrap "$log_start")
+  wait_at_gate
+  lab restart controller
+  open_gate
+  wait_until 90 job_is "$job" COMPLETED
+  lacks "$(starts)" unchecked
+}
+
+@test "a job that is suspended as it starts is requeued with its count" {
+  start_patient_site
+  lab fault link-down n2 all
+  gate_prolog n1
+  job=$(submit -w 'n[1-2]' --wrap "$mark")
+  wait_at_gate
+  lab root scontrol suspend "$job"
+  open_gate
+  wait_until 60 is_requeued "$job"
+  is "$(nodes_marked)" ""
+}
+
+@test "refusals are counted although the platform overwrites AdminComment" {
+  start_site --prolog
+  job_gives ok -N4
+  before_prolog n1 'scontrol update JobId=$SLURM_JOB_ID AdminComment=theirs'
+  job=$(submit -w 'n[1-2]' --fabric-check=fabric=efa --wrap "$mark")
+  wait_until 120 logged "job $job: requeued the job (refusal 3, held)"
+  has "$(job_field "$job" admin_comment)" theirs
+  is "$(nodes_marked)$(drained_nodes)" ""
 }

@@ -1,4 +1,5 @@
 # Topology plugins, which also route Slurm's messages.
+# shellcheck disable=SC2016
 load site
 
 checks_corrects_and_drains() {
@@ -24,4 +25,23 @@ checks_corrects_and_drains() {
   start_site --with block
   has "$(lab root scontrol show topology)" "BlockName=leaf2"
   checks_corrects_and_drains
+}
+
+# No Slurm here reads that file, so a script answers for scontrol as that of 25.11 does.
+@test "of the topologies in topology.yaml, the tree is used although blocks are the default" {
+  start_site --prolog
+  healthy_job_is_ok
+  put_file all /etc/slurm/topology.yaml </dev/null
+  put_file all /run/scontrol 755 <<'END'
+#!/bin/sh
+case $* in
+  'show topoconf') printf -- '- topology: racks\n  cluster_default: true\n- topology: fabric\n' ;;
+  'show topology fabric') printf 'SwitchName=left Level=0 Nodes=n[1-2]\nSwitchName=right Level=0 Nodes=n[3-4]\n' ;;
+  'show topology'*) echo 'BlockName=rack BlockIndex=0 Nodes=n[1-4]' ;;
+esac
+END
+  for node in $(lab nodes); do lab on "$node" sh -c 'mount --bind /run/scontrol "$(command -v scontrol)"'; done
+  lab fault link-down n3 all
+  run ! lab run srun -N4 true
+  has "$(node_reason n3)" "the node or switch right"
 }

@@ -152,7 +152,8 @@ load admin
   enable_hooks MinJobAge=2
   lab fault link-down n2 all
   job=$(submit -N2 --no-requeue --wrap true)
-  wait_until 60 logged "job $job: failed"
+  wait_until 60 was_refused "$job"
+  lab run scancel "$job"
   forgotten() { ! lab root scontrol show job "$job" >/dev/null 2>&1; }
   purged() { lab root scontrol reconfigure && sleep 2 && forgotten; }
   wait_until 120 purged

@@ -56,6 +56,7 @@ struct Node {
   std::vector<Cable> cables;  // By port.
   std::vector<Episode> episodes;
   Duration survey_takes{};
+  bool runs_another_job = false;
   std::string layout = "usual";
 
   std::vector<std::string> addresses;
@@ -84,6 +85,7 @@ struct Messaging {
   Duration jitter{};
   double reported_loss = 0;
   double silent_loss = 0;
+  bool reports_losses = true;     // Else a send to a node that is not running counts as delivered.
   std::map<int, Mishap> mishaps;  // By the number of the message, counted over the whole job.
 };
 

@@ -62,6 +62,7 @@ std::vector<int> common_rails(const Schedule& schedule, const Run& run) {
       if (!own || !own->decider) continue;
       settlement = value_of(own->nodes, rank);
     }
+    if (run.enacted.front().silent.has(rank)) continue;
     if (settlement == nullptr) return {};
     std::vector<int> rails;
     for (const std::string& port : settlement->usable)
@@ -95,10 +96,21 @@ Judgement uses_working_rails(const Schedule& schedule, const Run& run) {
   return holds_if(all(used, [&](int rail) { return rail < schedule.rails; }));
 }
 
+// The loss is on a node that answered, and another did too.
+bool could_be_seen(const Schedule& schedule, const RankSet& silent) {
+  const std::vector<int> heard = RankSet::all(schedule.cluster.job.size()).without(silent).list();
+  return heard.size() > 1 && std::ranges::any_of(heard, [&](int rank) {
+           Node node = schedule.cluster.nodes[rank];
+           const int rail = schedule.lost_rail.value();
+           return node.cable_on(rail).dead || !node.port_on(rail).active();
+         });
+}
+
 // Under worse trouble the check may not finish, but what it verifies must still be right.
 Judgement lost_rail_left_out(const Schedule& schedule, const Run& run) {
   const bool verified = decided(run, [](const Verdict& verdict) { return verdict.verified(); });
   if (!schedule.lost_rail || (!verified && !all_answer(schedule))) return Judgement::irrelevant;
+  if (verified && !could_be_seen(schedule, run.enacted.front().silent)) return Judgement::irrelevant;
   return verified ? uses_working_rails(schedule, run) : Judgement::broken;
 }
 
@@ -123,7 +135,10 @@ Judgement broken_fabric_not_passed(const Schedule& schedule, const Run& run) {
     return Judgement::irrelevant;
   if (all_answer(schedule))
     return holds_if(decided(run, [](const Verdict& it) { return it.outcome == Outcome::failed; }));
-  return holds_if(all(run.enacted, [](const Verdict& verdict) { return !verdict.verified(); }));
+  // Nodes that work together are corrected even if the broken ones are silent, and the verdict then names those.
+  return holds_if(all(run.enacted, [&](const Verdict& verdict) {
+    return !verdict.verified() || (schedule.victim ? verdict.silent.has(*schedule.victim) : !verdict.silent.empty());
+  }));
 }
 
 Judgement verdict_reaches_all(const Schedule& schedule, const Run& run) {

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "tests/simulator/fleet/fleet.hpp"
+#include "tests/simulator/fleet/other_sites.hpp"
 #include "tests/simulator/invariants.hpp"
 #include "tests/simulator/scale.hpp"
 #include "tests/simulator/trees.hpp"
@@ -78,8 +79,8 @@ bool print_months(std::uint64_t seed, int months, std::optional<int> nodes, bool
   for (int i = 0; i < months; ++i) run_month(stage_month(seed + i, nodes), score, log);
   fmt::print("{} cluster-months of up to {} nodes, {} node-months in all\n", score.months, score.most_nodes,
              score.node_months);
-  fmt::print("{} jobs, {} of them refused; {} health checks; {} tests\n", score.jobs, score.refusals,
-             score.health_checks, score.tests);
+  fmt::print("{} starts of jobs, {} of them refused; {} jobs ran after a refusal; {} health checks; {} tests\n",
+             score.jobs, score.refusals, score.restarted_jobs, score.health_checks, score.tests);
   fmt::print(
       "drains: {} for the node's own fault, {} that name the true cause too, {} for a switch with no topology; {} "
       "resumes\n",
@@ -91,6 +92,31 @@ bool print_months(std::uint64_t seed, int months, std::optional<int> nodes, bool
     for (std::size_t i = 0; i < std::min(breaches.size(), most_examples); ++i) fmt::print("  {}\n", breaches[i]);
   }
   return passed;
+}
+
+bool print_losses(std::uint64_t seed, int months, int nodes) {
+  FleetScore ours;
+  Losses unchecked;
+  Losses by_port_state;
+  for (int i = 0; i < months; ++i) {
+    const Staging staging = stage_usual_month(seed + i, nodes);
+    run_month(staging, ours);
+    run_other_month(staging, OtherSite::no_check, unchecked);
+    run_other_month(staging, OtherSite::port_state, by_port_state);
+  }
+  fmt::print("Simulated: node-hours lost to fabric faults, of {} in {} months of {} nodes\n",
+             months * nodes * (month / hour), months, nodes);
+  fmt::print("{:<14} {:>8} {:>12} {:>8} {:>8} {:>8} {:>8} {:>8} {:>12}\n", "SITE", "STARTS", "INTERRUPTED", "SLOW",
+             "IDLE", "WAITS", "CHECKS", "TOTAL", "FAILED JOBS");
+  for (const auto& [site, lost] :
+       {std::pair{"no check", unchecked}, {"port state", by_port_state}, {"fabric-check", ours.losses}}) {
+    fmt::print("{:<14} {:>8.0f} {:>12.0f} {:>8.0f} {:>8.0f} {:>8.0f} {:>8.0f} {:>8.0f} {:>12}\n", site,
+               lost.failed_starts, lost.interruptions, lost.slow_jobs, lost.idle_nodes, lost.needless_waits,
+               lost.checks, lost.total(), lost.failed_jobs);
+  }
+  for (const auto& [promise, breaches] : ours.breaches)
+    fmt::print("{}: {} broken: {}\n", promise, breaches.size(), breaches.front());
+  return ours.breaches.empty() && ours.losses.total() <= std::min(unchecked.total(), by_port_state.total());
 }
 
 }  // namespace
@@ -122,6 +148,10 @@ int main(int argc, char** argv) {
       ->check(CLI::Range(8, 2000));
   bool log = false;
   fleet->add_flag("--log", log, "Print what the nodes log");
+  CLI::App* losses = app.add_subcommand("losses", "Compares the node-hours that three sites lose to the same faults");
+  losses->add_option("--months", schedules, "How many, each on a cluster of its own")->check(CLI::PositiveNumber);
+  losses->add_option("--seed", seed, "The first month's; each further one takes the next number");
+  losses->add_option("--nodes", nodes, "The size of every cluster; by default 64")->check(CLI::Range(8, 2000));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -129,6 +159,7 @@ int main(int argc, char** argv) {
   }
   using namespace fabric_check::simulator;
   if (fleet->parsed()) return print_months(seed, schedules, nodes, log) ? 0 : 1;
+  if (losses->parsed()) return print_losses(seed, schedules, nodes.value_or(64)) ? 0 : 1;
   if (trees->parsed()) return print_trees(seed, schedules) ? 0 : 1;
   if (shapes->parsed()) return print_variations(seed, schedules) ? 0 : 1;
   return (scale->parsed() ? print_costs(message_ms) : print_scores(seed, schedules)) ? 0 : 1;

@@ -39,6 +39,7 @@ Survey NodeMachine::survey(const Plan& plan) {
   }
   Survey survey{
       .profile = node_.profile, .addresses = node_.addresses, .token = world_.random.bits(), .layout = node_.layout};
+  survey.shared = plan.may_confirm() && node_.runs_another_job;
   survey.profile.ports.clear();
   std::vector<int> cables;
   for (int index = 0; index < std::ssize(node_.cables); ++index) {

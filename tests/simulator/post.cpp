@@ -45,7 +45,7 @@ void Post::send(int from, int id, int to, const SharedMessage& message) {
   world_.at(std::max(busy_until, world_.now(from)) + delay, [this, from, id, to, message, refused, vanishes] {
     const bool taken = !refused && world_.running(to);
     if (taken && !vanishes) deliver(to, message);
-    deliver(from, Receipt{id, taken});
+    deliver(from, Receipt{id, taken || !world_.cluster.messaging.reports_losses});
   });
 }
 

@@ -26,6 +26,7 @@ class Post {
     Mailbox(Post& owner, int own_rank) : post(owner), rank(own_rank) {}
     void send(int id, int to, SharedMessage message) override { post.send(rank, id, to, message); }
     std::optional<ChannelEvent> receive() override;
+    [[nodiscard]] bool reports_losses() const override { return post.world_.cluster.messaging.reports_losses; }
     [[nodiscard]] int fd() const override { return 0; }
 
     Post& post;

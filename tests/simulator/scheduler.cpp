@@ -14,6 +14,12 @@ PoolNode& SchedulerState::node(const std::string& name) {
                  pool.begin());
 }
 
+JobRecord* SchedulerState::find_job(std::uint32_t id) {
+  if (id < first_other_job) return &job;
+  const auto found = other_jobs.find(id);
+  return found == other_jobs.end() ? nullptr : &found->second;
+}
+
 Hosts SchedulerState::drained() const {
   Hosts names;
   for (const PoolNode& one : pool) {
@@ -37,7 +43,7 @@ SchedulerState running_job(const Hosts& hosts, int spares) {
                                .allocated = hosts,
                                .queued = {.nodes = static_cast<int>(hosts.size())},
                                .id = simulated_job,
-                               .priority = 1000}};
+                               .priority = usual_priority}};
   for (const std::string& host : hosts) state.pool.push_back({host});
   for (int spare = 0; spare < spares; ++spare) state.pool.push_back({"spare" + std::to_string(spare)});
   return state;
@@ -51,6 +57,13 @@ Result<> Scheduler::call(const char* kind) {
   return {};
 }
 
+Result<JobRecord*> Scheduler::call_about(const char* kind, std::uint32_t job) {
+  return call(kind).and_then([&]() -> Result<JobRecord*> {
+    if (JobRecord* record = state_.find_job(job)) return record;
+    return tl::unexpected(std::string{unknown_job_error});
+  });
+}
+
 bool Scheduler::run_until(Time deadline, std::function<void()> work) {
   const Time limit = std::max(deadline, now_);
   work();
@@ -61,12 +74,13 @@ Result<PoolNode> Scheduler::load_node(const std::string& name) {
   return call("node").map([&] { return state_.node(name); });
 }
 
-Result<JobRecord> Scheduler::load_job(std::uint32_t /*job*/) {
-  return call("job").map([&] { return state_.job; });
+Result<JobRecord> Scheduler::load_job(std::uint32_t job) {
+  return call_about("job", job).map([](const JobRecord* record) { return *record; });
 }
 
-std::vector<JobRecord> Scheduler::load_components(std::uint32_t /*job*/) {
-  return call("job") ? std::vector{state_.job} : std::vector<JobRecord>{};
+std::vector<JobRecord> Scheduler::load_components(std::uint32_t job) {
+  const Result<JobRecord> record = load_job(job);
+  return record ? std::vector{*record} : std::vector<JobRecord>{};
 }
 
 Result<bool> Scheduler::has_equal_ahead(const JobRecord& /*job*/, std::uint32_t /*priority*/) {
@@ -107,10 +121,6 @@ Result<std::vector<PoolNode>> Scheduler::load_pool() {
   return call("node table").map([&] { return state_.pool; });
 }
 
-Result<std::set<std::string>> Scheduler::nodes_of_other_jobs(std::uint32_t /*job*/) {
-  return call("job table").map([&] { return state_.shared_nodes; });
-}
-
 Result<bool> Scheduler::reserve(const Reservation& reservation, Lasts /*lasts*/) {
   return call("reserve").map([&] {
     std::vector<Reservation>& all = state_.reservations;
@@ -149,23 +159,24 @@ Verdict Scheduler::test(const Hosts& hosts, Reserve /*reserve*/, Time deadline) 
   return {};
 }
 
-Result<> Scheduler::update_job(std::uint32_t /*job*/, const JobUpdate& update) {
-  return call("job update").map([&] {
-    JobRecord& job = state_.job;
+Result<> Scheduler::update_job(std::uint32_t id, const JobUpdate& update) {
+  return call_about("job update", id).map([&](JobRecord* record) {
+    JobRecord& job = *record;
     job.queued.admin_comment = update.admin_comment.value_or(job.queued.admin_comment);
     job.queued.excluded = update.excluded.value_or(job.queued.excluded);
     job.requeueable = update.requeueable.value_or(job.requeueable);
     job.begin = update.begin.value_or(job.begin);
     job.priority = update.priority.value_or(job.priority);
+    if (update.frees_priority) job.priority = usual_priority;
     if (update.priority || update.frees_priority) job.nice = 0;
     job.nice = update.nice.value_or(job.nice);
     state_.is_pinned = (state_.is_pinned || update.priority) && !update.frees_priority;
   });
 }
 
-Result<> Scheduler::requeue_job(std::uint32_t /*leader*/, bool hold) {
-  return call("requeue").and_then([&]() -> Result<> {
-    JobRecord& job = state_.job;
+Result<> Scheduler::requeue_job(std::uint32_t leader, bool hold) {
+  return call_about("requeue", leader).and_then([&](JobRecord* record) -> Result<> {
+    JobRecord& job = *record;
     if (!job.requeueable) return tl::unexpected(std::string{"the job may not be requeued"});
     job.running = false;
     job.pending = true;
@@ -181,9 +192,9 @@ Result<> Scheduler::leave_follower(const FollowUp& work) {
   return {};
 }
 
-Result<> Scheduler::fail_job(std::uint32_t /*job*/, const std::string& /*notice*/) {
-  return call("fail").map([&] {
-    state_.job.running = false;
+Result<> Scheduler::fail_job(std::uint32_t job, const std::string& /*notice*/) {
+  return call_about("fail", job).map([&](JobRecord* record) {
+    record->running = false;
     state_.failed = true;
   });
 }

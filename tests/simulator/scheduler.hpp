@@ -1,4 +1,4 @@
-// Slurm's controller, simulated. It has the job as number 1.
+// Slurm's controller, simulated.
 #pragma once
 
 #include "core/policy/controller.hpp"
@@ -6,13 +6,15 @@
 namespace fabric_check::simulator {
 
 inline constexpr std::uint32_t simulated_job = 1;
+inline constexpr std::uint32_t first_other_job = 1000;
+inline constexpr std::uint32_t usual_priority = 1000;
 
 // What the controller knows. Any number of callers may share it.
 struct SchedulerState {
   std::vector<PoolNode> pool;
-  std::set<std::string> shared_nodes;  // Another job runs there.
   std::vector<Reservation> reservations;
-  JobRecord job;
+  JobRecord job;  // Number 1. The three flags below are of the job that was last changed.
+  std::map<std::uint32_t, JobRecord> other_jobs;
   bool held = false;
   bool failed = false;
   bool has_equal_ahead = false;
@@ -29,6 +31,8 @@ struct SchedulerState {
   std::map<std::string, int> calls;  // By kind.
 
   PoolNode& node(const std::string& name);
+  // Null if it is not known.
+  JobRecord* find_job(std::uint32_t id);
   [[nodiscard]] Hosts drained() const;
   [[nodiscard]] int tables_fetched() const;
 };
@@ -69,7 +73,6 @@ class Scheduler : public Controller {
   void keep_census(const Census& kept, std::chrono::seconds lifetime) override;
   Result<> resume_node(const PoolNode& node) override;
   Result<std::vector<PoolNode>> load_pool() override;
-  Result<std::set<std::string>> nodes_of_other_jobs(std::uint32_t job) override;
   Result<bool> reserve(const Reservation& reservation, Lasts lasts) override;
   void unreserve(const std::string& name) override;
   Result<> drain_node(const std::string& name, const std::string& reason) override;
@@ -79,13 +82,14 @@ class Scheduler : public Controller {
   [[nodiscard]] bool may_test() const override { return state_.pair_passes || state_.test; }
   Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) override;
   [[nodiscard]] RestartLimits restart_limits() const override { return state_.limits; }
-  Result<> update_job(std::uint32_t job, const JobUpdate& update) override;
+  Result<> update_job(std::uint32_t id, const JobUpdate& update) override;
   Result<> requeue_job(std::uint32_t leader, bool hold) override;
   Result<> leave_follower(const FollowUp& work) override;
   Result<> fail_job(std::uint32_t job, const std::string& notice) override;
 
  private:
   Result<> call(const char* kind);
+  Result<JobRecord*> call_about(const char* kind, std::uint32_t job);
 
   SchedulerState& state_;
   Time now_;

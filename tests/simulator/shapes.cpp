@@ -61,7 +61,7 @@ void draw_scheduler(Cluster& cluster, Random& random) {
   cluster.controller_latency = random.up_to(20ms);
   if (random.chance(0.3)) cluster.controller_latency = random.up_to(random.chance(0.7) ? 1s : 12s);
   if (random.chance(0.3)) cluster.max_drained = {random.below(3), false};
-  if (random.chance(0.2)) state.shared_nodes.insert(any_host());
+  if (random.chance(0.2)) cluster.nodes[random.below(cluster.job.size())].runs_another_job = true;
   if (random.chance(0.05)) state.reservations.push_back({drain_lock_name, {any_host()}});
   for (PoolNode& node : state.pool) {
     if (random.chance(0.1)) node.kind = "large";

@@ -6,16 +6,16 @@
 
 namespace fabric_check {
 
-Finding suspect_switch(const std::vector<std::string>& names, Severity severity) {
+Finding suspect_switch(const std::string& noun, const std::vector<std::string>& names, Severity severity) {
   const bool known = names.size() == 1;
   const std::string list = printable(join(names, ", "), 200);
   return checks::switch_suspect.finding(
       {.severity = severity,
-       .message = known ? fmt::format("RDMA is lost on just the paths through switch {}", list)
+       .message = known ? fmt::format("RDMA is lost on just the paths through {} {}", noun, list)
                         : fmt::format("the lost RDMA follows the switches; cannot tell which of {} is at fault", list),
        .observed = known ? "no echo through " + list : "no echo between switches",
        .expected = "an echo at full MTU",
-       .remedy = known ? "check that switch and its uplinks; no node is drained for this"
+       .remedy = known ? fmt::format("check that {} and its uplinks; no node is drained for this", noun)
                        : "check the links between them, or run 'fabric-check test' on nodes of more switches"});
 }
 

@@ -9,7 +9,7 @@ namespace fabric_check {
 
 Finding silent_network(Fabric silent, Fabric instead);
 // Any one of them would explain the losses.
-Finding suspect_switch(const std::vector<std::string>& names, Severity severity);
+Finding suspect_switch(const std::string& noun, const std::vector<std::string>& names, Severity severity);
 
 // It is about lost RDMA pings.
 inline bool is_lost_echo(const Finding& finding) {

@@ -23,7 +23,6 @@ constexpr std::chrono::milliseconds longest_lock_pause{800};
 struct Answers {
   std::map<int, NodeState> nodes;
   std::optional<Census> census;
-  std::optional<std::set<std::string>> shared_nodes;
   bool holds_lock = false;
 };
 
@@ -54,7 +53,6 @@ Grouped<Ruling> rulings_on(const Hearing& hearing, const Answers& answers, const
     for (const int rank : sighted.within(ranks).list()) {
       around.switches = hearing.switches.state_for(rank);
       around.node = answers.nodes.contains(rank) ? std::optional{answers.nodes.at(rank)} : std::nullopt;
-      if (answers.shared_nodes) around.shared = answers.shared_nodes->contains(hearing.hosts[rank]);
       add_to(rulings, rule(seen, around, hearing.config.policy), RankSet::of(rank));
     }
   }
@@ -73,7 +71,6 @@ class Draining {
     look_up_nodes(needing(Need::node));
     if (!needing(Need::count).empty()) answers_.census = recall_census();
     if (!needing(Need::count).empty() && !count_drains()) return;
-    if (!needing(Need::jobs).empty()) look_for_other_jobs();
     const RankSet due = needing(Need::lock);
     if (due.empty()) return;
 
@@ -137,16 +134,11 @@ class Draining {
     for (auto& [rank, state] : answers_.nodes)
       state = states.try_emplace(hearing_.hosts[rank], NodeState{.in_service = false}).first->second;
     answers_.census = take_census(*pool, hearing_.time);
-    if (needing(Need::jobs).empty() && needing(Need::lock).empty()) {
+    if (needing(Need::lock).empty()) {
       // Nodes that fetched the table together must not do so together again.
       controller_.keep_census(*answers_.census, census_lifetime + stagger(hearing_.hosts[0], census_lifetime / 2));
     }
     return true;
-  }
-
-  void look_for_other_jobs() {
-    const auto shared = controller_.nodes_of_other_jobs(hearing_.job.value_or(0));
-    if (shared) answers_.shared_nodes = *shared;
   }
 
   template <typename Span>
@@ -170,7 +162,7 @@ class Draining {
     if (lookalike == Lookalike::subnet_manager) return "the subnet manager";
     if (is_lost_echo(finding)) return hearing_.switches.lookalike_for(rank);
     const Switch* leaf = lookalike == Lookalike::leaf_switch ? leaf_of(tree, hearing_.hosts[rank]) : nullptr;
-    return leaf == nullptr ? "" : "switch " + leaf->name;
+    return leaf == nullptr ? "" : leaf->noun() + " " + leaf->name;
   }
 
   void drain_if_ruled(int rank, const DrainLock& lock, const SwitchTree& tree) {

@@ -88,7 +88,8 @@ class Reviewing {
         doubts = switches_in_doubt(tree_, hosts_, pairs_, rank);
         if (leaf_is_cut_off) return name(doubts);
       }
-      if (!doubts.empty()) findings.in_doubt[rank] = names_of_switches(doubts);
+      if (!doubts.empty())
+        findings.in_doubt[rank] = doubts.front().suspect->noun() + " " + join(names_of_switches(doubts), " or ");
     }
     return findings;
   }
@@ -136,8 +137,8 @@ class Reviewing {
     RankSet behind;
     for (const SwitchSuspect& one : suspects)
       behind.merge(one.behind.within(RankSet::all(static_cast<int>(review_.hosts.size()))));
-    const Finding finding =
-        suspect_switch(names_of_switches(suspects), review_.verdict.verified() ? Severity::warning : Severity::error);
+    const Finding finding = suspect_switch(suspects.front().suspect->noun(), names_of_switches(suspects),
+                                           review_.verdict.verified() ? Severity::warning : Severity::error);
     if (suspects.size() > 1) return {Group<Finding>{finding, behind}};
     const SwitchSuspect& only = suspects.front();
     const Mark mark{std::string{marks::suspect}, review_.time, finding.code, only.suspect->name, only.side};
@@ -178,7 +179,7 @@ Switches SwitchFindings::state_for(int rank) const {
 std::string SwitchFindings::lookalike_for(int rank) const {
   const auto doubt = in_doubt.find(rank);
   if (doubt == in_doubt.end()) return "";
-  return doubt->second.empty() ? "a switch" : "switch " + join(doubt->second, " or ");
+  return doubt->second.empty() ? "a switch" : doubt->second;
 }
 
 Verdict SwitchFindings::added_to(Verdict verdict) const {

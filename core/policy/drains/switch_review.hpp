@@ -22,8 +22,8 @@ struct SwitchReview {
 struct SwitchFindings {
   std::optional<Group<Finding>> at_fault;  // With the job's nodes behind it.
   std::optional<Mark> mark;                // Only if one switch alone fits.
-  // By node: the switches that could each be the cause of its silence. None: there was no time to look.
-  std::map<int, std::vector<std::string>> in_doubt;
+  // By node: the switches that could each be the cause of its silence, in words. Empty: there was no time to look.
+  std::map<int, std::string> in_doubt;
 
   [[nodiscard]] Switches state_for(int rank) const;
   // "switch leaf1 or spine", or empty.

@@ -1,12 +1,12 @@
 #include "core/policy/jobs/disposal.hpp"
 
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
 
 namespace fabric_check {
 namespace {
 
 constexpr std::chrono::seconds first_wait{10};
-constexpr std::chrono::seconds longest_wait{3600};
 constexpr int most_doublings = 10;
 
 }  // namespace
@@ -24,11 +24,11 @@ bool would_repair_help(const Verdict& refusal) {
     return seen.loss == Loss::node && (!seen.excuse || seen.excuse == Excuse::booting);
   };
   const auto shows_islands = [](const Finding& finding) {
-    return finding.code == "subnets-differ" && finding.severity != Severity::note;
+    return checks::subnets_differ.made(finding) && finding.severity != Severity::note;
   };
   const auto is_curable = [&](const Finding& finding) {
-    constexpr std::array<std::string_view, 3> of_the_job{"device-mode", "device-cgroup", "no-common-fabric"};
-    const bool was_asked_for = finding.code == "fabric-missing" && refusal.choice && refusal.choice->detour;
+    const std::array of_the_job{checks::device_mode.code, checks::device_cgroup.code, checks::no_common_fabric.code};
+    const bool was_asked_for = checks::fabric_missing.made(finding) && refusal.choice && refusal.choice->detour;
     return finding.severity == Severity::error && !contains(of_the_job, finding.code) && !was_asked_for;
   };
   if (!ranks_where(refusal.sightings, has_own_fault).empty()) return true;
@@ -38,7 +38,7 @@ bool would_repair_help(const Verdict& refusal) {
 bool is_outage(const Verdict& refusal) {
   const auto is_widespread = [](const Finding& finding) {
     return finding.severity == Severity::error &&
-           (finding.code == "no-subnet-manager" || finding.code == "fabric-unreachable");
+           (checks::no_subnet_manager.made(finding) || checks::fabric_unreachable.made(finding));
   };
   const auto is_incident = [](const Ruling& ruling) { return ruling.excuse == Excuse::incident; };
   return !ranks_where(refusal.findings, is_widespread).empty() || !ranks_where(refusal.rulings, is_incident).empty();

@@ -8,6 +8,7 @@ namespace fabric_check {
 
 inline constexpr int refusals_before_hold = 3;
 inline constexpr int most_restarts_in_a_row = 3;
+inline constexpr std::chrono::seconds longest_wait{3600};
 
 enum class Fate { restart, wait, hold, fail };
 

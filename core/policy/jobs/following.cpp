@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/policy/jobs/disposal.hpp"
+
 namespace fabric_check {
 namespace {
 
@@ -52,6 +54,20 @@ Result<> pin_priority(const FollowUp& work, const JobRecord& job, Controller& co
   });
 }
 
+// Only backfill starts a heterogeneous job, and that does not run while nothing changes. So a change that changes
+// nothing is made once the job is due. A repair may bring that forward meanwhile.
+void wake_backfill(const FollowUp& work, Time requeued, Controller& controller) {
+  constexpr std::chrono::seconds longest_sleep{60};
+  while (controller.now() < requeued + 2 * longest_wait) {
+    const Result<JobRecord> job = controller.load_job(work.job);
+    if (!job || !job->pending || job->queued.restarts != work.restarts) return;
+    const Duration left = requeued + std::chrono::seconds{job->begin - job->submitted} - controller.now();
+    if (left <= Duration{})
+      return static_cast<void>(controller.update_job(work.job, {.requeueable = job->requeueable}));
+    controller.sleep_for(std::min<Duration>(left, longest_sleep));
+  }
+}
+
 }  // namespace
 
 std::string restart_reservation(std::uint32_t job) { return fmt::format("fabric-check-job-{}", job); }
@@ -78,6 +94,7 @@ void follow_up(const FollowUp& work, Controller& controller, ActionLog& actions)
     const bool keeps_nodes =
         begins && !is_held && !work.kept_nodes.empty() && wait == controller.restart_limits().quiet_wait();
     if (keeps_nodes) controller.sleep_for(std::max(seen + wait - controller.now(), Duration{}));
+    if (begins && !is_held && !job->other_components.empty()) wake_backfill(work, seen, controller);
   }
   if (!work.kept_nodes.empty()) controller.unreserve(restart_reservation(work.job));
 }

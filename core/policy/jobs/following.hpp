@@ -15,7 +15,7 @@ std::int64_t unattended_begin(const RestartLimits& limits, std::int64_t now);
 // The job, and each component that it leads.
 Result<> update_all(const JobRecord& leader, const JobUpdate& update, Controller& controller);
 
-// It takes as long as the job's epilogs do, and some seconds more.
+// It takes as long as the job's epilogs do, and some seconds more. A heterogeneous job is followed until it is due.
 void follow_up(const FollowUp& work, Controller& controller, ActionLog& actions);
 
 }  // namespace fabric_check

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/policy/jobs/disposal.hpp"
 #include "core/policy/jobs/following.hpp"
 #include "core/policy/jobs/refusal_count.hpp"
 
@@ -11,12 +12,11 @@ namespace {
 
 constexpr std::size_t most_waiting_jobs = 1000;
 constexpr std::int64_t running_job_look_seconds = 3600;
-// A start that is later than any wait of ours, counted from the requeue, was set by somebody else.
-constexpr std::int64_t longest_own_wait_seconds = 3600;
 
 bool shows_alone(const Finding& finding) {
   const Check* check = find_check(finding.code);
-  return finding.code == "no-subnet-manager" || (check != nullptr && check->drain && !takes_peers_to_see(finding.code));
+  return checks::no_subnet_manager.made(finding) ||
+         (check != nullptr && check->drain && !takes_peers_to_see(finding.code));
 }
 
 bool ends_wait(const WaitingJob& waiting, Repair repair) {
@@ -33,7 +33,9 @@ void bring_forward(const JobRecord& own, std::int64_t now, Controller& controlle
   if (!leader || !awaits_our_restart(own.queued)) return;
   const std::int64_t least_wait = controller.restart_limits().safe_wait().count();
   const std::int64_t begin = std::max(now, own.submitted + least_wait);
-  if (own.begin <= begin || own.begin - own.submitted > std::max(longest_own_wait_seconds, least_wait)) return;
+  // A start that is later than any wait of ours, counted from the requeue, was set by somebody else.
+  if (own.begin <= begin || own.begin - own.submitted > std::max<std::int64_t>(longest_wait.count(), least_wait))
+    return;
   if (actions.succeeded(update_all(*leader, {.begin = begin}, controller)))
     actions.record(fmt::format("ended the wait of job {}", own.id));
 }

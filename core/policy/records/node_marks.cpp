@@ -10,6 +10,7 @@ namespace fabric_check {
 namespace {
 
 constexpr std::ptrdiff_t most_past_events = 8;
+constexpr std::ptrdiff_t most_excluding_jobs = 8;
 
 bool is_past(const Mark& mark) {
   return mark.kind == marks::fault || mark.kind == marks::event || mark.kind == marks::drained;
@@ -36,6 +37,11 @@ void open_fault(History& history, const std::string& ports, const OpenFault& fau
   }
 }
 
+// Its subject is then a GUID. That of a card that is gone is a PCI address, which has a dot.
+bool names_card(const Mark& mark) {
+  return mark.kind != marks::faulty && !mark.port.empty() && !mark.subject.empty() && !contains(mark.subject, '.');
+}
+
 std::optional<Excuse> excuse_in(const Mark& mark) {
   if (mark.kind == marks::probation) return std::nullopt;
   if (mark.kind == marks::would_drain) return Excuse::observing;
@@ -49,8 +55,8 @@ Marks marks_of(const History& history) {
   Marks working;
   for (const PortRecord& port : history.ports) {
     if (const OpenFault* fault = port.degrading_fault()) {
-      all.push_back(
-          {std::string{marks::degraded}, fault->since, fault->code, port.label, port.gone ? port.pci_address : ""});
+      all.push_back({std::string{marks::degraded}, fault->since, fault->code, port.label,
+                     port.gone ? port.pci_address : port.guid});
     } else if (port.has_passed()) {
       working.push_back({.kind = std::string{marks::working}, .port = port.label});
     }
@@ -60,12 +66,19 @@ Marks marks_of(const History& history) {
     for (const OpenFault& fault : port.faults) {
       const auto kind = node_mark_for(fault, history.drain.has_value());
       if (!kind || !marks_of_kind(all, *kind).empty()) continue;
-      const std::string_view excuse = kind == marks::faulty ? name_of(fault.excuse.value()) : "";
-      all.push_back({std::string{*kind}, fault.since, fault.code, port.label, std::string{excuse}});
+      const std::string subject = kind == marks::faulty ? std::string{name_of(fault.excuse.value())} : port.guid;
+      all.push_back({std::string{*kind}, fault.since, fault.code, port.label, subject});
     }
   }
   if (const auto& drain = history.drain)
     all.push_back({std::string{marks::drained}, drain->since, drain->code, printable(drain->port, 200)});
+  // The repair of a node with no disk takes its history.
+  for (const WaitingJob& waiting : history.waiting_jobs) {
+    if (!waiting.excluded.empty())
+      all.push_back(
+          {.kind = std::string{marks::excluded}, .port = waiting.excluded, .subject = std::to_string(waiting.job)});
+  }
+  limit_marks(all, marks::excluded, most_excluding_jobs);
   all.insert(all.end(), history.past.begin(), history.past.end());
   all.insert(all.end(), working.begin(), working.end());
   return all;
@@ -76,7 +89,7 @@ bool has_news(const History& history) { return marks_of(history) != history.publ
 std::string with_own_marks(const std::string& comment, const Marks& own) {
   Comment parts = Comment::parse(comment);
   std::erase_if(parts.marks, [](const Mark& mark) {
-    return mark.shows_open_fault() || is_past(mark) || mark.kind == marks::working;
+    return mark.shows_open_fault() || is_past(mark) || mark.kind == marks::working || mark.kind == marks::excluded;
   });
   parts.marks.insert(parts.marks.begin(), own.begin(), own.end());
   return parts.text();
@@ -85,7 +98,16 @@ std::string with_own_marks(const std::string& comment, const Marks& own) {
 History with_marks(History history, const Marks& marks) {
   for (const Mark& mark : marks) {
     if (is_past(mark) && !contains(history.past, mark)) history.past.push_back(mark);
+    const auto job = mark.kind == marks::excluded ? parse_integer<std::uint32_t>(mark.subject) : std::nullopt;
+    if (job && std::ranges::count(history.waiting_jobs, *job, &WaitingJob::job) == 0)
+      history.waiting_jobs.push_back({*job, mark.port});
     if (!mark.shows_open_fault()) continue;
+    if (names_card(mark)) {
+      // A Comment outlives a cloud's instance. If the node has yet to look at its cards, its first pass will tell.
+      std::string& guid = record_named(history, mark.port).guid;
+      if (!guid.empty() && guid != mark.subject) continue;
+      guid = mark.subject;
+    }
     const Loss loss = mark.kind == marks::degraded ? Loss::rail : Loss::node;
     open_fault(history, mark.port, {mark.code, loss, excuse_in(mark), mark.time});
   }

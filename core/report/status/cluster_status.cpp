@@ -30,6 +30,7 @@ void add_node_items(const PoolNode& node, std::int64_t counted_from, std::vector
   }
   Marks faults;
   for (const Mark& mark : node.marks()) {
+    if (node.vacant && mark.shows_open_fault()) continue;
     const auto add = [&](Trouble trouble, const std::string& nodes, const std::string& detail) {
       items.push_back({.trouble = trouble,
                        .nodes = nodes,

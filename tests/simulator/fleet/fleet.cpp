@@ -6,6 +6,7 @@
 #include "core/duties/health_check.hpp"
 #include "core/duties/job_check.hpp"
 #include "core/duties/returning.hpp"
+#include "core/policy/jobs/following.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "tests/simulator/fleet/hardware.hpp"
 #include "tests/simulator/random.hpp"
@@ -20,14 +21,11 @@ constexpr std::int64_t restless_for = 2 * hour;
 constexpr std::int64_t troubled_health_interval = hour;
 constexpr std::int64_t quiet_health_interval = 12 * hour;
 
-constexpr std::int64_t scheduling_interval = 20 * minute;
-constexpr std::int64_t longest_job = 12 * hour;
 // For the last repairs, and the longest probation.
 constexpr std::int64_t longest_aftermath = 30 * day;
 
 struct FleetNode {
   NodeMemory memory;
-  std::int64_t busy_until = 0;
   std::int64_t changed = -restless_for;
   std::int64_t next_health = -1;
 };
@@ -43,16 +41,20 @@ class Fleet {
   void run() {
     for (std::int64_t tick = 0; tick < month + longest_aftermath; tick += scheduling_interval) {
       run_events_until(tick);
-      start_jobs();
+      queue_.start_jobs(now_, now_ < month || staging_.load < 1, launch_);
+      if (now_ < month) count_idle_nodes(queue_, now_, score_.losses);
       if (random_.chance(0.01)) test_some_nodes();
       judge_.look_at_drains(now_);
-      if (now_ > last_change_ + restless_for && now_ > month && judge_.drained_nodes() == 0) break;
+      for (const Work& work : queue_.refused()) judge_.look_at_exclusions(work, slurm_.other_jobs.at(work.id), now_);
+      const bool is_quiet = judge_.drained_nodes() == 0 && queue_.refused().empty();
+      if (now_ > last_change_ + restless_for && now_ > month && is_quiet) break;
     }
     run_events_until(now_ + longest_job);
     for (int first = 0; first < staging_.size(); first += 4) {
       const int from = std::min(first, staging_.size() - 4);
-      run_job({from, from + 1, from + 2, from + 3});
+      queue_.start_on({from, from + 1, from + 2, from + 3}, launch_);
     }
+    for (const Work& work : queue_.refused()) judge_.job_never_ran(work, now_);
     for (int node = 0; node < staging_.size(); ++node) judge_.look_at_comment(node, slurm_.pool[node].comment, now_);
   }
 
@@ -112,7 +114,7 @@ class Fleet {
       if (!Period{restart.off, restart.slurmd_starts}.has(now_)) continue;
       state.absent = true;
       state.down = restart.slurmd_starts - restart.off > 5 * minute;
-      nodes_[node].busy_until = now_;
+      queue_.end_jobs_on(node);
     }
     if (!state.absent && !state.drained) state.down = false;
     nodes_[node].memory.disk_is_read_only = is_within(staged.read_only, now_);
@@ -152,11 +154,6 @@ class Fleet {
     });
   }
 
-  // Slurm's view of who is busy is brought up to date only for those who may look at it.
-  void note_busy_nodes() {
-    for (int node = 0; node < staging_.size(); ++node) slurm_.pool[node].busy = nodes_[node].busy_until > now_;
-  }
-
   Duty duty_of(int node, std::optional<std::uint32_t> job, NodeMoment moment, Time start = {}) {
     const auto controller = std::make_shared<Scheduler>(slurm_, start);
     controller->wall_clock = month_begins + now_;
@@ -166,7 +163,7 @@ class Fleet {
   void run_health_check(int node) {
     const PoolNode& state = slurm_.pool[node];
     if (!state.absent) {
-      if (state.drained) note_busy_nodes();
+      if (state.drained) queue_.note_busy_nodes(now_);
       ++score_.health_checks;
       check_health(duty_of(node, std::nullopt, hardware_at(staging_, node, now_).moment));
       after_check({node}, nullptr);
@@ -192,13 +189,13 @@ class Fleet {
       if (!own.moment.slurmd_answers) cluster.nodes.back().start.reset();
     }
     cluster.job = job ? prolog_job(duties.front(), hosts, {}) : test_job(hosts, {});
-    Run run =
-        run_rounds(cluster, [&](int rank, const Verdict& verdict, const std::vector<Round>& rounds, Time now, Time by) {
-          Duty duty = duty_of(members[rank], job, hardware[rank].moment, now);
-          duty.is_test = !job;
-          return job ? enact_for_job(duty, cluster.job, {}, rounds, verdict, by)
-                     : enact(duty, cluster.job, rounds, verdict, by);
-        });
+    Run run = run_rounds(cluster, [&](int rank, const Verdict& verdict, const std::vector<Round>& rounds, Time now,
+                                      Time by) {
+      Duty duty = duty_of(members[rank], job, hardware[rank].moment, now);
+      duty.is_test = !job;
+      if (!job) return enact(duty, cluster.job, rounds, verdict, by);
+      return enact_for_prolog(duty, cluster.job, {}, rounds, verdict, slurm_.other_jobs.at(*job).queued.restarts, by);
+    });
     for (int rank = 0; rank < std::ssize(members); ++rank) {
       if (!run.nodes[rank].verdict) continue;
       const NodeCheck check{hosts, run.nodes[rank].verdict.value(), cluster.nodes[rank].profile,
@@ -224,7 +221,7 @@ class Fleet {
   }
 
   void test_some_nodes() {
-    note_busy_nodes();
+    queue_.note_busy_nodes(now_);
     Scheduler controller{slurm_, {}};
     std::set<std::string> targets;
     for (int left = random_.between(1, 6); left > 0; --left)
@@ -234,53 +231,32 @@ class Fleet {
     after_check({}, nullptr);
   }
 
-  // True if it runs.
-  bool run_job(const std::vector<int>& members) {
+  std::optional<std::int64_t> launch(const Work& work, const std::vector<int>& members) {
+    if (members.size() == 1) return now_ + work.length;
     ++score_.jobs;
-    Hosts hosts;
-    for (const int node : members) hosts.push_back(slurm_.pool[node].name);
-    slurm_.job = running_job(hosts, 0).job;
-    const Run run = check_together(members, simulated_job);
-    // The simulated queue does not run a refused job again, and so has no use for its nodes.
-    slurm_.calls["reserve"] -= static_cast<int>(std::erase_if(
-        slurm_.reservations, [](const Reservation& one) { return one.name.starts_with("fabric-check-job-"); }));
+    const Run run = check_together(members, work.id);
+    score_.losses.checks += node_hours(work.nodes, std::chrono::duration<double>{run.last_answer()}.count());
+    if (const auto follower = std::exchange(slurm_.follower, std::nullopt)) {
+      Scheduler controller{slurm_, {}};
+      ActionLog actions{[](const std::string& /*action*/) {}};
+      follow_up(*follower, controller, actions);
+      slurm_.calls["reserve"] -= follower->kept_nodes.empty() ? 0 : 1;
+    }
     after_check(members, &run);
-    if (slurm_.job.running) return true;
+    const JobRecord& record = slurm_.other_jobs.at(work.id);
+    if (record.running) {
+      const Verdict verdict = run.enacted.empty() ? Verdict{} : run.enacted.front();
+      judge_.job_runs(work, record, verdict.own_restarts, now_);
+      return run_job(staging_, work, members, now_, verdict.outcome == Outcome::corrected, score_.losses).time;
+    }
     ++score_.refusals;
     std::vector<bool> shown;
     shown.reserve(members.size());
     for (const int node : members)
       shown.push_back(slurm_.pool[node].drained || slurm_.pool[node].comment.find(" faulty/") != std::string::npos);
     judge_.job_refused(members, shown, now_);
-    return false;
-  }
-
-  // It keeps about three quarters of the nodes busy, with jobs on nodes in a row or scattered.
-  void start_jobs() {
-    note_busy_nodes();
-    std::vector<int> idle;
-    for (int node = 0; node < staging_.size(); ++node) {
-      const PoolNode& state = slurm_.pool[node];
-      if (!state.busy && !state.drained && !state.down && !state.absent && !state.reserved && !state.condemned)
-        idle.push_back(node);
-    }
-    for (int tries = 1 + staging_.size() / 50; tries > 0 && 4 * std::ssize(idle) > staging_.size(); --tries) {
-      const int size = std::min<int>(random_.between(2, random_.chance(0.1) ? 64 : 8), static_cast<int>(idle.size()));
-      const bool scattered = random_.chance(0.5);
-      std::vector<int> members;
-      for (int place = random_.below(static_cast<int>(idle.size()) - size + 1); std::ssize(members) < size;) {
-        if (scattered) place = random_.below(static_cast<int>(idle.size()));
-        members.push_back(idle[place]);
-        idle.erase(idle.begin() + place);
-      }
-      std::ranges::sort(members);
-      const std::int64_t end = now_ + 1 + random_.below(longest_job);
-      if (!run_job(members)) continue;
-      for (const int node : members) {
-        nodes_[node].busy_until = end;
-        slurm_.pool[node].busy = true;
-      }
-    }
+    judge_.job_left_nodes(work, slurm_, now_);
+    return std::nullopt;
   }
 
   void after_check(const std::vector<int>& members, const Run* run) {
@@ -310,6 +286,8 @@ class Fleet {
   std::vector<FleetNode> nodes_;
   Random random_{~staging_.seed};
   SchedulerState slurm_;
+  JobQueue queue_{staging_, slurm_};
+  Launch launch_ = [this](const Work& work, const std::vector<int>& members) { return launch(work, members); };
   std::multimap<std::int64_t, std::function<void()>> events_;
   std::vector<int> new_drains_;
   std::int64_t now_ = 0;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tests/simulator/fleet/hardware.hpp"
+
 namespace fabric_check::simulator {
 namespace {
 
@@ -13,6 +15,8 @@ const std::string healed_nodes_return = "every healed node returns";
 const std::string no_wrong_resume = "no resume against a reboot, or for a test that cannot run yet";
 const std::string no_idle_lock = "no reservation that changes nothing";
 const std::string refusing_nodes_show = "a node that never had a link shows in Slurm";
+const std::string no_lost_job = "no refused job is lost, held or left changed";
+const std::string exclusions_go = "no exclusion outlives its cause";
 const std::string marks_go = "no mark outlives its fault";
 
 bool has_words(const std::string& text, const std::string& words) { return text.find(words) != std::string::npos; }
@@ -30,7 +34,7 @@ bool is_for_silence(const std::string& reason) {
 
 const std::vector<std::string>& fleet_promises() {
   static const std::vector all{no_false_drain,      within_budget, healed_nodes_return, no_wrong_resume, no_idle_lock,
-                               refusing_nodes_show, marks_go};
+                               refusing_nodes_show, marks_go,      no_lost_job,         exclusions_go};
   return all;
 }
 
@@ -160,6 +164,39 @@ void FleetJudge::job_refused(const std::vector<int>& nodes, const std::vector<bo
   if (spell != nullptr && spell->harm == Harm::uncabled && std::ranges::none_of(staged.restarts, has_just_booted) &&
       !shown_in_slurm[place])
     breach(refusing_nodes_show, nodes[place], "it refused a job", now);
+}
+
+void FleetJudge::job_left_nodes(const Work& work, const SchedulerState& slurm, std::int64_t now) {
+  const JobRecord& record = slurm.other_jobs.at(work.id);
+  const auto complain = [&](const char* what) { breach(no_lost_job, 0, fmt::format("job {} {}", work.id, what), now); };
+  if (!record.pending || slurm.held) return complain("is failed or held");
+  if (record.begin > record.submitted + hour) complain("waits for more than an hour");
+  if (record.priority < usual_priority) complain("has lost its priority");
+  if (record.requeueable != work.requeueable) complain("has another --requeue");
+  if (staging_.size() - std::ssize(record.queued.excluded) < work.nodes) complain("is left too few nodes");
+  if (!slurm.reservations.empty()) complain("leaves a reservation behind");
+}
+
+void FleetJudge::job_runs(const Work& work, const JobRecord& record, int restarts_hidden, std::int64_t now) {
+  score_.restarted_jobs += work.refusals > 0 ? 1 : 0;
+  if (record.priority != usual_priority || restarts_hidden != work.refusals)
+    breach(no_lost_job, 0, fmt::format("job {} runs with a pinned priority, or sees a restart", work.id), now);
+}
+
+// A quiet node has a health check only twice a day here. Any node that the job was on may be the one to lift it.
+void FleetJudge::look_at_exclusions(const Work& work, const JobRecord& record, std::int64_t now) {
+  const auto has_long_been_well = [&](int node) {
+    return std::ranges::none_of(staging_.nodes[node].spells, [&](const Spell& spell) {
+      return spell.period.begin <= now && spell.period.end > now - 13 * hour;
+    });
+  };
+  if (record.queued.excluded.empty() || now < record.submitted - month_begins + 13 * hour) return;
+  if (std::ranges::all_of(work.tried_nodes, has_long_been_well))
+    breach(exclusions_go, 0, fmt::format("job {} still excludes {}", work.id, record.queued.excluded.front()), now);
+}
+
+void FleetJudge::job_never_ran(const Work& work, std::int64_t now) {
+  breach(no_lost_job, 0, fmt::format("job {} was refused {} times, and never ran", work.id, work.refusals), now);
 }
 
 // Since when nothing has stood in the way of its return. A link's drops tell against it for six hours.

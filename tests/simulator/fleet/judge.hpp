@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "tests/simulator/fleet/losses.hpp"
 #include "tests/simulator/fleet/staging.hpp"
 
 namespace fabric_check::simulator {
@@ -14,6 +15,8 @@ struct FleetScore {
   int most_nodes = 0;
   std::int64_t jobs = 0;
   std::int64_t refusals = 0;
+  std::int64_t restarted_jobs = 0;  // They ran after a refusal.
+  Losses losses;                    // They mean something only on a full cluster.
   std::int64_t health_checks = 0;
   std::int64_t tests = 0;
   std::int64_t own_drains = 0;    // For the node's own fault.
@@ -43,8 +46,14 @@ class FleetJudge {
   // After each health check, and each check of a job or a test.
   void locks_taken(int locks, int changes_made, std::int64_t now);
   void job_refused(const std::vector<int>& nodes, const std::vector<bool>& shown_in_slurm, std::int64_t now);
+  // With the job's record as the prolog and its follower have left it.
+  void job_left_nodes(const Work& work, const SchedulerState& slurm, std::int64_t now);
+  void job_runs(const Work& work, const JobRecord& record, int restarts_hidden, std::int64_t now);
   // From time to time, and at the end.
   void look_at_drains(std::int64_t now);
+  void look_at_exclusions(const Work& work, const JobRecord& record, std::int64_t now);
+  // At the end.
+  void job_never_ran(const Work& work, std::int64_t now);
   // Once all is repaired, and a job has run on the node.
   void look_at_comment(int node, const std::string& comment, std::int64_t now);
 

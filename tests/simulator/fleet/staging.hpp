@@ -77,6 +77,7 @@ struct Staging {
   bool has_topology = false;
   bool stateless = false;  // Its nodes lose their histories at each boot.
   bool may_test = false;
+  double load = 0.75;  // The share of its nodes that the queue keeps busy.
   Config config;
   std::vector<StagedNode> nodes;
 
@@ -89,5 +90,8 @@ bool is_within(const std::vector<Period>& periods, std::int64_t time);
 
 // With no `nodes`, the seed picks 8 to 2,000 of them.
 Staging stage_month(std::uint64_t seed, std::optional<int> nodes);
+
+// A full cluster with no settings, whose faults are as rare as published ones. docs/performance.md has the rates.
+Staging stage_usual_month(std::uint64_t seed, int nodes);
 
 }  // namespace fabric_check::simulator

@@ -57,5 +57,16 @@ TEST(Comments, ANodeThatLostItsHistoryTakesItsMarksBackOnce) {
   EXPECT_EQ(marks_of(in_step_with({.published = Marks{}}, node, 1766779000)), Marks{});
 }
 
+TEST(Comments, ANewMachineDoesNotTakeOverTheMarksOfAnotherCard) {
+  const auto faults_of_card = [](const std::string& guid) {
+    const History history{.ports = {{.label = "a:1", .guid = guid}}};
+    return with_marks(history, {{"degraded", 5, "port-unreachable", "a:1", "0200:0000:0000:0001"}})
+        .ports.at(0)
+        .faults.size();
+  };
+  EXPECT_EQ(faults_of_card("0200:0000:0000:0001"), 1U);
+  EXPECT_EQ(faults_of_card("0200:0000:0000:0002"), 0U);
+}
+
 }  // namespace
 }  // namespace fabric_check::simulator

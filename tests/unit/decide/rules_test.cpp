@@ -96,7 +96,7 @@ Round round_with(Purpose purpose, bool dead, bool resets) {
 }
 
 std::string decision_on(const std::vector<Round>& rounds, bool time_left) {
-  const auto next = decide(make_cluster(4, 1).job, rounds, time_left);
+  const auto next = decide(make_cluster(4, 1).job, rounds, time_left ? TimeLeft::ample : TimeLeft::none);
   const auto* round = std::get_if<NextRound>(&next);
   return round == nullptr ? digest(std::get<Verdict>(next)) : std::string{name_of(round->plan.purpose)};
 }

@@ -49,7 +49,7 @@ TEST_F(Enacted, ADrainCountsBeforeAndUnderTheLockAndNeedsNoExclusion) {
   EXPECT_THAT(refuse("2"), Contains("requeued the job (refusal 1)"));
   EXPECT_EQ(state_.drained(), Hosts{"n2"});
   EXPECT_EQ(state_.calls["node table"], 2);
-  EXPECT_EQ(state_.calls["job table"], 1);
+  EXPECT_EQ(state_.calls["job table"], 0);
   EXPECT_FALSE(is_locked());
 }
 

@@ -10,10 +10,7 @@ namespace {
 // All that a drain takes.
 struct Case {
   Sighting seen{.finding = port_finding(), .twice = true};
-  Surroundings around{.node = NodeState{},
-                      .count = DrainCount{.allowed = 2, .with_same_fault = 1},
-                      .shared = false,
-                      .holds_lock = true};
+  Surroundings around{.node = NodeState{}, .count = DrainCount{.allowed = 2, .with_same_fault = 1}, .holds_lock = true};
   Policy policy;
 
   [[nodiscard]] std::string ruled() const {
@@ -61,7 +58,7 @@ TEST(Ruling, ASharedNodeAPortInInitAndADoubtfulSwitchTakeASecondCheck) {
   silent.seen.finding = port_finding("port-unreachable");
   EXPECT_EQ(silent.ruled(), "drain");
   Case shared = silent;
-  shared.around.shared = true;
+  shared.seen.shared = true;
   Case doubtful = silent;
   doubtful.around.switches = Switches::in_doubt;
   Case init;

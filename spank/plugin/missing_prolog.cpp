@@ -1,0 +1,58 @@
+#include "spank/plugin/missing_prolog.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/base/system/files.hpp"
+#include "core/model/config.hpp"
+#include "spank/pending_check.hpp"
+#include "spank/plugin/helper.hpp"
+
+namespace fabric_check {
+namespace {
+
+// Slurm makes up such numbers for `srun --no-allocate`.
+constexpr std::uint32_t first_made_up_job = 0xffff0000;
+
+bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+}  // namespace
+
+bool has_stored_result(std::uint32_t job) { return file_exists(applied_results + ("/" + std::to_string(job))); }
+
+bool has_lost_result(std::uint32_t job) { return std::ranges::any_of(lost_result_paths(job), file_exists); }
+
+bool has_lost_refusal(std::uint32_t job) {
+  return std::ranges::any_of(lost_result_paths(job), [](const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && status.st_size > 0;
+  });
+}
+
+bool stand_in_for_prolog(spank_t spank, const StepRequest& request, const TaskUser& user) {
+  const std::uint32_t job = request.job;
+  // A check that ends removes its note last, so the note is looked at first.
+  if (has_pending_check(job) || has_stored_result(job) || !file_exists(prolog_note) || job >= first_made_up_job ||
+      job_variable(spank, "SLURM_JOB_NUM_NODES") == "1" || file_exists(unapplied_path(job)) || has_lost_result(job))
+    return false;
+  // The helper asks the controller for the rest. Of the job's own variables it gets only its option.
+  std::vector<std::string> environment = helper_environment();
+  environment.insert(environment.end(),
+                     {"SLURM_JOB_ID=" + std::to_string(job), "SLURM_JOB_UID=" + std::to_string(user.uid),
+                      "SLURM_JOB_GID=" + std::to_string(user.gid),
+                      std::string{job_option_in_prolog} + "=" + job_variable(spank, job_option_in_job).value_or("")});
+  return start_pending_check(job, {helper_path(), "internal-prolog", request.config, "skipped"}, environment)
+      .has_value();
+}
+
+void wait_for_prolog(const StepRequest& request, char** job_environment, bool rouses_others) {
+  Result<Child> rouser = rouses_others && write_environment(request, job_environment)
+                             ? start_helper("internal-rouse", request)
+                             : tl::unexpected(std::string{});
+  wait_for_pending_check(request.job, Clock::now() + max_timeout);
+  if (rouser) rouser->wait(Clock::now() + min_timeout);
+}
+
+}  // namespace fabric_check
