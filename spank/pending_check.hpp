@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ bool has_pending_check(std::uint32_t job);
 // It also ends once the note is older than any check can be.
 void wait_for_pending_check(std::uint32_t job, Time deadline);
 
+// What it gives tells whether the present note has been removed, even if a later run of the job has made another.
+std::function<bool()> watch_pending_check(std::uint32_t job);
 void end_pending_check(std::uint32_t job);
 
 }  // namespace fabric_check

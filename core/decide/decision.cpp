@@ -183,7 +183,7 @@ std::variant<NextRound, Verdict> settle(const Job& job, std::span<const Round> r
   const Choice choice = verdict.choice.value();
   const Round* settled = find_round(rounds, Purpose::settle);
   if (settled == nullptr && time != TimeLeft::none)
-    return NextRound{settling_plan(job, basis.plan.nodes.within(basis.summary.heard()), choice, basis.number)};
+    return NextRound{settling_plan(job, basis.plan.nodes, choice, basis.number)};
   const int measured = settled == nullptr ? 0 : static_cast<int>(&rounds.back() - settled);
   const Plan measure{Purpose::measure, basis.plan.nodes, choice, basis.number, measured};
   const bool more = settled == nullptr || (job.options.full && measured < full_rounds(job.size()));
@@ -196,6 +196,11 @@ std::variant<NextRound, Verdict> settle(const Job& job, std::span<const Round> r
   if (has_outlier && time == TimeLeft::ample && measured < full_rounds(job.size()) + max_second_measurements)
     return NextRound{.plan = measure, .only_confirms = true};
   return finish(job, rounds, verdict, incomplete);
+}
+
+bool is_unknown(const std::variant<NextRound, Verdict>& decided) {
+  const Verdict* verdict = std::get_if<Verdict>(&decided);
+  return verdict != nullptr && verdict->outcome == Outcome::unknown;
 }
 
 // `late` are the nodes that may still be waited for.
@@ -215,7 +220,8 @@ std::variant<NextRound, Verdict> decide_in(const Job& job, const Sitting& sittin
 
   const Round& basis = sitting.rounds[diagnosis.basis];
   const Verdict verdict = diagnosed(job, diagnosis, *probed);
-  const bool incomplete = diagnosis.assessment.incomplete;
+  // Rails are worked out along a round's tree, which a silent node cuts in two.
+  const bool incomplete = diagnosis.assessment.incomplete || basis.summary.heard() != basis.plan.nodes;
   if (is_refused(verdict, job.policy)) return finish(job, rounds, verdict, incomplete);
   if (may_wait) return wait_for_late_nodes(job);
   const bool lacks_nodes = needs_every_node(job) && !silent_in(job, rounds).empty();
@@ -244,15 +250,13 @@ std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>
   if (!late) return decide_in(job, early, time, late_nodes(job, rounds));
   const bool stands_without = has_quorum(job, early.own().front());
   const bool has_newcomers = !late->own().front().summary.heard().within(silent_in(job, early.own())).empty();
-  if (!stands_without || (has_newcomers && find_round(early.own(), Purpose::settle) == nullptr)) {
-    auto with_late = decide_in(job, *late, time, {});
-    const Verdict* verdict = std::get_if<Verdict>(&with_late);
-    const bool ran_out_of_time = verdict != nullptr && verdict->outcome == Outcome::unknown &&
-                                 !checks::check_incomplete.nodes_in(verdict->findings).empty();
-    if (!stands_without || !ran_out_of_time || find_round(late->own(), Purpose::settle) != nullptr) return with_late;
-  }
-  // What the nodes that came in time have confirmed stands.
-  return decide_in(job, early, std::min(time, TimeLeft::to_settle), {});
+  if (!stands_without) return decide_in(job, *late, time, {});
+  // What the nodes that came in time have confirmed stands, unless the second sitting finds out more.
+  auto without_late = decide_in(job, early, std::min(time, TimeLeft::to_settle), {});
+  if (!has_newcomers || find_round(early.own(), Purpose::settle) != nullptr) return without_late;
+  auto with_late = decide_in(job, *late, time, {});
+  const bool has_settled = find_round(late->own(), Purpose::settle) != nullptr;
+  return is_unknown(with_late) && !is_unknown(without_late) && !has_settled ? without_late : with_late;
 }
 
 Verdict undecided(const Finding& why, const RankSet& ranks) {

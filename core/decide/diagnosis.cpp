@@ -151,6 +151,8 @@ void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Ro
 bool trouble_is_new(const RoundView& last, const Assessment& now, const Assessment& before) {
   if (loses_only_known_rails(last, now)) return false;
   if (!now.lossy.empty() && before.lossy.empty()) return true;
+  // The round before had no part of the late nodes, so its trouble was another.
+  if (last.round->plan.awaits_late && now.failed()) return true;
   return now.troubled() && !before.troubled() && familiar_firewall(*last.round, now) == nullptr;
 }
 

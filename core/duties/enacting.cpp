@@ -87,7 +87,8 @@ class Enacting {
                           first_cause(verdict, hosts_),
                           refusal_notice(verdict, hosts_, duty_.config),
                           time_,
-                          duty_.own->kept_job_notes(duty_.job.value())};
+                          duty_.own->kept_job_notes(duty_.job.value()),
+                          deadline};
     attempt("requeueing", deadline,
             [refusal, controller = controller_, actions = actions_] { refuse_job(refusal, *controller, *actions); });
   }

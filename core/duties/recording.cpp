@@ -32,7 +32,7 @@ Result<History> write_comment(const Duty& duty) {
 }
 
 void clear_switch_if_passed(const Duty& duty, const NodeCheck& check, const Mark& suspect) {
-  if (!clears_switch(suspect, check.verdict, check.hosts)) return;
+  if (!clears_switch(suspect, check.verdict, check.nodes_heard())) return;
   const Result<bool> cleared = duty.ask_controller(duty.limit(comment_share), [suspect, controller = duty.controller] {
     return Result<bool>{take_back_suspicion(suspect, *controller)};
   });

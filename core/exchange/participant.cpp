@@ -23,6 +23,7 @@ Participant::Participant(const Job& job, int rank, Machine& machine, Channel& ch
       started_(started),
       deadline_(started + timing.timeout + extra_time(job.options, job.size())),
       decides_by_(deadline_),
+      waits_until_(timing.end_of_waiting(started, deadline_)),
       hooks_(std::move(hooks)),
       outbox_(channel) {}
 
@@ -48,7 +49,9 @@ Time Participant::step() {
     wake = std::min(has_taken_all ? deadline_ : now(), next);
   }
   const RankSet possible_leaders = leader_ ? RankSet::of(*leader_) : RankSet::all(2);
-  if (is_late() || (!leader_ && !broadcast_ && possible_leaders.without(job_.absent).empty())) {
+  const bool is_alone = !leader_ && !broadcast_;
+  if (is_alone) wake = std::min(wake, waits_until_);
+  if (is_late() || (is_alone && (now() >= waits_until_ || possible_leaders.without(job_.absent).empty()))) {
     done_ = true;
     if (!broadcast_) fallback_ = undecided(silent_node(), possible_leaders);
   }
@@ -218,7 +221,7 @@ Time Participant::advance_round() {
     PortMask reached = 0;
     for (std::size_t i = 0; i < rails.parent_ports.size(); ++i)
       reached |= (rails.viable & port_bit(i)) != 0 ? rails.parent_ports[i] : 0;
-    gather_->send_report(own_summary(), finished, reached, deadline_, now());
+    gather_->send_report(own_summary(), finished, reached, waits_until_, now());
   }
   const Time wake = std::min(gather_->next_beat(), finished ? Time::max() : gather_->cutoff());
   return prober_ ? std::min(wake, prober_->wake_time(now())) : wake;
@@ -240,7 +243,7 @@ void Participant::end_round() {
 
 bool Participant::schedule(const NextRound& next) {
   // The wait for late nodes must end while those that started first are still there to take the verdict.
-  const Time end = next.plan.awaits_late ? std::min(decides_by_, first_deadline_) : decides_by_;
+  const Time end = next.plan.awaits_late ? std::min({decides_by_, waits_until_, first_deadline_}) : decides_by_;
   const Time begins = now() + (next.after_pause ? timing_.second_look_pause : Duration{});
   const Duration needs = next.only_confirms ? timing_.whole_round(next.plan) : timing_.least_for(next.plan);
   if (begins + needs + timing_.reserve_after(next.plan) >= end) return false;

@@ -74,6 +74,7 @@ class Participant {
   Time started_;
   Time deadline_;
   Time decides_by_;
+  Time waits_until_;
   Time first_deadline_ = Time::max();  // Of the nodes that follow this one.
   LeaderHooks hooks_;
   Outbox outbox_;

@@ -8,7 +8,13 @@ namespace fabric_check {
 
 struct Timing {
   Duration timeout{};
-  Duration second_look_pause{};  // Between two looks at the same trouble.
+  Duration second_look_pause{};   // Between two looks at the same trouble.
+  bool may_judge_itself = false;  // The node suspects itself, and needs time to act on that if too few others come.
+
+  // The node waits no longer for a leader, or for late nodes.
+  [[nodiscard]] Time end_of_waiting(Time started, Time deadline) const {
+    return may_judge_itself ? started + Share{60}.of(timeout) : deadline;
+  }
 
   // A node repeats what has had no answer, and tells its parent how far it has got.
   [[nodiscard]] Duration heartbeat() const { return Share{4}.of(timeout); }

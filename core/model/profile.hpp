@@ -138,4 +138,13 @@ bool has_passed(const auto& node, Fabric fabric) {
       node, [&](const PortFacts& port) { return port.fabric == fabric && port.passed_before && !port.ignored; });
 }
 
+// The node has had a fabric, or should have one, and none of those ports is Active.
+bool has_lost_all_links(const auto& node) {
+  const auto is_relied_on = [&](const PortFacts& port) {
+    return !port.ignored && (port.passed_before || node.expects(port.fabric));
+  };
+  const auto works = [&](const PortFacts& port) { return is_relied_on(port) && port.active(); };
+  return port_where(node, is_relied_on) != nullptr && std::ranges::none_of(node.ports, works);
+}
+
 }  // namespace fabric_check

@@ -71,6 +71,8 @@ class Controller {
   virtual Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) = 0;
 
   [[nodiscard]] virtual RestartLimits restart_limits() const = 0;
+  // That node's slurmd is asked, and not the controller.
+  virtual Result<bool> runs_script(const std::string& node, std::uint32_t job) = 0;
   virtual Result<> update_job(std::uint32_t job, const JobUpdate& update) = 0;
   // Only if it is running, so that a cancelled job stays cancelled.
   virtual Result<> requeue_job(std::uint32_t leader, bool hold) = 0;

@@ -10,6 +10,7 @@
 #include "spank/cli/command_line.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
+#include "spank/slurm/slurmd_cgroups.hpp"
 
 namespace fabric_check {
 namespace {
@@ -33,6 +34,8 @@ Exit dispatch(const std::vector<std::string>& words) {
   const std::vector<std::string> rest{words.begin() + 1, words.end()};
   if (command == "internal-timeout") return print_timeout(rest);
   if (command == "internal-access") return run_access(rest);
+  constexpr std::array outlive_the_job{"internal-notify", "internal-follow", "internal-farewell", "internal-prolog"};
+  if (contains(outlive_the_job, command) && getuid() == 0) join_slurmd_cgroups();
   if (command == "internal-notify") return run_notifier(rest);
   if (command == "internal-follow") return run_follower(rest);
   if (command == "internal-farewell") return run_farewell(rest);

@@ -19,6 +19,8 @@ struct Hook {
   Time started;
   Time deadline;
   std::optional<User> user;  // The job's. Without one, only what no user could do is a fault.
+  // Slurm waits for a prolog. A check that runs aside may outlast the job's run, and must then leave the next alone.
+  std::function<bool()> run_has_ended = [] { return false; };
 
   void log(const std::string& text) const { log_decision(subject + ": " + text); }
   // Failing to keep a record is no reason to do anything else.

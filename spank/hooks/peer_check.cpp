@@ -38,7 +38,8 @@ PeerResult check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck&
                        check.nonce};
   LocalMachine machine{check.context};
   machine.survey_ahead(first_plan(job));
-  const Timing timing{duty.records_time() - hook.started, second_look_pause};
+  const Timing timing{duty.records_time() - hook.started, second_look_pause,
+                      duty.job && has_lost_all_links(machine.profile())};
   Participant participant{job, check.rank, machine, channel, timing, hook.started, check.hooks};
   PeerResult result{{.hosts = job.hosts, .rank = check.rank}};
   run_to_end(participant, [&](const Verdict& verdict) { result.verdict = verdict; });

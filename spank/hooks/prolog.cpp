@@ -23,10 +23,11 @@ std::string nonce_of(const Hook& hook) {
   return "prolog " + std::to_string(hook.job.value()) + " " + own_variable("SLURM_JOB_RESTART_COUNT");
 }
 
+int restarts_so_far() { return parse_integer<int>(own_variable("SLURM_JOB_RESTART_COUNT")).value_or(0); }
+
 PeerResult check_together(const Hook& hook, const Duty& duty, const Job& job, int rank, const Options& options) {
-  const int restarts = parse_integer<int>(own_variable("SLURM_JOB_RESTART_COUNT")).value_or(0);
   const auto enact = [&](const Verdict& decided, const std::vector<Round>& rounds, Time by) {
-    return enact_for_prolog(duty, job, options, rounds, decided, restarts, by);
+    return enact_for_prolog(duty, job, options, rounds, decided, restarts_so_far(), by);
   };
   PeerResult check = check_with_peers(hook, duty,
                                       {job,
@@ -85,18 +86,21 @@ Exit check_job(Hook hook, Place place) {
   const std::string addresses = together ? learn_addresses(hosts, own_variable(aliases_variable), patience) : "";
   const PeerResult peers =
       together ? check_together(hook, duty, prolog_job(duty, hosts, options), *rank, options) : PeerResult{};
-  const NodeCheck check =
-      together && !peers.came_late ? NodeCheck{peers} : check_job_alone(duty, history_before_check(duty), options);
+  const bool lacks_quorum = !peers.verdict.decider && has_lost_all_links(peers.profile);
+  const bool judges_itself = !together || peers.came_late || lacks_quorum;
+  const NodeCheck check = judges_itself ? check_job_alone(duty, history_before_check(duty), options) : NodeCheck{peers};
 
   // What one node saw alone is applied only to stop a job: corrections must agree across nodes.
   const NodeCheck& applied = together && check.verdict.lets_job_run() ? peers : check;
   const StoredResult stored = hook.result(applied.hosts, applied.verdict);
-  const bool job_has_ended = place == Place::aside && !has_pending_check(stored.job);
-  if ((together || !check.verdict.lets_job_run()) && hook.config.mode == Mode::enforce && !job_has_ended)
+  if ((together || !check.verdict.lets_job_run()) && hook.config.mode == Mode::enforce && !hook.run_has_ended())
     store_for_steps(hook, duty, stored, check.inventory, addresses);
   hook.note(write_result(kept_reports, stored));
   if (peers.led && !checks::node_silent.nodes_in(peers.verdict.findings).empty() && !peers.came_late)
     hook.note(leave_farewell(stored.job, *rank, nonce_of(hook)));
+  // With no deciding node, the first takes back what a refusal has pinned.
+  if (*rank == 0 && !peers.verdict.decider && check.verdict.lets_job_run() && restarts_so_far() > 0)
+    after_refusals(duty, {}, duty.records_time());
   prune_results(kept_reports, max_kept_reports);
   record_job_check(duty, check, own_variable("SLURM_CONF"));
   hook.write_metrics(check.verdict, check.rank);

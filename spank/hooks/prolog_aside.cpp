@@ -1,4 +1,5 @@
 // The prolog's check in a process of its own: under PrologFlags=Serial, or where Slurm has skipped the prolog.
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/host_list.hpp"
@@ -15,7 +16,7 @@
 namespace fabric_check {
 namespace {
 
-// False if the site has no prolog of ours any more.
+// False if no prolog of ours was due.
 bool describe_skipped_job(std::uint32_t id) {
   if (!site_runs_our_prolog()) {
     unlink(prolog_note);
@@ -23,6 +24,8 @@ bool describe_skipped_job(std::uint32_t id) {
   }
   or_throw(open_slurm());
   const JobRecord job = or_throw(load_job(id));
+  // A job that began before the site had our prolog is no job whose prolog was skipped.
+  if (struct stat note{}; stat(prolog_note, &note) != 0 || job.started < note.st_mtime) return false;
   // A dynamic node is in no file, and has its host's name.
   if (const std::string listed = node_on_host(own_node_name()); !listed.empty())
     set_own_variable("SLURMD_NODENAME", listed);
@@ -39,16 +42,22 @@ bool describe_skipped_job(std::uint32_t id) {
 Exit run_prolog_aside(const std::vector<std::string>& arguments) {
   const std::uint32_t id = number_from_slurmd("SLURM_JOB_ID");
   const std::string& config = arguments.at(0);
+  const std::function<bool()> run_has_ended = watch_pending_check(id);
   const Time deadline = Clock::now() + site_timeout(config);
   Result<Child> check = Child::fork([&] {
     if (arguments.at(1) == "serial" || describe_skipped_job(id))
-      run_hook({.config = config}, id, [](const Hook& hook) { return check_job(hook, Place::aside); });
+      run_hook({.config = config}, id, [&](Hook hook) {
+        hook.run_has_ended = run_has_ended;
+        return check_job(std::move(hook), Place::aside);
+      });
     return std::string{};
   });
   const bool finished = check && check->finish(deadline);
-  // Else each of the job's steps would start the check again.
-  if (has_pending_check(id) && access(prolog_note, F_OK) == 0) replace_file(unapplied_path(id), "", 0644);
-  end_pending_check(id);
+  if (!run_has_ended()) {
+    // Else each of the job's steps would start the check again.
+    if (access(prolog_note, F_OK) == 0) replace_file(unapplied_path(id), "", 0644);
+    end_pending_check(id);
+  }
   return finished ? Exit::usable : Exit::unknown;
 }
 

@@ -25,6 +25,8 @@ namespace {
 // Slurm passes a notice on by itself, and drops it if the job has ended by then.
 constexpr std::chrono::milliseconds notice_time{500};
 
+constexpr std::string_view ended_run_error = "the run that was checked is over";
+
 struct KeptCensus {
   static constexpr int version = 1;
   std::int64_t time = 0;
@@ -95,16 +97,24 @@ class SlurmController : public Controller {
   }
 
   [[nodiscard]] RestartLimits restart_limits() const override { return fabric_check::restart_limits(); }
+  Result<bool> runs_script(const std::string& node, std::uint32_t job) override {
+    return fabric_check::runs_script(node, job);
+  }
+
   Result<> update_job(std::uint32_t job, const JobUpdate& update) override {
     return fabric_check::update_job(job, update);
   }
-  Result<> requeue_job(std::uint32_t leader, bool hold) override { return fabric_check::requeue_job(leader, hold); }
+  Result<> requeue_job(std::uint32_t leader, bool hold) override {
+    if (hook_.run_has_ended()) return tl::unexpected(std::string{ended_run_error});
+    return fabric_check::requeue_job(leader, hold);
+  }
   Result<> leave_follower(const FollowUp& work) override {
     return spawn_detached({own_executable(), "internal-follow", encode_versioned(work, 1)},
                           environment_entries(site_program_environment()));
   }
 
   Result<> fail_job(std::uint32_t job, const std::string& notice) override {
+    if (hook_.run_has_ended()) return tl::unexpected(std::string{ended_run_error});
     if (notify_job(job, notice)) sleep_for(notice_time);
     return fabric_check::fail_job(job);
   }

@@ -92,7 +92,7 @@ class ThisNode : public OwnNode {
   }
 
   void store_refusal(const Hosts& hosts, const Verdict& verdict) override {
-    hook_.note(store_applied_result(hook_.result(hosts, verdict), hook_.node, {}));
+    if (!hook_.run_has_ended()) hook_.note(store_applied_result(hook_.result(hosts, verdict), hook_.node, {}));
   }
 
   void tell_running_jobs(const std::vector<CounterEvent>& risen) override {

@@ -77,7 +77,8 @@ JobRecord record_of(const slurm_job_info_t& info) {
           info.priority,
           static_cast<int>(static_cast<std::int64_t>(info.nice) - NICE_OFFSET),
           info.submit_time,
-          info.eligible_time};
+          info.eligible_time,
+          info.start_time};
 }
 
 Result<> result_of(int status, const char* what) {
@@ -147,6 +148,14 @@ Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) {
     return (info.job_state & JOB_STATE_BASE) == JOB_PENDING && info.priority == priority && id_in(info) < job.id &&
            contains(split(text_of(info.partition), ','), job.partition);
   });
+}
+
+Result<bool> runs_script(std::string node, std::uint32_t job) {
+  job_step_pids_response_msg_t* answer = nullptr;
+  const int status = FABRIC_CHECK_SLURM(slurm_job_step_get_pids)(JobId{job, SLURM_BATCH_SCRIPT}, node.data(), &answer);
+  FABRIC_CHECK_SLURM(slurm_job_step_pids_response_msg_free)(answer);
+  if (status == SLURM_SUCCESS || status == ESLURM_INVALID_JOB_ID) return status == SLURM_SUCCESS;
+  return tl::unexpected(node + " does not say whether the script has begun");
 }
 
 Result<> update_job(std::uint32_t job, JobUpdate update) {

@@ -17,6 +17,9 @@ Result<std::vector<JobRecord>> load_noted_jobs();
 // As Controller has it. It fetches the whole table.
 Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority);
 
+// That node's slurmd is asked.
+Result<bool> runs_script(std::string node, std::uint32_t job);
+
 Result<> update_job(std::uint32_t job, JobUpdate update);
 // Only if it is running, so that a cancelled job stays cancelled.
 Result<> requeue_job(std::uint32_t job, bool hold);

@@ -197,8 +197,8 @@ class StepCheck {
         return emit({{Order::output, "", speaks_for(verdict, request.rank) ? encode_result(placed.result) + "\n" : ""},
                      {Order::complete}});
       }
-      if (earlier_ && (verdict.outcome == Outcome::unknown || !verdict.silent.empty()))
-        return apply_earlier(*earlier_, hosts);
+      const bool has_gaps = verdict.outcome == Outcome::unknown || !verdict.silent.empty();
+      if (earlier_ && has_gaps && verdict.outcome != Outcome::failed) return apply_earlier(*earlier_, hosts);
       deliver(placed, speaks_for(verdict, request.rank));
     });
     const bool tells_other_components = is_component_ && speaks_for(*participant.verdict(), request.rank);

@@ -13,6 +13,7 @@ log_start='echo "$SLURM_JOB_NAME ${FABRIC_CHECK_VERDICT:-unchecked} ${SLURM_REST
 starts() { paste -sd';' "$LAB_DIR/starts"; }
 excluded_by() { lab root scontrol show hostnames "$(lab root squeue --noheader --jobs="$1" --format=%x)" | sort | xargs; }
 queue_is_empty() { [[ -z $(lab root squeue --noheader) ]]; }
+job_seconds() { date -d "$(job_field "$1" "$2")" +%s; }
 partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
 
 @test "a refused job runs again before later jobs, checked, and sees no restart" {
@@ -27,7 +28,7 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
     wait_until 60 queue_is_empty
     is "$(starts)" "first ok none;later ok none;later ok none"
     is "$(job_field "$job" RestartCnt) $(job_field "$job" PriorityLong) $(job_field "$job" Requeue)" "1 1 0"
-    echo "# from the refusal to the start: $(($(date -d "$(job_field "$job" StartTime)" +%s) - $(job_field "$job" admin_comment | grep -oPm1 'refused/\K\d+' | head -n 1))) s" >&3
+    echo "# from the refusal to the start: $(($(job_seconds "$job" StartTime) - $(job_field "$job" admin_comment | grep -oPm1 'refused/\K\d+' | head -n 1))) s" >&3
     lacks "$(job_field "$job" admin_comment)$(lab root scontrol show reservations)" pinned
     lab heal
     wait_until 30 comes_back n2
@@ -86,6 +87,29 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   job_is "$blocker" RUNNING
 }
 
+@test "release --all takes back a waiting job's exclusion and priority, and ends its wait" {
+  start_site --prolog --conf PriorityType=priority/multifactor
+  job_gives ok -N4
+  settings 'max_drained = 0'
+  lab fault link-down n2 all
+  submit -w n3 --exclusive --wrap 'sleep 600'
+  excluding=$(submit -N2 --exclusive --exclude=n4 --wrap true)
+  wait_until 30 logged "job $excluding: requeued the job (refusal 1, excluding n2)"
+  lab run scontrol hold "$excluding"
+  waiting=$(submit -w 'n[1-2]' --wrap true)
+  wait_until 120 logged "job $waiting: requeued the job (refusal 3); it waits"
+  is_waiting() { (($(job_seconds "$waiting" EligibleTime) - $(job_seconds "$waiting" SubmitTime) == 40)); }
+  wait_until 30 is_waiting
+  has "$(job_field "$waiting" admin_comment)" pinned
+
+  settings 'mode = "off"'
+  run -0 as_admin release --all
+  has "$output" "ended the wait of job $waiting"
+  lacks "$(job_field "$waiting" admin_comment)" pinned
+  is "$(excluded_by "$excluding") $(job_field "$excluding" PriorityLong)" "n4 0"
+  wait_until 60 job_is "$waiting" COMPLETED
+}
+
 @test "a degraded node goes last, and gets the site's weight back" {
   start_patient_site
   is "$(lab run srun -N2 printenv SLURM_JOB_NODELIST | uniq)" "n[1-2]"
@@ -136,7 +160,20 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   wait_until 60 job_is "$job" COMPLETED
 }
 
-@test "so is one whose prolog it has skipped on some nodes, whether or not the script's is among them" {
+@test "a job that began before the site had our prolog is left alone" {
+  start_site --prolog
+  for node in $(lab nodes); do before_prolog "$node" '[ "$SLURM_JOB_ID" != 1 ] || exit 0'; done
+  job=$(submit -N4 --wrap 'touch begun; until [ -e go ]; do sleep 0.1; done; srun printenv FABRIC_CHECK_VERDICT >seen; true')
+  wait_until 30 test -e "$LAB_DIR/begun"
+  # Slurm keeps a job's start to the second.
+  sleep 1
+  is "$(lab run srun -N4 printenv FABRIC_CHECK_VERDICT | uniq)" ok
+  touch "$LAB_DIR/go"
+  wait_until 30 job_is "$job" COMPLETED
+  is "$(<"$LAB_DIR/seen")" ""
+}
+
+@test "a job whose prolog Slurm has skipped on some nodes is checked, whether or not the script's is among them" {
   start_site --prolog
   job_gives ok -N4
   for node in n1 n3; do before_prolog "$node" 'exit 0'; done

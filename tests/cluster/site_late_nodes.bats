@@ -69,6 +69,43 @@ seen() { tally "$(<"$LAB_DIR/seen")"; }
   is "$(drained_nodes)" n4
 }
 
+@test "a job with --no-requeue is kept though its script's node is late" {
+  start_checked_site
+  lab fault link-down n3 all
+  gate_prolog n1
+  job=$(submit -N4 --no-requeue --wrap "$mark")
+  wait_until 60 logged "job $job: requeued"
+  open_gate
+  wait_until 30 job_is "$job" PENDING
+  is "$(nodes_marked) $(drained_nodes)" " n3"
+}
+
+@test "it fails if a late node finds a fault after the script has begun" {
+  start_checked_site --conf PrologFlags=Alloc
+  gate_prolog n4
+  lab fault link-down n4 all
+  job=$(submit -N4 --no-requeue --wrap 'touch begun; sleep 600')
+  wait_until 60 test -e "$LAB_DIR/begun"
+  open_gate
+  wait_until 30 job_is "$job" FAILED
+}
+
+@test "a node with no link judges itself if too few others come" {
+  start_checked_site
+  for late in n1 'n1 n2'; do
+    rm -f "$LAB_DIR/gate-open"
+    for node in $late; do gate_prolog "$node"; done
+    lab fault link-down n3 all
+    job=$(submit -w "${late// /,},n3" --wrap "$mark")
+    wait_until 60 logged "job $job: requeued"
+    lab run scancel "$job"
+    open_gate
+    is "$(nodes_marked) $(drained_nodes)" " n3"
+    lab heal
+    wait_until 60 comes_back n3
+  done
+}
+
 @test "under Serial, two jobs whose prologs run in opposite order are both checked" {
   start_checked_site --conf PrologFlags=Alloc,Serial
   settings 'timeout = "55s"'

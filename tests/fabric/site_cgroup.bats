@@ -43,6 +43,18 @@ only_granted_devices_are_exported() {
   has "$(node_reason n2)" "fabric-check: link-down"
 }
 
+@test "a check that a step starts for a skipped prolog runs outside the step's cgroup" {
+  job --gres=nic:3 true
+  for node in n1 n2; do lab on "$node" sed -i "1a [ ! -e $LAB_DIR/skip ] || exit 0" "$LAB_PREFIX/libexec/fabric-check/prolog"; done
+  touch "$LAB_DIR/skip"
+  for rail in 0 1 2; do lab fault link-down n2 "$rail"; done
+  # Inside it, the check would be denied the devices, and killed with the step.
+  run ! job touch ran
+  rm "$LAB_DIR/skip"
+  [ ! -e "$LAB_DIR/ran" ]
+  is "$(drained_nodes)" n2
+}
+
 # bats test_tags=slurm:2411
 @test "under RunInJob nothing is refused or drained for devices that the job was not given" {
   run_in_job

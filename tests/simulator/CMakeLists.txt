@@ -44,12 +44,18 @@ endfunction()
 
 add_fleet_without(maintenance core/decide/ruling.cpp "around.node->under_maintenance" "no false drain")
 add_fleet_without(reboot-guard core/policy/drains/resuming.cpp "node.condemned" "no resume against a reboot")
-add_fleet_without(unpinning core/duties/job_check.cpp "restarts > 0" "no refused job is lost")
+add_fleet_without(unpinning core/duties/job_check.cpp "verdict.lets_job_run()" "no refused job is lost")
 add_fleet_without(fresh-count core/policy/records/node_marks.cpp "was_resumed_by_hand || node.under_maintenance"
                   "no false drain")
 
 # On these split fabrics, the one node that answers a healthy node fails to report.
 foreach(seed 6367 18078 19155 24857 40566 86709)
+  add_test(NAME simulator/schedule-${seed} COMMAND simulate faults --schedules 1 --seed ${seed})
+  set_tests_properties(simulator/schedule-${seed} PROPERTIES LABELS unit)
+endforeach()
+
+# On these a late node meets trouble of another kind than the others saw, or a node falls silent as rails are settled.
+foreach(seed 5167 12712 22800 28539 38275)
   add_test(NAME simulator/schedule-${seed} COMMAND simulate faults --schedules 1 --seed ${seed})
   set_tests_properties(simulator/schedule-${seed} PROPERTIES LABELS unit)
 endforeach()

@@ -87,6 +87,8 @@ Result<bool> Scheduler::has_equal_ahead(const JobRecord& /*job*/, std::uint32_t 
   return call("job table").map([&] { return state_.has_equal_ahead; });
 }
 
+Result<bool> Scheduler::runs_script(const std::string& /*node*/, std::uint32_t /*job*/) { return state_.runs_script; }
+
 Result<> Scheduler::set_node_weight(const std::string& name, std::uint32_t weight) {
   return call("node weight").map([&] { state_.node(name).weight = weight; });
 }

@@ -18,6 +18,7 @@ struct SchedulerState {
   bool held = false;
   bool failed = false;
   bool has_equal_ahead = false;
+  bool runs_script = true;
   bool is_pinned = false;
   RestartLimits limits;
   std::optional<FollowUp> follower;  // A test may run it.
@@ -67,6 +68,7 @@ class Scheduler : public Controller {
   Result<JobRecord> load_job(std::uint32_t job) override;
   std::vector<JobRecord> load_components(std::uint32_t job) override;
   Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) override;
+  Result<bool> runs_script(const std::string& node, std::uint32_t job) override;
   Result<> set_node_weight(const std::string& name, std::uint32_t weight) override;
   Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) override;
   std::optional<Census> recall_census() override;

@@ -70,7 +70,8 @@ class Draining {
     if (hearing_.config.max_drained.amount == 0) answers_.census.emplace();
     look_up_nodes(needing(Need::node));
     if (!needing(Need::count).empty()) answers_.census = recall_census();
-    if (!needing(Need::count).empty() && !count_drains()) return;
+    // Other nodes may have used up the room that a recalled census leaves.
+    if (!(needing(Need::count).empty() && needing(Need::lock).empty()) && !has_counted_ && !count_drains()) return;
     const RankSet due = needing(Need::lock);
     if (due.empty()) return;
 
@@ -134,6 +135,7 @@ class Draining {
     for (auto& [rank, state] : answers_.nodes)
       state = states.try_emplace(hearing_.hosts[rank], NodeState{.in_service = false}).first->second;
     answers_.census = take_census(*pool, hearing_.time);
+    has_counted_ = true;
     if (needing(Need::lock).empty()) {
       // Nodes that fetched the table together must not do so together again.
       controller_.keep_census(*answers_.census, census_lifetime + stagger(hearing_.hosts[0], census_lifetime / 2));
@@ -187,6 +189,7 @@ class Draining {
   Controller& controller_;
   ActionLog& actions_;
   Answers answers_;
+  bool has_counted_ = false;
   Grouped<Ruling> drains_;  // All rulings on the nodes that have been drained.
 };
 

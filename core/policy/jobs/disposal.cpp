@@ -9,6 +9,10 @@ namespace {
 constexpr std::chrono::seconds first_wait{10};
 constexpr int most_doublings = 10;
 
+std::chrono::seconds wait_after(int refusal) {
+  return std::min(first_wait * (1 << std::clamp(refusal - 1, 0, most_doublings)), longest_wait);
+}
+
 }  // namespace
 
 // The first line that applies gives the disposal.
@@ -16,7 +20,14 @@ Disposal dispose(const Circumstances& job) {
   if (!job.batch || (job.script_may_have_begun && !job.requeueable)) return {Fate::fail};
   if (!job.repair_would_help && job.refusal % refusals_before_hold == 0) return {Fate::hold};
   if (job.would_run_elsewhere && job.refusal <= most_restarts_in_a_row) return {Fate::restart};
-  return {Fate::wait, std::min(first_wait * (1 << std::clamp(job.refusal - 1, 0, most_doublings)), longest_wait)};
+  return {Fate::wait, wait_after(job.refusal)};
+}
+
+bool is_length_of_a_wait(std::chrono::seconds length) {
+  for (int refusal = 1; refusal <= most_doublings + 1; ++refusal) {
+    if (wait_after(refusal) == length) return true;
+  }
+  return false;
 }
 
 bool would_repair_help(const Verdict& refusal) {

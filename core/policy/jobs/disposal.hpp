@@ -27,6 +27,7 @@ struct Disposal {
 };
 
 Disposal dispose(const Circumstances& job);
+bool is_length_of_a_wait(std::chrono::seconds length);
 
 // False where the job's own rights or request stand in its way, or its nodes are on fabrics that never meet.
 bool would_repair_help(const Verdict& refusal);

@@ -36,6 +36,7 @@ struct JobRecord {
   int nice = 0;
   std::int64_t submitted = 0;                   // A requeue sets this, once the last node has finished with the job.
   std::int64_t begin = 0;                       // The earliest that it may start.
+  std::int64_t started = 0;                     // Its latest run.
   std::vector<std::uint32_t> other_components;  // Those that it leads.
 };
 

@@ -44,8 +44,9 @@ RefusalCount count_refusals(const QueuedJob& job, const std::string& kept_notes)
   const Restarts restarts = restarts_in(notes);
   const int total = std::min(restarts.ours, job.restarts);
   if (restarts.all == job.restarts) return {notes, notes.refusals, total};
-  // With the count lost, every restart is taken for a refusal, so that the job cannot loop.
-  return {notes, may_be_overwritten ? job.restarts : 0, total};
+  // With the count lost, every restart is taken for a refusal, so that the job cannot loop. That count starts
+  // again now and then, or a job that was often preempted would wait an hour at its first refusal.
+  return {notes, may_be_overwritten ? job.restarts % (2 * refusals_before_hold) : 0, total};
 }
 
 JobNotes with_refusal(const RefusalCount& before, const QueuedJob& job, const std::string& cause, const Marks& refusal,

@@ -49,10 +49,14 @@ class Refusing {
   }
 
  private:
-  // slurmd holds a script back for its own node's prolog, which is waiting for this verdict if it took part.
   [[nodiscard]] bool script_may_have_begun() const {
+    // The first component's prologs may end at any moment.
+    if (own_.leader != refusal_.job) return true;
+    // slurmd holds a script back for its own node's prolog, which is waiting for this verdict if it took part.
     const auto rank = rank_of(refusal_.hosts, leader_.batch_host);
-    return own_.leader != refusal_.job || !rank || verdict_.silent.has(*rank);
+    if (rank && !verdict_.silent.has(*rank)) return false;
+    const bool matters = leader_.batch && !leader_.requeueable;
+    return !matters || controller_.runs_script(leader_.batch_host, refusal_.job).value_or(true);
   }
 
   [[nodiscard]] JobNotes notes(bool requeued) const {
@@ -100,7 +104,8 @@ class Refusing {
 
   // A node that is out of service needs no exclusion, which would only outlast its repair.
   [[nodiscard]] Hosts exclusions(Hosts shunned, const Replacements& replacements) const {
-    if (!replacements.suffice) return {};
+    // The nodes would not hear of an exclusion that is made after the deadline, and so would never lift it.
+    if (!replacements.suffice || controller_.now() >= refusal_.deadline) return {};
     std::erase_if(shunned, [&](const std::string& node) {
       return contains(own_.queued.excluded, node) ||
              (contains(own_.allocated, node) && !contains(replacements.in_service, node));

@@ -11,10 +11,11 @@ struct Refusal {
   Hosts hosts;
   Verdict verdict;
   std::uint32_t job = 0;
-  std::string cause;       // One line, for the job's comment.
-  std::string notice;      // For the user of a job that cannot be requeued.
-  std::int64_t time = 0;   // Seconds since the epoch.
-  std::string kept_notes;  // As for `count_refusals`.
+  std::string cause;            // One line, for the job's comment.
+  std::string notice;           // For the user of a job that cannot be requeued.
+  std::int64_t time = 0;        // Seconds since the epoch.
+  std::string kept_notes;       // As for `count_refusals`.
+  Time deadline = Time::max();  // The verdict then goes out, whatever has been done.
 
   [[nodiscard]] bool observing() const { return config.mode == Mode::observe; }
 };

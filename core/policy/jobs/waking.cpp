@@ -32,12 +32,27 @@ void bring_forward(const JobRecord& own, std::int64_t now, Controller& controlle
   const Result<JobRecord> leader = own.leader == own.id ? own : controller.load_job(own.leader);
   if (!leader || !awaits_our_restart(own.queued)) return;
   const std::int64_t least_wait = controller.restart_limits().safe_wait().count();
-  const std::int64_t begin = std::max(now, own.submitted + least_wait);
-  // A start that is later than any wait of ours, counted from the requeue, was set by somebody else.
-  if (own.begin <= begin || own.begin - own.submitted > std::max<std::int64_t>(longest_wait.count(), least_wait))
-    return;
+  const std::int64_t begin = std::max(now, leader->submitted + least_wait);
+  // Any other start was set by somebody else, or is as early as it may be.
+  if (leader->begin <= begin || !is_length_of_a_wait(std::chrono::seconds{leader->begin - leader->submitted})) return;
   if (actions.succeeded(update_all(*leader, {.begin = begin}, controller)))
     actions.record(fmt::format("ended the wait of job {}", own.id));
+}
+
+// The job has run on the nodes that it was refused for, so its user cannot have excluded them.
+Hosts own_exclusions(const JobRecord& job, const JobNotes& notes, const std::vector<PoolNode>& pool) {
+  Hosts own;
+  const auto add = [&](const std::string& list) {
+    std::ranges::move(expand_hosts(list).value_or(Hosts{}), std::back_inserter(own));
+  };
+  if (job.queued.excluded.empty()) return own;
+  for (const Mark& refusal : marks_of_kind(notes.rest.marks, marks::refused)) add(refusal.subject);
+  for (const PoolNode& node : pool) {
+    for (const Mark& mark : marks_of_kind(node.marks(), marks::excluded)) {
+      if (mark.subject == std::to_string(job.id)) add(mark.port);
+    }
+  }
+  return own;
 }
 
 }  // namespace
@@ -76,7 +91,7 @@ Repair repair_shown(const NodeCheck& check, const History& history) {
   };
   const Verdict& verdict = check.verdict;
   if (!verdict.verified() || std::ranges::any_of(history.ports, is_unfit)) return Repair::none;
-  return check.hosts.size() > 1 && verdict.choice && !verdict.choice->detour ? Repair::all_faults : Repair::own_faults;
+  return check.had_peers() && verdict.choice && !verdict.choice->detour ? Repair::all_faults : Repair::own_faults;
 }
 
 bool is_due(const WaitingJob& waiting, Repair repair, std::int64_t now) {
@@ -106,6 +121,26 @@ std::optional<WaitingJob> wake_job(WaitingJob waiting, Repair repair, std::int64
     waiting.waits = false;
   }
   return waiting.waits || !waiting.excluded.empty() ? std::optional{waiting} : std::nullopt;
+}
+
+Result<> let_go(const JobRecord& job, const std::vector<PoolNode>& pool, std::int64_t now, Controller& controller,
+                ActionLog& actions) {
+  if (!job.pending) return {};
+  bring_forward(job, now, controller, actions);
+  const JobNotes notes = JobNotes::parse(job.queued.admin_comment);
+  JobUpdate update;
+  if (const Hosts rest = without(job.queued.excluded, own_exclusions(job, notes, pool)); rest != job.queued.excluded)
+    update.excluded = rest;
+  // Freeing the priority would release a job that somebody holds.
+  if (pinned_nice(notes) && job.priority != 0) {
+    update.admin_comment = with_pin(notes, std::nullopt).text();
+    update.frees_priority = true;
+    update.nice = pinned_nice(notes);
+  }
+  if (!update.excluded && !update.frees_priority) return {};
+  return controller.update_job(job.id, update).map([&] {
+    actions.record(fmt::format("took back the changes to job {}", job.id));
+  });
 }
 
 }  // namespace fabric_check

@@ -21,4 +21,9 @@ bool is_due(const WaitingJob& waiting, Repair repair, std::int64_t now);
 std::optional<WaitingJob> wake_job(WaitingJob waiting, Repair repair, std::int64_t now, Controller& controller,
                                    ActionLog& actions);
 
+// For a site that turns the check off: it ends a pending job's wait, and takes back its exclusions and its priority.
+// `pool` has the nodes, whose Comments say what they excluded.
+Result<> let_go(const JobRecord& job, const std::vector<PoolNode>& pool, std::int64_t now, Controller& controller,
+                ActionLog& actions);
+
 }  // namespace fabric_check

@@ -136,7 +136,7 @@ class Passing {
   std::int64_t now_;
   Choice choice_ = check_.verdict.choice.value_or(Choice{});
   NodeView node_ = view_of(check_.profile, check_.verdict.choice);
-  bool with_peers_ = check_.hosts.size() > 1;
+  bool with_peers_ = check_.had_peers();
   // The job ran on the node's own network.
   bool counts_as_pass_ = !choice_.detour && !node_.guest && !usable_.empty() && !is_in_doubt();
   std::set<std::string> still_found_;

@@ -14,6 +14,11 @@ struct NodeCheck {
   Inventory inventory;
   int rank = 0;
 
+  [[nodiscard]] bool had_peers() const { return std::ssize(hosts) - verdict.silent.size() > 1; }
+  [[nodiscard]] Hosts nodes_heard() const {
+    return hosts_of(hosts, RankSet::all(static_cast<int>(hosts.size())).without(verdict.silent));
+  }
+
   // Else its profile and its inventory are empty for no reason of the node's.
   [[nodiscard]] bool has_read_node() const {
     return !inventory.ports.empty() ||

@@ -233,7 +233,7 @@ TEST_F(HealthCheck, APassLiftsOnlyOurExclusionAndEndsOnlyAWaitThatItCanJudge) {
   job.pending = !(job.running = false);
   job.queued = {.admin_comment = "fabric-check: refusal 1: down", .excluded = {"n3", "n0"}, .restarts = 1};
   job.submitted = moment_.wall_clock;
-  job.begin = job.submitted + 3000;
+  job.begin = job.submitted + 3600;
   memory_.on_disk.waiting_jobs = {{simulated_job, "n0", true, true}};
   config_.max_drained = {0, false};
   machine_.take_down("mlx5_0:1");
@@ -242,11 +242,16 @@ TEST_F(HealthCheck, APassLiftsOnlyOurExclusionAndEndsOnlyAWaitThatItCanJudge) {
   machine_.port("mlx5_0:1") = healthy_port_;
   check(2);
   EXPECT_EQ(job.queued.excluded, Hosts{"n3"});
-  EXPECT_EQ(job.begin, job.submitted + 3000);
+  EXPECT_EQ(job.begin, job.submitted + 3600);
   memory_.on_disk.waiting_jobs.at(0).needs_traffic = false;
   check();
   EXPECT_EQ(job.begin, moment_.wall_clock);
   EXPECT_TRUE(memory_.history().waiting_jobs.empty());
+
+  const std::int64_t users_start = job.begin = moment_.wall_clock + 1000;
+  memory_.on_disk.waiting_jobs = {{simulated_job, "", true, false}};
+  check();
+  EXPECT_EQ(job.begin, users_start);
 }
 
 TEST(Probation, DoublesEachTimeUpToALimit) {
