@@ -99,11 +99,13 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
     own.tell_running_jobs(risen);
     history = own.history();
   }
+  steer_queue(duty, check, history);
+  // The Comment lists the jobs that still exclude this node.
+  if (!history.waiting_jobs.empty()) history.waiting_jobs = own.history().waiting_jobs;
   // Links that drop under a maintenance reservation do not count as flapping, and only Slurm can tell of one.
   const auto is_drop = [](const CounterEvent& rise) { return contains(drop_counters, rise.counter); };
   const bool asks_about_drops = !duty.job && std::ranges::any_of(risen, is_drop);
   if (has_news(history) || asks_about_drops) history = sync_with_slurm(duty, std::move(history));
-  steer_queue(duty, check, history);
   return history;
 }
 

@@ -45,9 +45,11 @@ Exit run_prolog_aside(const std::vector<std::string>& arguments) {
   const std::function<bool()> run_has_ended = watch_pending_check(id);
   const Time deadline = Clock::now() + site_timeout(config);
   Result<Child> check = Child::fork([&] {
+    // A child has none of its parent's files.
+    const std::function<bool()> has_ended = watch_pending_check(id);
     if (arguments.at(1) == "serial" || describe_skipped_job(id))
       run_hook({.config = config}, id, [&](Hook hook) {
-        hook.run_has_ended = run_has_ended;
+        hook.run_has_ended = has_ended;
         return check_job(std::move(hook), Place::aside);
       });
     return std::string{};

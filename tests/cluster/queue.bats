@@ -162,8 +162,12 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
 
 @test "a job that began before the site had our prolog is left alone" {
   start_site --prolog
-  for node in $(lab nodes); do before_prolog "$node" '[ "$SLURM_JOB_ID" != 1 ] || exit 0'; done
-  job=$(submit -N4 --wrap 'touch begun; until [ -e go ]; do sleep 0.1; done; srun printenv FABRIC_CHECK_VERDICT >seen; true')
+  job=$(submit --hold -N4 --wrap 'touch begun; until [ -e go ]; do sleep 0.1; done; srun printenv FABRIC_CHECK_VERDICT >seen; true')
+  for node in $(lab nodes); do
+    before_prolog "$node" "[ \$SLURM_JOB_ID != $job ] || exit 0"
+    lab on "$node" rm -f /run/fabric-check/has-prolog
+  done
+  lab run scontrol release "$job"
   wait_until 30 test -e "$LAB_DIR/begun"
   # Slurm keeps a job's start to the second.
   sleep 1
