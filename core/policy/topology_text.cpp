@@ -44,8 +44,8 @@ std::vector<std::string> topology_names(std::string_view text) {
 }
 
 SwitchTree combined(std::vector<SwitchTree> topologies) {
-  std::ranges::stable_partition(topologies,
-                                [](const SwitchTree& one) { return !one.empty() && !one.front().is_block; });
+  std::stable_partition(topologies.begin(), topologies.end(),
+                        [](const SwitchTree& one) { return !one.empty() && !one.front().is_block; });
   SwitchTree all;
   std::set<std::string> taken;
   for (const SwitchTree& topology : topologies) {

@@ -150,7 +150,8 @@ class CommandLine {
     resume.add_flag("--all", arguments_.all, "Every node that it has drained");
     resume.add_flag("--verify", arguments_.verify, "Only those that pass a test");
 
-    add("release", run_release, "Release the jobs that fabric-check held or made wait", "sudo fabric-check release --all")
+    add("release", run_release, "Release the jobs that fabric-check held or made wait",
+        "sudo fabric-check release --all")
         .add_flag("--all", arguments_.all, "Every such job")
         ->required();
 

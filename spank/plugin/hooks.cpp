@@ -97,10 +97,10 @@ void check_task(spank_t spank, const Step& step) {
   const auto unknown = [&](const std::string& why) {
     return unknown_verdict(request, job_environment(spank), why, is_first);
   };
-  if (has_pending_check(request.job)) {
+  if (has_pending_check(request.job))
     wait_for_prolog(request, job_environment(spank), step.stands_in && request.script && step.claim);
-    if (!request.items && !has_stored_result(request.job) && !has_lost_result(request.job)) return;
-  }
+  // A check that ran aside may have had nothing to store.
+  if (!request.items && !has_stored_result(request.job) && !has_lost_result(request.job)) return;
   if (!has_stored_result(request.job) && has_lost_refusal(request.job)) {
     if (is_first)
       say_to_user("job refused before it started; there was no room to store the cause, which the node's log has");
