@@ -201,7 +201,7 @@ void read_connectors(const Directory& classes, std::vector<Port>& ports) {
   for (Port& port : ports) {
     const std::string name = is_cabled(port) ? classes.text("net/" + port.netdev + "/phys_port_name") : "";
     const std::string card = name.empty() ? "" : classes.text("infiniband/" + port.device + "/sys_image_guid");
-    if (!card.empty()) port.connector = printable(card + "/" + name, max_attribute_bytes);
+    if (!card.empty()) port.connector = printable(fmt::format("{}/{}", card, name), max_attribute_bytes);
   }
 }
 
