@@ -99,8 +99,8 @@ void check_task(spank_t spank, const Step& step) {
   };
   if (has_pending_check(request.job))
     wait_for_prolog(request, job_environment(spank), step.stands_in && request.script && step.claim);
-  // A check that ran aside may have had nothing to store.
-  if (!request.items && !has_stored_result(request.job) && !has_lost_result(request.job)) return;
+  const bool needs_outpost = outpost && outpost->is_needed();
+  if (!needs_outpost && has_nothing_to_apply(request)) return outpost.reset();
   if (!has_stored_result(request.job) && has_lost_refusal(request.job)) {
     if (is_first)
       say_to_user("job refused before it started; there was no room to store the cause, which the node's log has");
@@ -112,7 +112,7 @@ void check_task(spank_t spank, const Step& step) {
   if (spank_get_item(spank, S_JOB_ARGV, &count, &command) == ESPANK_SUCCESS && count > 0) request.program = command[0];
   request.script = request.script || (request.nodes == 1 && job_variable(spank, "SLURM_PTY_PORT"));
 
-  if (outpost && outpost->is_needed()) {
+  if (needs_outpost) {
     const auto directives = outpost->ask(request, job_environment(spank));
     outpost.reset();
     return apply_directives(spank, request, directives ? *directives : unknown("no answer from outside the container"));

@@ -24,6 +24,10 @@ bool has_stored_result(std::uint32_t job) { return file_exists(applied_results +
 
 bool has_lost_result(std::uint32_t job) { return std::ranges::any_of(lost_result_paths(job), file_exists); }
 
+bool has_nothing_to_apply(const StepRequest& request) {
+  return !request.items && !has_stored_result(request.job) && !has_lost_result(request.job);
+}
+
 bool has_lost_refusal(std::uint32_t job) {
   return std::ranges::any_of(lost_result_paths(job), [](const std::string& path) {
     struct stat status {};

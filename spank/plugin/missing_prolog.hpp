@@ -10,6 +10,8 @@ namespace fabric_check {
 bool has_stored_result(std::uint32_t job);
 // There was no room to store it.
 bool has_lost_result(std::uint32_t job);
+// A check that ran aside may have stored nothing. Only a process that sees the node's own /run can tell.
+bool has_nothing_to_apply(const StepRequest& request);
 bool has_lost_refusal(std::uint32_t job);
 
 // As root, at a step's launch. If the job has had no prolog here, this starts the prolog's check and gives true.

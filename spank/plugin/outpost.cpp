@@ -14,7 +14,9 @@
 #include "core/base/text.hpp"
 #include "core/model/config.hpp"
 #include "core/model/options.hpp"
+#include "spank/pending_check.hpp"
 #include "spank/plugin/consult.hpp"
+#include "spank/plugin/missing_prolog.hpp"
 
 namespace fabric_check {
 namespace {
@@ -97,7 +99,12 @@ void serve(const TaskUser& user) {
   dup2((*files)[2], STDIN_FILENO);
   request->in_image = identity_of(STDIN_FILENO) != identity_of("/");
   entries.push_back(nullptr);
-  write_all(outpost_socket, encode_directives(directives_for(*request, &entries[count], true)));
+  // A task in a container cannot see a check that runs aside.
+  wait_for_pending_check(request->job, Clock::now() + max_timeout);
+  const std::vector<Directive> directives = has_nothing_to_apply(*request)
+                                                ? std::vector<Directive>{{Order::complete}}
+                                                : directives_for(*request, &entries[count], true);
+  write_all(outpost_socket, encode_directives(directives));
 }
 
 }  // namespace
