@@ -13,8 +13,11 @@
   CHECK(network_silent)                \
   CHECK(network_unclear)               \
   CHECK(rail_degraded)                 \
+  CHECK(rails_unmatched)               \
+  CHECK(too_few_rails)                 \
   CHECK(link_narrow)                   \
   CHECK(link_slow)                     \
+  CHECK(bond_member_down)              \
   CHECK(link_flapping)                 \
   CHECK(link_errors)                   \
   CHECK(counter_full)                  \
@@ -23,6 +26,7 @@
   CHECK(pkey_mismatch)                 \
   CHECK(pkey_limited)                  \
   CHECK(subnets_differ)                \
+  CHECK(path_silent)                   \
   CHECK(duplicate_address)             \
   CHECK(name_unresolved)               \
   CHECK(name_wrong)                    \
@@ -32,6 +36,7 @@
   CHECK(fabric_unreachable)            \
   CHECK(switch_suspect)                \
   CHECK(rail_left_out)                 \
+  CHECK(rails_apart)                   \
   CHECK(tcp_unreachable)               \
   CHECK(tcp_flaky)                     \
   CHECK(bandwidth_outlier)             \

@@ -63,7 +63,10 @@ void assess_links(const Evidence& evidence, Assessment& assessment) {
   assess_connections(evidence, assessment);
   if (evidence.unfinished.empty()) return;
   assessment.incomplete = true;
-  assessment.report(incomplete_check("a probe of another node did not finish"), evidence.unfinished);
+  const Grouped<std::string>& unsent = evidence.round.summary.unsent;
+  for (const auto& [cause, ranks] : unsent) assessment.report(incomplete_check(cause), ranks);
+  assessment.report(incomplete_check("a probe of another node did not finish"),
+                    evidence.unfinished.without(ranks_in(unsent)));
 }
 
 }  // namespace fabric_check

@@ -7,6 +7,7 @@
 #include "core/checks/access/access.hpp"
 #include "core/checks/traffic/traffic.hpp"
 #include "core/decide/network_search.hpp"
+#include "core/decide/networks/paths.hpp"
 #include "core/decide/networks/port_roles.hpp"
 #include "core/decide/site_policy.hpp"
 #include "core/decide/sitting.hpp"
@@ -24,9 +25,9 @@ const Round* find_round(std::span<const Round> rounds, Purpose purpose) {
   return found == rounds.end() ? nullptr : &*found;
 }
 
-// Where the site refuses or drains for a lost rail, an old mark is too weak a proof.
+// Where a lost rail refuses the job or drains the node, an old mark is too weak a proof.
 bool may_bench(const Job& job) {
-  return !job.patient && !job.options.full && job.policy.on_degraded == OnDegraded::warn &&
+  return !job.patient && !job.options.full && job.options.rails == 0 && job.policy.on_degraded == OnDegraded::warn &&
          !job.policy.refuses_for_some_finding();
 }
 
@@ -41,7 +42,8 @@ RankSet silent_in(const Job& job, std::span<const Round> rounds) {
 // Like nodes that all passed and would change nothing need no further round.
 bool needs_settling(const Job& job, const Round& basis, const Diagnosis& diagnosis) {
   const Grouped<Profile>& profiles = basis.summary.profiles;
-  return diagnosis.choice.asked != job.options.fabric.has_value() || !diagnosis.choice.lost_rails.empty() ||
+  return diagnosis.choice.asked != job.options.fabric.has_value() || diagnosis.choice.has_lost_rail ||
+         diagnosis.choice.rails_apart || std::ranges::any_of(diagnosis.choice.paths, &TriedPath::silent) ||
          diagnosis.choice.names_mislead || job.options.verbose || job.options.full || profiles.size() != 1 ||
          profiles.front().value.would_change || basis.plan.purpose != Purpose::probe ||
          !diagnosis.assessment.lossy.empty() || !diagnosis.choice.duplicate_addresses.empty() ||
@@ -130,20 +132,26 @@ std::variant<NextRound, Verdict> decide_from_stored(const Job& job, std::span<co
   const RankSet having = ranks_where(summary.profiles, [](const Profile& node) { return node.has_stored_result; });
   Verdict verdict{.choice = job.stored, .coverage = "the job's stored result"};
   verdict.choice->providers = common_providers(summary.profiles);
-  if (rounds.size() == 1 && time != TimeLeft::none) {
-    if (having == everyone.without(job.absent)) return NextRound{settling_plan(job, having, *verdict.choice, 0)};
+  const PathFindings paths = try_paths(job, rounds, rounds.front(), *verdict.choice);
+  verdict.choice->paths = paths.tried;
+  const bool has_settled = find_round(rounds, Purpose::settle) != nullptr;
+  if (!has_settled && time != TimeLeft::none) {
+    const bool all_have_it = having == everyone.without(job.absent);
+    if (all_have_it && paths.further && time == TimeLeft::ample) return *paths.further;
+    if (all_have_it) return NextRound{settling_plan(job, having, *verdict.choice, 0)};
     if (job.may_probe && summary.heard() == everyone && time == TimeLeft::ample)
       return NextRound{{.purpose = Purpose::probe, .nodes = everyone, .benches_degraded = may_bench(job)}};
   }
   Assessment assessment;
   report_unread(summary, assessment);
   verdict.findings = assessment.findings;
+  merge_into(verdict.findings, paths.findings);
   verdict.nodes = rounds.back().summary.settlements;
   for (const auto& [profile, ranks] : summary.profiles) {
     if (verdict.choice->fabric == Fabric::tcp || !is_repairable(profile.memlock)) continue;
     add_to(verdict.findings, repaired_memlock(profile.memlock), ranks);
   }
-  return finish(job, rounds, verdict, rounds.size() == 1);
+  return finish(job, rounds, verdict, !has_settled);
 }
 
 // Those that have yet to answer at all, and that the job has not given up on.
@@ -170,6 +178,8 @@ Verdict diagnosed(const Job& job, const Diagnosis& diagnosis, const Round& probe
                               (links_only(assessment) ? ", over TCP; of the fabric only the links" : ""),
                   .sightings = assessment.sightings,
                   .firewalled = assessment.firewalled};
+  if (diagnosis.choice.rails_apart && needs_every_node(job))
+    add_to(verdict.findings, separate_rails(), ranks_in(diagnosis.view.nodes));
   for (const auto& [finding, ranks] : probed.summary.name_findings) {
     // The probes between neighbours tell more about a failed connection than this single one does.
     if (!checks::tcp_unreachable.made(finding) || !assessment.tcp_trouble) add_to(verdict.findings, finding, ranks);
@@ -219,14 +229,19 @@ std::variant<NextRound, Verdict> decide_in(const Job& job, const Sitting& sittin
   if (diagnosis.further && time == TimeLeft::ample) return *diagnosis.further;
 
   const Round& basis = sitting.rounds[diagnosis.basis];
-  const Verdict verdict = diagnosed(job, diagnosis, *probed);
+  Verdict verdict = diagnosed(job, diagnosis, *probed);
   // Rails are worked out along a round's tree, which a silent node cuts in two.
   const bool incomplete = diagnosis.assessment.incomplete || basis.summary.heard() != basis.plan.nodes;
   if (is_refused(verdict, job.policy)) return finish(job, rounds, verdict, incomplete);
   if (may_wait) return wait_for_late_nodes(job);
   const bool lacks_nodes = needs_every_node(job) && !silent_in(job, rounds).empty();
-  if (incomplete || lacks_nodes || !needs_settling(job, basis, diagnosis))
-    return finish(job, rounds, verdict, incomplete);
+  if (incomplete || lacks_nodes) return finish(job, rounds, verdict, incomplete);
+  const PathFindings paths = try_paths(job, rounds, basis, diagnosis.choice);
+  if (paths.further && time == TimeLeft::ample && find_round(rounds, Purpose::settle) == nullptr) return *paths.further;
+  diagnosis.choice.paths = paths.tried;
+  verdict.choice = diagnosis.choice;
+  merge_into(verdict.findings, paths.findings);
+  if (!needs_settling(job, basis, diagnosis)) return finish(job, rounds, verdict, false);
   return settle(job, rounds, basis, verdict, time);
 }
 
@@ -239,7 +254,8 @@ bool is_quorum(const Job& job, const RankSet& nodes, int leader) {
 Plan first_plan(const Job& job) {
   Plan plan{.purpose = job.stored ? Purpose::recall : Purpose::probe,
             .nodes = RankSet::all(job.size()).without(job.absent),
-            .benches_degraded = !job.stored && may_bench(job)};
+            .benches_degraded = !job.stored && may_bench(job),
+            .tries_across = needs_every_node(job)};
   if (job.options.fabric) plan.choice = Choice{.fabric = *job.options.fabric, .asked = true, .retries_silent = true};
   return plan;
 }
@@ -266,7 +282,13 @@ Verdict undecided(const Finding& why, const RankSet& ranks) {
 }
 
 Settlement plain_settlement(const NodeView& node, const Choice& choice, std::vector<std::string> usable) {
-  return {.ports = describe_ports(node, choice), .usable = std::move(usable)};
+  RailCount rails{static_cast<int>(usable.size())};
+  for (const auto* ports : {&node.ports, &node.missing}) {
+    for (const PortView& port : *ports) {
+      if (port.counts_for(choice.fabric) && port.position >= 0 && !port.withheld()) ++rails.all;
+    }
+  }
+  return {.ports = describe_ports(node, choice), .usable = std::move(usable), .rails = rails};
 }
 
 void add_provider_findings(const Summary& summary, Verdict& verdict) {
@@ -279,33 +301,6 @@ void add_provider_findings(const Summary& summary, Verdict& verdict) {
     for (const BrokenProvider& broken : profile.providers->broken) {
       add_to(verdict.findings, broken_provider(broken, steered), ranks);
     }
-  }
-}
-
-void conclude(Verdict& verdict, const Options& options, const Policy& policy, bool incomplete) {
-  Grouped<Finding>& findings = verdict.findings;
-  for (auto& [node, ranks] : verdict.nodes) {
-    for (const Finding& finding : std::exchange(node.advice, {})) add_to(findings, finding, ranks);
-  }
-  apply_policy(policy, verdict);
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const auto& a, const auto& b) { return a.value.severity > b.value.severity; });
-  const auto is_repair = [](const Finding& finding) { return checks::memlock_repaired.made(finding); };
-  const auto has_news = [](const Settlement& node) {
-    return std::any_of(node.changes.begin(), node.changes.end(), [](const Change& change) { return !change.routine; });
-  };
-  const bool changes = !ranks_where(verdict.nodes, has_news).empty();
-  const bool corrects = changes || !ranks_where(findings, is_repair).empty();
-  if (Assessment::has_severity(findings, Severity::error)) {
-    verdict.outcome = Outcome::failed;
-    std::erase_if(findings, [&](const Group<Finding>& group) { return is_repair(group.value); });
-  } else if (corrects && options.export_when != ExportWhen::never && !incomplete) {
-    verdict.outcome = Outcome::corrected;
-  } else if (incomplete || !verdict.silent.empty()) {
-    verdict.outcome = Outcome::unknown;
-  } else {
-    verdict.outcome =
-        corrects || Assessment::has_severity(findings, Severity::warning) ? Outcome::warning : Outcome::ok;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/checks/itself/itself.hpp"
+#include "core/decide/conclusion.hpp"
 #include "core/decide/diagnosis.hpp"
 
 namespace fabric_check {
@@ -30,9 +31,5 @@ Settlement plain_settlement(const NodeView& node, const Choice& choice, std::vec
 
 // A broken provider is worth a warning only if the job had to be steered away from it.
 void add_provider_findings(const Summary& summary, Verdict& verdict);
-
-// Makes findings of the nodes' advice, applies the site's policy, sets the outcome, and puts the gravest findings
-// first.
-void conclude(Verdict& verdict, const Options& options, const Policy& policy, bool incomplete);
 
 }  // namespace fabric_check

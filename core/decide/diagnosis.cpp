@@ -6,8 +6,8 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/itself/itself.hpp"
-#include "core/decide/common_addressing.hpp"
 #include "core/decide/confirmation.hpp"
+#include "core/decide/networks/common_addressing.hpp"
 #include "core/decide/networks/lost_rails.hpp"
 #include "core/decide/ruling.hpp"
 
@@ -19,9 +19,7 @@ constexpr std::size_t max_other_networks = 2;
 
 // It probed with each port's own GID and partition, on the usual network.
 bool is_plain(const Plan& plan) {
-  if (plan.purpose == Purpose::probe) return true;
-  return plan.purpose == Purpose::retest && !plan.choice->gid_kind && !plan.choice->pkey &&
-         plan.choice->network.empty();
+  return plan.purpose == Purpose::probe || (plan.purpose == Purpose::retest && !plan.is_alternative);
 }
 
 // Only what the nodes need in order to open the same ports.
@@ -31,14 +29,17 @@ Choice network_part(const Choice& choice) {
           .networks = choice.networks,
           .passed_over = choice.passed_over,
           .retries_silent = choice.retries_silent,
-          .attempt = choice.attempt};
+          .attempt = choice.attempt,
+          .meets_on_lesser = choice.meets_on_lesser,
+          .connects = choice.connects};
 }
 
 Plan retest_of(const Round& round, const Assessment& seen, const Choice& choice) {
   return {.purpose = Purpose::retest,
           .nodes = round.summary.heard().within(round.plan.nodes),
           .choice = choice,
-          .tcp_passed = !seen.tcp_trouble && choice.network.empty()};
+          .tcp_passed = !seen.tcp_trouble && choice.network.empty(),
+          .lossy = seen.lossy};
 }
 
 Grouped<Sighting> with_sharing(const Grouped<Sighting>& sightings, const RankSet& shared) {
@@ -51,10 +52,11 @@ Grouped<Sighting> with_sharing(const Grouped<Sighting>& sightings, const RankSet
   return all;
 }
 
-Assessment assess(const Job& job, const RoundView& view, const Choice& choice) {
-  const Evidence evidence{job, view, choice};
+Assessment assess(const Evidence& evidence) {
+  const RoundView& view = evidence.view;
   Assessment assessment = assess_profiles(evidence);
   assess_links(evidence, assessment);
+  count_lost_rails(view.nodes, evidence.fabric, assessment);
   assessment.sightings = with_sharing(in_context(assessment.sightings, view.nodes), view.round->summary.shared);
   return assessment;
 }
@@ -100,6 +102,10 @@ std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, con
   if (!assessment.lossy.empty()) {
     if (const auto kind = other_common_gid_kind(view.nodes, fabric)) add().gid_kind = kind;
     if (const auto pkey = other_common_pkey(view.nodes, fabric)) add().pkey = pkey;
+    for (const int address : other_addresses(view.nodes, fabric)) add().address = address;
+    // Some fabrics drop datagrams, and carry the connections that jobs use.
+    const auto passes = [](const EdgeResult& edge) { return edge.prober.lost != edge.prober.probed; };
+    if (fabric == Fabric::roce && !usual.connects && !view.any_echoes(passes)) add().connects = true;
   }
   if (fabric == Fabric::tcp && assessment.tcp_trouble && (assessment.failed() || assessment.firewalled)) {
     const std::string* open_network = familiar_firewall(round, assessment);
@@ -116,10 +122,11 @@ std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, con
   return choices;
 }
 
-// Another GID, partition or network may work where the usual one does not.
+// Another GID, partition, kind of queue or network may work where the usual one does not.
 void try_alternatives(const Job& job, const std::vector<Round>& rounds, const RoundView& plain, Diagnosis& diagnosis) {
   for (const Choice& other : alternatives(plain, diagnosis.choice, diagnosis.assessment)) {
-    const Plan plan = retest_of(*plain.round, diagnosis.assessment, other);
+    Plan plan = retest_of(*plain.round, diagnosis.assessment, other);
+    plan.is_alternative = true;
     const auto found =
         std::find_if(rounds.begin(), rounds.end(), [&](const Round& round) { return round.plan == plan; });
     if (found == rounds.end()) {
@@ -127,7 +134,7 @@ void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Ro
       return;
     }
     const RoundView tried = view_of(*found, other);
-    Assessment result = assess(job, tried, other);
+    Assessment result = assess({job, tried, other});
     if (result.failed() || result.incomplete || !result.lossy.empty() || !covers(tried)) continue;
     if (result.firewalled && !other.network.empty()) continue;
     result.firewalled = diagnosis.assessment.firewalled;
@@ -143,6 +150,8 @@ void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Ro
     if (other.gid_kind) diagnosis.choice.gid_kind = other.gid_kind;
     diagnosis.choice.ports_left_out = leaves_ports_out(tried);
     diagnosis.choice.pkey = other.pkey;
+    diagnosis.choice.address = other.address;
+    diagnosis.choice.connects = other.connects;
     diagnosis.choice.network = other.network;
     return;
   }
@@ -156,9 +165,17 @@ bool trouble_is_new(const RoundView& last, const Assessment& now, const Assessme
   return now.troubled() && !before.troubled() && familiar_firewall(*last.round, now) == nullptr;
 }
 
+// A refusal that stands without the new losses needs no further round.
+bool has_new_loss(const Evidence& last, const Assessment& now, const Evidence& before) {
+  if (now.lossy.empty() || loses_only_known_rails(last.view, now)) return false;
+  const Evidence repeated = with_repeated_losses(last, before);
+  return repeated.links.size() < last.links.size() && !(now.failed() && assess(repeated).failed());
+}
+
 // What stands of a round whose trouble no other has seen: what the nodes say of themselves.
 Assessment without_probes(const Job& job, const RoundView& view, const Choice& choice) {
   Assessment assessment = assess_profiles(Evidence{job, view, choice});
+  count_lost_rails(view.nodes, choice.fabric, assessment);
   assessment.sightings = in_context(assessment.sightings, view.nodes);
   assessment.incomplete = true;
   if (!assessment.failed()) {
@@ -184,11 +201,17 @@ Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const 
   const Round& round = rounds[plain.back()];
   const Choice choice = first_choice(round, request);
   const RoundView last = view_of(round, choice);
-  const Assessment now = assess(job, last, choice);
-  const Assessment before =
-      plain.size() > 1 ? assess(job, view_of(rounds[plain[plain.size() - 2]], choice), choice) : Assessment{};
-
-  const bool seen_once = trouble_is_new(last, now, before);
+  const Evidence evidence{job, last, choice};
+  const Assessment now = assess(evidence);
+  Assessment before;
+  bool seen_once = false;
+  if (plain.size() > 1) {
+    const RoundView earlier = view_of(rounds[plain[plain.size() - 2]], choice);
+    const Evidence earlier_evidence{job, earlier, choice};
+    before = assess(earlier_evidence);
+    seen_once = has_new_loss(evidence, now, earlier_evidence);
+  }
+  seen_once = seen_once || trouble_is_new(last, now, before);
   Diagnosis diagnosis{plain.back(), choice, last, seen_once ? without_probes(job, last, choice) : now};
   Assessment& standing = diagnosis.assessment;
   standing.sightings = confirmed(standing.sightings, before.sightings);
@@ -303,6 +326,7 @@ Choice first_choice(const Round& round, const NetworkRequest& request) {
   Choice choice = choose_network(summary.profiles, request);
   const RoundView view = view_of(round, choice);
   choice.gid_kind = agreed_gid_kind(view.nodes, choice.fabric);
+  choice.connects = view.any_port([&](const PortView& port) { return port.ready_for(view.fabric) && port.connects; });
   choice.duplicate_addresses = duplicate_addresses(summary);
   choice.providers = common_providers(summary.profiles);
   choice.ports_left_out = leaves_ports_out(view);

@@ -19,7 +19,7 @@ struct Diagnosis {
   int basis = 0;  // The place of the round that it rests on.
   Choice choice;
   RoundView view;         // Of that round.
-  Assessment assessment;  // A loss counts only if two rounds saw one.
+  Assessment assessment;  // A loss counts only if two rounds saw it.
   std::optional<NextRound> further;
 };
 

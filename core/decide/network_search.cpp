@@ -17,8 +17,10 @@ bool of_all_ports(const RoundView& view, const auto& holds) {
 }
 
 bool is_vouched_for(const RoundView& view) {
-  const auto has_echoed = [&](const PortView& port) { return port.counts_for(view.fabric) && port.echoed; };
-  const auto vouches = [&](const NodeView& node) { return node.expects(view.fabric) || port_where(node, has_echoed); };
+  const auto is_known = [&](const PortView& port) {
+    return port.counts_for(view.fabric) && (port.echoed || (port.in_variables && !port.incidental()));
+  };
+  const auto vouches = [&](const NodeView& node) { return node.expects(view.fabric) || port_where(node, is_known); };
   return !ranks_where(view.nodes, vouches).empty();
 }
 
@@ -42,7 +44,7 @@ bool has_unexplained_error(const RoundView& view) {
   });
 }
 
-// Nobody asked for it, it has never had an echo, and now it carries nothing.
+// Nobody names it, it has never had an echo, and now it carries nothing.
 bool is_unused(const Job& job, const Diagnosis& diagnosis) {
   const RoundView& view = diagnosis.view;
   const Assessment& seen = diagnosis.assessment;
@@ -60,10 +62,14 @@ bool is_unused(const Job& job, const Diagnosis& diagnosis) {
          of_all_ports(view, [](const PortFacts& port) { return !port.access; });
 }
 
-// The silence of a fabric that is built for jobs is an outage, unless there are other rails.
-bool may_go_on(const RoundView& silent, const RoundView& next) {
-  if (traits_of(silent.fabric).is_on_ip() || is_incidental(silent)) return true;
-  return next.fabric != Fabric::tcp && !is_incidental(next);
+// Another sort of node may be on an island of its own, and share only the storage fabric.
+Diagnosis on_common_network(const Job& job, const std::vector<Round>& rounds, NetworkRequest request, Diagnosis own) {
+  const Assessment& seen = own.assessment;
+  if (own.further || !seen.failed() || checks::subnets_differ.nodes_in(seen.findings).empty()) return own;
+  request.meets_on_lesser = true;
+  ++request.attempt;
+  Diagnosis lesser = diagnose_network(job, rounds, request);
+  return lesser.choice.networks == own.choice.networks ? own : lesser;
 }
 
 Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
@@ -73,12 +79,18 @@ Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
   Diagnosis diagnosis = diagnose_network(job, rounds, request);
   Grouped<Finding> earlier;
   std::optional<Fabric> first_unused;
-  while ((!diagnosis.further || diagnosis.further->only_confirms) && is_unused(job, diagnosis)) {
+  // If no time is left for it, a network is passed over without.
+  std::optional<NextRound> alternative;
+  const auto may_go_on = [](const std::optional<NextRound>& next) {
+    return !next || next->only_confirms || next->plan.is_alternative;
+  };
+  while (!alternative && may_go_on(diagnosis.further) && is_unused(job, diagnosis)) {
     request.passed_over.insert(request.passed_over.end(), diagnosis.choice.networks.begin(),
                                diagnosis.choice.networks.end());
     ++request.attempt;
     Diagnosis next = diagnose_network(job, rounds, request);
-    if (diagnosis.choice.networks.empty() || !may_go_on(diagnosis.view, next.view)) break;
+    if (diagnosis.choice.networks.empty() || next.choice.passed_over.empty()) break;
+    if (diagnosis.further && diagnosis.further->plan.is_alternative) alternative = diagnosis.further;
     for (auto [finding, ranks] : diagnosis.assessment.findings) {
       if (finding.severity != Severity::error && !checks::device_unusable.made(finding)) continue;
       finding.severity = Severity::note;
@@ -87,8 +99,9 @@ Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
     if (!first_unused) first_unused = diagnosis.choice.fabric;
     diagnosis = std::move(next);
   }
-  if (first_unused)
-    diagnosis.assessment.report(silent_network(*first_unused, diagnosis.choice.fabric), ranks_in(diagnosis.view.nodes));
+  if (!first_unused) return on_common_network(job, rounds, request, std::move(diagnosis));
+  if (alternative) diagnosis.further = alternative;
+  diagnosis.assessment.report(silent_network(*first_unused, diagnosis.choice.fabric), ranks_in(diagnosis.view.nodes));
   merge_into(diagnosis.assessment.findings, earlier);
   return diagnosis;
 }

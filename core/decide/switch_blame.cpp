@@ -62,7 +62,8 @@ std::vector<Meeting> probed_pairs(const Job& job, const std::vector<Round>& roun
   const auto last = std::find_if(rounds.rbegin(), rounds.rend(), [&](const Round& round) {
     const std::optional<Choice>& tried = round.plan.choice;
     return round.plan.purpose == Purpose::retest && tried && tried->attempt == choice.attempt &&
-           tried->pkey == choice.pkey && (!tried->gid_kind || tried->gid_kind == choice.gid_kind);
+           tried->pkey == choice.pkey && tried->address == choice.address && tried->connects == choice.connects &&
+           (!tried->gid_kind || tried->gid_kind == choice.gid_kind);
   });
   if (last == rounds.rend()) return {};
   const RoundView view = view_of(*last, choice);

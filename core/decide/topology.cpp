@@ -74,7 +74,7 @@ int Topology::before_on_ring(int rank) const { return rank_at(position_of(rank) 
 
 // The tree's own edges are the first round's long chords. A retest's reach past a dead rack.
 std::vector<int> Topology::ring_offsets() const {
-  if (purpose_ == Purpose::probe) return {-1};
+  if (purpose_ != Purpose::retest) return {-1};
   return {-1, 1, -2, 2, -size_ / 3, size_ / 3};
 }
 

@@ -21,6 +21,7 @@ History history_before_check(const Duty& duty) {
 
 Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options) {
   return {.hosts = hosts,
+          .options = {.rails = options.rails},
           .firewall_refuses = false,
           .may_drain = true,
           .wanted = options.fabric,

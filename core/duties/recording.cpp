@@ -77,8 +77,8 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
   if (may_have_been_drained(check)) own.set_known_undrained(false);
   log_own_excuses(duty, check);
   const auto neighbours = ask_neighbours(duty, check, own.history());
-  const auto sample =
-      check.has_read_node() ? own.sample_counters(check.inventory.ports, duty.limit(counters_share)) : std::nullopt;
+  std::optional<CounterSample> sample = check.counters;
+  if (!sample && check.has_read_node()) sample = own.sample_counters(check.inventory.ports, duty.limit(counters_share));
 
   std::vector<Finding> degraded;
   std::vector<CounterEvent> risen;

@@ -58,7 +58,9 @@ void wake_jobs(const Duty& duty, Repair repair, std::vector<WaitingJob> jobs) {
 
 void steer_queue(const Duty& duty, const NodeCheck& check, const History& history) {
   keep_weight(duty, history);
-  wake_jobs(duty, repair_shown(check, history), history.waiting_jobs);
+  std::vector<WaitingJob> jobs = history.waiting_jobs;
+  if (!has_all_rails(check, history)) std::erase_if(jobs, [](const WaitingJob& job) { return job.needs_rails; });
+  wake_jobs(duty, repair_shown(check, history), std::move(jobs));
 }
 
 }  // namespace fabric_check

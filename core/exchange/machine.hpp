@@ -39,6 +39,14 @@ struct Survey {
     return static_cast<int>(std::ranges::count_if(view.ports, is_out) + std::ranges::count_if(view.missing, is_out));
   }
 
+  // As Card::lacks_rail.
+  [[nodiscard]] bool lacks_rail() const {
+    return port_where(view, [&](const PortView& port) {
+             const bool is_rail = port.relied_on() || (port.was_cabled && traits_of(port.fabric).has_subnet_manager());
+             return port.counts_for(view.fabric) && (port.benched || (!port.active() && is_rail));
+           }) != nullptr;
+  }
+
   void summarize(Summary& summary, int rank) const {
     if (unread) return add_to(summary.unread, *unread, RankSet::of(rank));
     add_to(summary.profiles, profile, RankSet::of(rank));
@@ -62,7 +70,7 @@ class Machine {
 
   // Any other call may take seconds, so the time is asked for afresh after each.
   [[nodiscard]] virtual Time now() const = 0;
-  // A fresh look at the node, with fresh queue pairs.
+  // A fresh look at the node, with fresh queue pairs. The plan's `lossy` is empty unless this node is among them.
   virtual Survey survey(const Plan& plan) = 0;
   // Null if no socket could be opened.
   virtual TcpProbe* tcp() = 0;

@@ -38,7 +38,8 @@ struct Card {
   Listener listener;
   std::vector<std::string> meters;  // By rail.
   int degraded_ports = 0;           // Those of the job's network that are benched, Down or gone.
-  FABRIC_CHECK_FIELDS(Card, token, ports, listener, meters, degraded_ports);
+  bool lacks_rail = false;          // Some such port is not open, with or without a mark.
+  FABRIC_CHECK_FIELDS(Card, token, ports, listener, meters, degraded_ports, lacks_rail);
 };
 
 // The job's first node, which launchers have every other node dial by name.
@@ -67,8 +68,9 @@ struct Message {
   PortMask reached_ports = 0;   // report: the parent's ports on whose rails the whole subtree works.
   std::optional<Summary> summary;
   std::optional<Verdict> verdict;
+  std::string fault;  // listening: why an echo could not leave.
   FABRIC_CHECK_FIELDS(Message, kind, from, leader, round, plan, budget_ms, card, launcher, kept_ports, ready,
-                      reached_ports, summary, verdict);
+                      reached_ports, summary, verdict, fault);
 };
 
 inline constexpr int protocol_version = 2;

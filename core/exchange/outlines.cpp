@@ -21,7 +21,7 @@ const Change* common_change(const Grouped<Settlement>& nodes, const Change& chan
 }
 
 Settlement outline_of(const Settlement& node, const Grouped<Settlement>& whole) {
-  Settlement outline{.advice = node.advice, .outlined = true};
+  Settlement outline{.advice = node.advice, .outlined = true, .rails = node.rails};
   for (const Change& change : node.changes) {
     if (const Change* common = change.per_node ? nullptr : common_change(whole, change)) {
       outline.changes.push_back(*common);
@@ -31,7 +31,8 @@ Settlement outline_of(const Settlement& node, const Grouped<Settlement>& whole) 
                                .old_value = change.old_value,
                                .reason = "the values differ from node to node, and 'verbose' shows them",
                                .routine = change.routine,
-                               .per_node = true});
+                               .per_node = true,
+                               .tidying = change.tidying});
   }
   return outline;
 }

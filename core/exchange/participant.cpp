@@ -89,11 +89,12 @@ void Participant::take(const SharedMessage& message) {
   }
   if (!prober_) return;
   if (message->kind == MessageKind::card) prober_->take_card(message->from, *message->card);
-  if (message->kind == MessageKind::listening) prober_->take_listening(message->from, message->ready);
+  if (message->kind == MessageKind::listening) prober_->take_listening(message->from, message->ready, message->fault);
   if (message->kind == MessageKind::ask) {
     prober_->answer_pings(now());
     Message reply = header(MessageKind::listening);
     reply.ready = prober_->has_answered_all(now());
+    if (!reply.ready) reply.fault = prober_->echo_fault();
     outbox_.post(message->from, std::make_shared<Message>(reply));
   }
 }

@@ -14,6 +14,9 @@ std::vector<int> keep_ports(const Rails& rails, Fabric fabric, const std::option
     const bool viable = (rails.viable & port_bit(index)) != 0 && ports[index].ready_for(fabric);
     if (viable && (rails.parent_ports[index] & parents) != 0) left.push_back(index);
   }
+  std::ranges::stable_sort(left, {}, [&](int index) { return ports[index].position; });
+  // Where all rails are joined, any order pairs ports that reach each other.
+  if (std::ranges::all_of(left, [&](int index) { return (parents & ~rails.parent_ports[index]) == 0; })) return left;
   // Where a port reaches several of the parent's, its position decides, and not which echo came first.
   std::vector<int> kept;
   for (const int parent_port : kept_by_parent.value_or(std::vector<int>{})) {

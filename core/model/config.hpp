@@ -61,11 +61,17 @@ struct Config {
   bool warn_slow_path = true;
   std::optional<Expectation> expect;
   std::vector<std::string> ignore;  // Devices, or ports as "mlx5_0:2".
+  std::vector<std::string> rails;   // The same, for those of the job's network.
   Policy policy;
   std::string notify;
   std::string resume_check;
   std::optional<bool> auto_test;  // Absent: only where a test would run no prolog of the site's.
   std::map<std::string, PartitionSettings> partitions;
+
+  // The site has said which ports are for jobs, and so wants libraries kept off the others.
+  [[nodiscard]] bool chooses_ports() const {
+    return !rails.empty() || !ignore.empty() || (expect && expect->fabric == Fabric::tcp);
+  }
 
   // As they apply to a job there.
   [[nodiscard]] Config in_partition(const std::string& name) const;

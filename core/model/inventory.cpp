@@ -1,9 +1,12 @@
 #include "core/model/inventory.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "core/base/network.hpp"
+#include "core/base/text.hpp"
 
 namespace fabric_check {
 
@@ -18,9 +21,49 @@ bool has_routable_gid(const Port& port) {
 }
 
 const Gid* gid_for(const Port& port, std::optional<GidKind> chosen) {
-  const auto found =
-      std::find_if(port.gids.begin(), port.gids.end(), [&](const Gid& gid) { return gid.kind == chosen; });
-  return found == port.gids.end() ? best_gid(port) : &*found;
+  const Gid* best = best_gid(port);
+  if (best == nullptr) return nullptr;
+  std::vector<const Gid*> addresses = addresses_of(port, chosen.value_or(best->kind));
+  if (addresses.empty()) addresses = addresses_of(port, best->kind);
+  return addresses.at(port.address >= 0 && port.address < std::ssize(addresses) ? port.address : 0);
+}
+
+const Gid* gid_at(const Port& port, int index) {
+  const auto found = std::find_if(port.gids.begin(), port.gids.end(), [&](const Gid& g) { return g.index == index; });
+  return found == port.gids.end() ? nullptr : &*found;
+}
+
+std::vector<const Gid*> addresses_of(const Port& port, GidKind kind) {
+  std::vector<const Gid*> addresses;
+  for (const Gid& gid : port.gids) {
+    if (gid.kind == kind) addresses.push_back(&gid);
+  }
+  return addresses;
+}
+
+bool is_in_range(const Gid& gid, const std::string& range) {
+  constexpr int mapped_prefix_bits = 96;
+  const bool is_ipv4 = gid.kind == GidKind::roce_v2_ipv4;
+  if (gid.value.empty() || network_of(range).empty() || contains(range, ':') == is_ipv4) return true;
+  const int bits = parse_integer<int>(range.substr(range.find('/') + 1)).value_or(0);
+  return in_network(gid.value,
+                    is_ipv4 ? fmt::format("::ffff:{}/{}", host_of(range), mapped_prefix_bits + bits) : range);
+}
+
+const Gid* gid_on(const Path& path, const Port& port) {
+  if (path.gid_index) return gid_at(port, *path.gid_index);
+  if (path.address_range.empty()) return nullptr;
+  const GidKind kind = contains(path.address_range, ':') ? GidKind::roce_v2_ipv6 : GidKind::roce_v2_ipv4;
+  for (const Gid* gid : addresses_of(port, kind)) {
+    if (is_in_range(*gid, path.address_range)) return gid;
+  }
+  return nullptr;
+}
+
+const Gid* forwarding_gid(const Port& port) {
+  const Gid* second = port.fabric == Fabric::ib ? gid_at(port, 1) : nullptr;
+  const std::vector<std::string_view> groups = split(second == nullptr ? std::string_view{} : second->value, ':');
+  return groups.size() > 2 && groups[2] != "0000" ? second : nullptr;
 }
 
 const PartitionKey* partition_for(const Port& port, std::optional<std::uint16_t> chosen) {
@@ -33,7 +76,7 @@ const PartitionKey* partition_for(const Port& port, std::optional<std::uint16_t>
 }
 
 std::string subnet_of(const Inventory& inventory, const Port& port) {
-  const Gid* gid = best_gid(port);
+  const Gid* gid = gid_for(port, std::nullopt);
   if (traits_of(port.fabric).has_subnet_manager()) {
     constexpr std::size_t prefix_length = 19;
     const std::string prefix = gid == nullptr ? "" : gid->value.substr(0, prefix_length);

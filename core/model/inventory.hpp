@@ -11,6 +11,7 @@
 #include "core/base/fields.hpp"
 #include "core/base/names.hpp"
 #include "core/model/fabric.hpp"
+#include "core/model/job/path.hpp"
 
 namespace fabric_check {
 
@@ -31,6 +32,7 @@ struct Gid {
   GidKind kind = GidKind::infiniband;
   std::string value;  // As sysfs prints it: eight groups of four hex digits.
   std::string netdev;
+  FABRIC_CHECK_FIELDS(Gid, index, kind, value, netdev);
 };
 
 inline constexpr std::uint16_t full_member = 0x8000;
@@ -39,6 +41,7 @@ constexpr std::uint16_t partition_of(std::uint16_t pkey) { return pkey & (full_m
 struct PartitionKey {
   int index = 0;
   std::uint16_t value = 0;
+  FABRIC_CHECK_FIELDS(PartitionKey, index, value);
 };
 
 // One hop on the way from a card to the root complex.
@@ -48,6 +51,11 @@ struct PcieHop {
   int width = 0;
   double supported_speed_gts = 0;  // The most that both ends of the hop support.
   int supported_width = 0;
+};
+
+struct BondMember {
+  std::string name;
+  bool carrier = true;
 };
 
 struct Port {
@@ -77,6 +85,10 @@ struct Port {
   std::vector<PcieHop> pcie;
   std::string guid;       // The card's.
   std::string connector;  // Equal on Ethernet devices that share one cable. Read only beside one that has no address.
+  std::string chip;  // PCI vendor and device: cards of one chip may stand in for each other, whatever their boards.
+  std::vector<BondMember> bond_members;  // Those of its interface, if that is a bond.
+  int address = 0;                       // Which of its GIDs of one kind reaches other nodes. Libraries take the first.
+  bool connects = false;                 // It reaches them over connections, and not with datagrams.
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
   [[nodiscard]] bool active() const { return state == PortState::active; }
@@ -125,8 +137,24 @@ const Gid* best_gid(const Port& port);
 
 // Whether it has a RoCE v2 GID from an IP address of its interface.
 bool has_routable_gid(const Port& port);
-// Its GID of the kind that the job has chosen, if it has one; else its best.
+// Its GID of the kind that the job has chosen, if it has one; else of its best. Of several, that of its `address`.
 const Gid* gid_for(const Port& port, std::optional<GidKind> chosen);
+// Null if that slot is empty.
+const Gid* gid_at(const Port& port, int index);
+
+// Its GIDs of one kind, by index.
+std::vector<const Gid*> addresses_of(const Port& port, GidKind kind);
+
+// The one that the path names. Null if it names none, or one that the port lacks.
+const Gid* gid_on(const Path& path, const Port& port);
+
+// As NCCL and NVSHMEM judge it: they ignore a range that they cannot read, or that is of the other family.
+bool is_in_range(const Gid& gid, const std::string& range);
+
+// Where routers join InfiniBand subnets, a port's second GID holds the LID by which other subnets reach it. Null if it
+// has none such.
+const Gid* forwarding_gid(const Port& port);
+
 // Its key of the partition that the job has chosen, if it has one; else of its first. A full member's goes before a
 // limited one's. Null if it has none.
 const PartitionKey* partition_for(const Port& port, std::optional<std::uint16_t> chosen);

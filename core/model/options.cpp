@@ -5,6 +5,8 @@
 namespace fabric_check {
 namespace {
 
+constexpr int most_rails = 64;
+
 bool apply_item(Options& options, std::string_view item) {
   if (item == "warn") return options.warn = true;
   if (item == "off") return options.off = true;
@@ -13,6 +15,10 @@ bool apply_item(Options& options, std::string_view item) {
   if (const auto kind = after_prefix(item, "fabric=")) {
     options.fabric = from_name<Fabric>(*kind);
     return options.fabric.has_value();
+  }
+  if (const auto count = after_prefix(item, "rails=")) {
+    options.rails = parse_integer<int>(*count).value_or(0);
+    return options.rails >= 1 && options.rails <= most_rails;
   }
   const auto when = from_name<ExportWhen>(after_prefix(item, "export=").value_or(""));
   if (when) options.export_when = *when;
@@ -30,8 +36,9 @@ tl::expected<Options, std::string> parse_options(std::string_view items) {
   if (items == "(null)") return options;
   for (const std::string_view item : split(items, ',')) {
     if (apply_item(options, trim(item))) continue;
-    return tl::unexpected("invalid item '" + printable(item) + "'; valid items: warn, off, full, verbose, fabric=" +
-                          all_names<Fabric>() + ", export=" + all_names<ExportWhen>());
+    return tl::unexpected("invalid item '" + printable(item) +
+                          "'; valid items: warn, off, full, verbose, fabric=" + all_names<Fabric>() +
+                          ", export=" + all_names<ExportWhen>() + ", rails=1.." + std::to_string(most_rails));
   }
   return options;
 }

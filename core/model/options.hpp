@@ -22,6 +22,7 @@ struct Options {
   bool verbose = false;
   std::optional<Fabric> fabric;
   ExportWhen export_when = ExportWhen::needed;
+  int rails = 0;  // The fewest that the job will take on any node.
   bool operator==(const Options&) const = default;
 };
 

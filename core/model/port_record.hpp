@@ -71,6 +71,10 @@ struct PortRecord {
   double rate_gbps = 0;        // The best of the last week,
   std::int64_t rate_time = 0;  // and when it last ran at that.
 
+  std::string chip;
+  int address = 0;  // These two are as in Port.
+  bool connects = false;
+
   std::optional<Fabric> active_as;  // Set if a check has seen it Active during this boot.
   std::string subnet;               // Its prefix and SM LID when root last asked for the manager's GUID.
   std::string manager_guid;         // Empty: there was no answer.
@@ -79,7 +83,7 @@ struct PortRecord {
   std::vector<CounterEvent> rises;
   FABRIC_CHECK_FIELDS(PortRecord, label, pci_address, guid, gone, predecessor, standing, faults, passed, fabric,
                       network, use, model, rate_gbps, rate_time, active_as, subnet, manager_guid, far_end, counters,
-                      rises);
+                      rises, chip, address, connects);
 
   [[nodiscard]] bool has_passed() const { return standing >= Standing::linked; }
   [[nodiscard]] bool has_echoed() const { return standing == Standing::answered || standing == Standing::proven; }

@@ -12,6 +12,7 @@
 #include "core/model/config.hpp"
 #include "core/model/finding.hpp"
 #include "core/model/inventory.hpp"
+#include "core/model/job/path.hpp"
 #include "core/model/providers.hpp"
 #include "core/model/role.hpp"
 
@@ -46,17 +47,28 @@ struct PortFacts {
   std::string network;        // Equal on the ports of one network, and on like nodes.
   double full_rate_gbps = 0;  // What it has when all is well.
   int bus_order = 0;
-  bool was_cabled = false;  // It is Down, and still has an address.
-  bool echoed = false;      // Another node has answered it in some job.
-  bool unused = false;      // None ever has, and an earlier job waited for that on all of its nodes.
-  std::string degraded;     // The code of the finding that it was lost with, if no traffic has passed on it since.
+  bool was_cabled = false;    // It is Down, and still has an address.
+  bool echoed = false;        // Another node has answered it in some job.
+  bool unused = false;        // None ever has, and an earlier job waited for that on all of its nodes.
+  std::string degraded;       // The code of the finding that it was lost with, if no traffic has passed on it since.
+  std::string chip;           // As Port::chip. Empty: only its model is known.
+  bool named = false;         // The site's `rails` name it.
+  bool in_variables = false;  // So does one of the job's variables.
+  int addresses = 0;          // How many GIDs of its best kind it has, if more than one.
+  int address = 0;            // These two are as in Port, and come from the node's history.
+  bool connects = false;
   FABRIC_CHECK_FIELDS(PortFacts, device, number, fabric, state, link_layer, physical_state, rate_gbps, width, mtu,
                       model, firmware, gid_kinds, pkeys, ignored, passed_before, earlier_rate_gbps, access, unprobed,
-                      use, network, full_rate_gbps, bus_order, was_cabled, echoed, unused, degraded);
+                      use, network, full_rate_gbps, bus_order, was_cabled, echoed, unused, degraded, chip, named,
+                      in_variables, addresses, address, connects);
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
   [[nodiscard]] bool active() const { return state == PortState::active; }
   [[nodiscard]] bool has_link() const { return state >= PortState::init; }
+  // Equal on cards that may stand in for each other.
+  [[nodiscard]] const std::string& make() const { return chip.empty() ? model : chip; }
+  // The node's history or the site says that it is one of the node's rails.
+  [[nodiscard]] bool relied_on() const { return passed_before || named; }
   // It merely can do RDMA, as a management NIC can.
   [[nodiscard]] bool incidental() const { return use != PortUse::data && use != PortUse::unplaced; }
   // The one that partition_for() takes by itself. Zero if there is none.
@@ -106,6 +118,8 @@ struct HostFacts {
   std::optional<std::string> known_firewall;  // An earlier job met one, and found this network open. Empty: none.
   bool observing = false;                     // It will not store the result for the job's steps.
   bool told_unclear = false;  // An earlier job has heard that nothing says which of its networks is for jobs.
+  std::vector<std::string> unmatched_rails;  // Names in the site's `rails` that no port has.
+  std::vector<NamedPath> paths;              // Those that the job's settings or the site's files name.
   bool operator==(const HostFacts&) const = default;
 
   [[nodiscard]] bool expects(Fabric fabric) const { return expect && expect->fabric == fabric; }
@@ -116,7 +130,8 @@ struct Profile : HostFacts {
   std::vector<PortFacts> ports;
   std::vector<PortFacts> missing;  // They have passed, and their devices are gone.
   FABRIC_CHECK_FIELDS(Profile, ports, missing, expect, memlock, findings, bridge_addresses, providers, earlier_faults,
-                      would_change, has_stored_result, boot_grace, known_firewall, observing, told_unclear);
+                      would_change, has_stored_result, boot_grace, known_firewall, observing, told_unclear,
+                      unmatched_rails, paths);
 };
 
 // These take a Profile or a NodeView, and look at the ports that the node has or misses.

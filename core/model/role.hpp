@@ -17,6 +17,7 @@ enum class PortUse {
   unaddressed,
   own_subnet,  // One of four or more whose subnet manager is inside the node, and that have never had an echo.
 
+  unlisted,  // The site's `rails` name other ports of its fabric.
   // These cannot be relied on for RDMA.
   no_gid,
   shared_bond,
@@ -27,7 +28,7 @@ enum class PortUse {
   representor,
 };
 constexpr auto names_of(PortUse /*tag*/) {
-  return std::array{"data",   "unplaced",    "default-route", "unaddressed",     "own-subnet",
+  return std::array{"data",   "unplaced",    "default-route", "unaddressed",     "own-subnet", "unlisted",
                     "no-gid", "shared-bond", "gpu-switch",    "management-only", "representor"};
 }
 

@@ -19,8 +19,11 @@ enum class Purpose {
   retest,   // The same on fresh queue pairs, with more partners and more patience.
   settle,   // Each node turns the choice into its own ports and variables.
   measure,  // One round of the all-pairs tournament.
+  path,     // Each node probes a few others on a path that some library's settings name.
 };
-constexpr auto names_of(Purpose /*tag*/) { return std::array{"recall", "probe", "retest", "settle", "measure"}; }
+constexpr auto names_of(Purpose /*tag*/) {
+  return std::array{"recall", "probe", "retest", "settle", "measure", "path"};
+}
 
 // Why a port gets one ping and no wait: it is degraded, or its network has never had an echo.
 enum class Bench { none, degraded, unused };
@@ -35,9 +38,13 @@ struct Plan {
   bool benches_degraded = false;  // Nobody waits for a degraded rail. Only a first round may do that.
   bool tcp_passed = false;        // To retest: no connection has failed, so no more are made than in a probe.
   bool may_outline = false;       // To settle: the verdict need not list every node's settlement.
-  bool awaits_late = false;  // To probe: it begins afresh with the nodes that are late, and waits as long as it can.
+  bool awaits_late = false;     // To probe: it begins afresh with the nodes that are late, and waits as long as it can.
+  RankSet lossy;                // To retest: these have lost echoes, and so ask again which subnet manager they have.
+  bool is_alternative = false;  // To retest: with another address, partition, network or kind of queue than the usual.
+  bool tries_across = false;    // To probe: it pings from one rail to another, although none may be lost.
+  Path path;
   FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline,
-                      awaits_late);
+                      awaits_late, lossy, is_alternative, tries_across, path);
 
   // Only such a round can see a fault for the second time.
   [[nodiscard]] bool may_confirm() const { return purpose == Purpose::retest || awaits_late; }
@@ -51,6 +58,10 @@ struct EndResult {
   PortMask small_only = 0;  // Those of the lost that did pass small packets.
   FABRIC_CHECK_FIELDS(EndResult, probed, lost, small_only);
 };
+
+// What pings from one rail to another have shown.
+enum class Across { untried, joined, apart };
+constexpr auto names_of(Across /*tag*/) { return std::array{"untried", "joined", "apart"}; }
 
 // Reported only once it has passed, or both ends have confirmed that they were listening.
 struct EdgeResult {
@@ -67,8 +78,10 @@ struct EdgeResult {
   bool all_fell_silent = false;  // Set only with a loss: ports that had echoed to the prober no longer did.
   bool routed = false;           // An echo came, although the two share no subnet.
   bool known_loss = false;       // Set only with a loss: degraded ports account for it, so it was not waited out.
+  Across across = Across::untried;
   FABRIC_CHECK_FIELDS(EdgeResult, slot, fabric, prober, target, subnets_differ, connections_passed, connections_failed,
-                      large_segments_lost, connection_error, duplicate_address, all_fell_silent, routed, known_loss);
+                      large_segments_lost, connection_error, duplicate_address, all_fell_silent, routed, known_loss,
+                      across);
 
   [[nodiscard]] bool has_loss() const { return (prober.lost | target.lost) != 0; }
 };
@@ -98,8 +111,9 @@ struct Summary {
   RankSet answered;             // Nodes that had an echo, even from one that has since fallen silent.
   RankSet shared;               // Nodes on which another job runs. They look only in a round that may confirm a fault.
   Likeness likeness;
+  Grouped<std::string> unsent;  // Why a probe ended early: a ping or its echo could not leave.
   FABRIC_CHECK_FIELDS(Summary, profiles, edges, name_findings, networks, settlements, figures, unread, revived,
-                      answered, shared, likeness);
+                      answered, shared, likeness, unsent);
 
   void merge(const Summary& other) {
     merge_into(profiles, other.profiles);
@@ -110,6 +124,7 @@ struct Summary {
     merge_into(figures, other.figures);
     merge_into(unread, other.unread);
     merge_into(revived, other.revived);
+    merge_into(unsent, other.unsent);
     answered.merge(other.answered);
     shared.merge(other.shared);
     likeness.merge(other.likeness);

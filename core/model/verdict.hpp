@@ -10,6 +10,7 @@
 #include "core/model/change.hpp"
 #include "core/model/finding.hpp"
 #include "core/model/inventory.hpp"
+#include "core/model/job/path.hpp"
 #include "core/model/job/waiting.hpp"
 #include "core/model/mark.hpp"
 #include "core/model/providers.hpp"
@@ -44,9 +45,17 @@ struct Choice {
   int rails_left = 0;
   int fewest_rails = 0;        // That any node can use. Zero: not known.
   bool names_mislead = false;  // Some host name does not lead to its node.
+  // Nodes of two sorts got no echo between their own networks, and take one that both have.
+  bool meets_on_lesser = false;
+  std::optional<int> address;  // As in Port, for every port. Absent: each takes the one that it remembers.
+  bool connects = false;       // As in Port, for every port.
+  bool has_lost_rail = false;
+  bool rails_apart = false;  // Pings were sent from one rail to another, and had no echo.
+  std::vector<TriedPath> paths;
   FABRIC_CHECK_FIELDS(Choice, fabric, asked, gid_kind, pkey, network, duplicate_addresses, providers, ports_left_out,
                       networks, passed_over, retries_silent, attempt, detour, silent_rails, lost_rails, rails_left,
-                      fewest_rails, names_mislead);
+                      fewest_rails, names_mislead, meets_on_lesser, address, connects, has_lost_rail, rails_apart,
+                      paths);
 };
 
 struct PortStatus {
@@ -59,9 +68,18 @@ struct PortStatus {
   std::string network;  // "ib-1". Empty in a result of the first release, which had no roles.
   Role role = Role::job;
   std::string why;
-  FABRIC_CHECK_FIELDS(PortStatus, device, number, state, link_layer, fabric, rate_gbps, network, role, why);
+  std::optional<int> rail;  // Its place among the ports of the job's network, whether or not it works.
+  FABRIC_CHECK_FIELDS(PortStatus, device, number, state, link_layer, fabric, rate_gbps, network, role, why, rail);
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
+};
+
+struct RailCount {
+  int left = 0;
+  int all = 0;  // Zero: they were not counted.
+  FABRIC_CHECK_FIELDS(RailCount, left, all);
+
+  [[nodiscard]] bool is_short() const { return left > 0 && left < all; }
 };
 
 // A Choice in one node's own names.
@@ -71,7 +89,8 @@ struct Settlement {
   std::vector<Change> changes;
   std::vector<Finding> advice;  // On settings that are left as they are.
   bool outlined = false;        // Its ports, and the values that are its own, have stayed on the node.
-  FABRIC_CHECK_FIELDS(Settlement, ports, usable, changes, advice, outlined);
+  RailCount rails;
+  FABRIC_CHECK_FIELDS(Settlement, ports, usable, changes, advice, outlined, rails);
 };
 
 struct PairFigure {

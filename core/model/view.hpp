@@ -22,11 +22,15 @@ struct NodeView : HostFacts {
   bool unclear = false;         // Nothing says which of its networks is for jobs.
 };
 
+// In the order of their rails.
 inline std::vector<std::string> ready_ports(const NodeView& node, Fabric fabric) {
-  std::vector<std::string> labels;
+  std::multimap<int, std::string> by_position;
   for (const PortView& port : node.ports) {
-    if (port.ready_for(fabric)) labels.push_back(port.label());
+    if (port.ready_for(fabric)) by_position.emplace(port.position, port.label());
   }
+  std::vector<std::string> labels;
+  labels.reserve(by_position.size());
+  for (auto& [position, label] : by_position) labels.push_back(std::move(label));
   return labels;
 }
 

@@ -24,11 +24,20 @@
 #include "core/probe/tcp/tcp_sockets.hpp"
 #include "core/probe/verbs/rc_meter.hpp"
 #include "core/stacks/correct.hpp"
+#include "core/stacks/frame/names.hpp"
+#include "core/stacks/frame/paths.hpp"
 
 namespace fabric_check {
 namespace {
 
-bool leads_to_peers(const Interface& interface) { return !interface.host_local && interface.carrier; }
+std::vector<std::string> peer_addresses(const Inventory& inventory) {
+  std::vector<std::string> addresses;
+  for (const Interface& interface : inventory.interfaces) {
+    if (leads_to_peers(interface))
+      addresses.insert(addresses.end(), interface.addresses.begin(), interface.addresses.end());
+  }
+  return addresses;
+}
 
 void take_failure(PortFacts& port, const AccessError& error) {
   const bool may_be_ours = error.fault == AccessFault::library_missing || error.fault == AccessFault::other;
@@ -39,60 +48,29 @@ void take_failure(PortFacts& port, const AccessError& error) {
   }
 }
 
-// Nothing for a port that the job would use if all were well.
-std::optional<AsidePort::Kind> why_aside(const NodeView& node, const PortView& port, const Choice& choice) {
-  if (port.ignored) return AsidePort::ignored;
-  if (port.counts_for(choice.fabric)) return std::nullopt;
-  const bool is_silent = rests(node, port, choice) || contains(choice.passed_over, port.network);
-  if (is_silent || is_internal(port.use) || is_unreliable(port.use) || port.use == PortUse::own_subnet ||
-      node.expects(Fabric::tcp))
-    return AsidePort::unfit;
-  if (port.incidental()) return AsidePort::management;
-  // The other nodes lack this node's own network.
-  return node.guest && !choice.asked ? std::nullopt : std::optional{AsidePort::other};
+PortChoice port_choice(const std::optional<Choice>& choice, const Config& config, const Path& path = {}) {
+  return {choice ? choice->gid_kind : std::nullopt, choice ? choice->pkey : std::nullopt, config.through_rdma_cm, path};
 }
 
-PortChoice port_choice(const std::optional<Choice>& choice, const Config& config) {
-  return {choice ? choice->gid_kind : std::nullopt, choice ? choice->pkey : std::nullopt, config.through_rdma_cm};
+// Whoever lists a port in a variable means to use it.
+void note_ports_in_variables(const Environment& job, Profile& profile) {
+  for (const auto& [name, value] : job) {
+    if (!is_transport_variable(name) || value.starts_with('^') || name.ends_with("_exclude")) continue;
+    for (PortFacts& port : profile.ports) port.in_variables = port.in_variables || mentions(value, port.device);
+  }
+}
+
+// What a job of nodes just like this one would choose.
+Choice choice_alone(const Profile& profile, const Options& options) {
+  return first_choice({.summary = {.profiles = {{profile, RankSet::of(0)}}}}, {.asked = options.fabric});
 }
 
 }  // namespace
 
-Inventory read_inventory_or_throw(const std::string& root) {
-  auto inventory = read_inventory(root, files_that_checks_read());
+Inventory read_inventory_or_throw(const std::string& root, Partitions partitions) {
+  auto inventory = read_inventory(root, files_that_checks_read(), nullptr, partitions);
   if (!inventory) throw std::runtime_error(inventory.error());
   return std::move(*inventory);
-}
-
-Selection selection_of(const Inventory& inventory, const Choice& choice, std::vector<std::string> usable,
-                       ExportWhen export_when) {
-  Selection selection{.fabric = choice.fabric,
-                      .asked = choice.asked,
-                      .export_when = export_when,
-                      .usable = std::move(usable),
-                      .gid_kind = choice.gid_kind,
-                      .pkey = choice.pkey,
-                      .interface_corrected = !choice.network.empty(),
-                      .providers = choice.providers};
-  selection.ports_left_out = choice.ports_left_out;
-  selection.fewest_rails = choice.fewest_rails;
-  selection.names_mislead = choice.names_mislead;
-  for (const Interface& interface : inventory.interfaces) {
-    const auto has_address = [&](const auto& holds) {
-      return std::any_of(interface.addresses.begin(), interface.addresses.end(), holds);
-    };
-    if (has_address([&](const std::string& own) { return contains(choice.duplicate_addresses, host_of(own)); })) {
-      selection.misleading_interfaces.push_back(interface.name);
-    } else if (selection.interface.empty() && leads_to_peers(interface) &&
-               (choice.network.empty() ||
-                has_address([&](const std::string& own) { return in_network(own, choice.network); }))) {
-      selection.interface = interface.name;
-    } else if (selection.interface.empty() && leads_to_peers(interface)) {
-      // It comes before the one that works, so it was tried.
-      if (interface.default_route) selection.misleading_interfaces.push_back(interface.name);
-    }
-  }
-  return selection;
 }
 
 void LocalMachine::survey_ahead(const Plan& plan) {
@@ -102,14 +80,15 @@ void LocalMachine::survey_ahead(const Plan& plan) {
 
 Survey LocalMachine::survey(const Plan& plan) {
   if (auto ahead = std::exchange(ahead_, std::nullopt); ahead && ahead->first == plan) return std::move(ahead->second);
-  Inventory found = context_.read_inventory();
+  if (has_looked_ && (plan.is_alternative || plan.purpose == Purpose::path)) return survey_again(plan);
+  Inventory found = context_.read_inventory(partitions_for(plan));
   if (auto cause = unread_cause(found, context_.config)) return {.unread = std::move(cause)};
   inventory_ = std::move(found);
   limit_ports(inventory_);
+  recall_ways(inventory_, context_.history);
   if (context_.opens_devices) query_mtus();
   const bool is_root = context_.opens_devices && geteuid() == 0 && plan.probes();
-  recall_managers(inventory_, context_.history, is_root ? ask_manager_guid : nullptr,
-                  plan.purpose == Purpose::retest || context_.alone);
+  recall_managers(inventory_, context_.history, is_root ? ask_manager_guid : nullptr, !plan.lossy.empty());
   Survey survey{make_profile(inventory_, context_.config, context_.history, context_.wall_clock(), context_.boot)};
   survey.layout = layout_of(inventory_);
   survey.shared = plan.may_confirm() && context_.runs_another_job();
@@ -117,24 +96,78 @@ Survey LocalMachine::survey(const Plan& plan) {
   survey.profile.memlock = context_.memlock;
   survey.profile.providers = context_.providers;
   survey.profile.has_stored_result = context_.stored_ports.has_value();
-  for (const Interface& interface : inventory_.interfaces) {
-    if (!leads_to_peers(interface)) continue;
-    survey.addresses.insert(survey.addresses.end(), interface.addresses.begin(), interface.addresses.end());
-  }
+  survey.addresses = peer_addresses(inventory_);
   if (context_.opens_devices) find_withheld_ports(survey.profile);
-  if (plan.probes() && context_.opens_devices) open_ports(plan, survey);
+  note_ports_in_variables(context_.environment, survey.profile);
+  const Inventory probed = as_probed(plan);
+  if (plan.probes() && context_.opens_devices) {
+    open_ports(plan, probed, survey);
+    check_access_of_user(plan, probed, survey);
+  }
+  if (!context_.alone) survey.profile.paths = named_paths(probed, survey.profile, plan);
   if (plan.probes()) {
     predict(survey.profile);
     survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
   }
   profile_ = survey.profile;
+  has_looked_ = true;
+  has_probed_ = has_probed_ || plan.probes();
   return survey;
 }
 
+// The same ports on another path, which changes nothing that is known of the node.
+Survey LocalMachine::survey_again(const Plan& plan) const {
+  Survey survey{.profile = profile_, .addresses = peer_addresses(inventory_), .layout = layout_of(inventory_)};
+  const Inventory probed = as_probed(plan);
+  if (context_.opens_devices) open_ports(plan, probed, survey);
+  survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
+  if (plan.is_alternative) survey.profile.paths = named_paths(probed, survey.profile, plan);
+  // A stored result has left the dead ports out already.
+  if (!has_probed_ && context_.stored_ports) {
+    std::erase_if(survey.ports, [&](const OpenPort& port) {
+      return !contains(*context_.stored_ports, survey.profile.ports[port.card.index].label());
+    });
+  }
+  return survey;
+}
+
+// A first round takes the address that the job's own settings name, so that such a job need not wait for the default
+// one to fail. Only a step has those, and it changes no record.
+Inventory LocalMachine::as_probed(const Plan& plan) const {
+  Inventory probed = plan.choice ? under_choice(inventory_, *plan.choice) : inventory_;
+  for (Port& port : probed.ports) {
+    if (plan.purpose == Purpose::probe && port.address == 0)
+      port.address = named_address(port, context_.environment, context_.library_files);
+  }
+  return probed;
+}
+
+std::vector<NamedPath> LocalMachine::named_paths(const Inventory& inventory, const Profile& profile,
+                                                 const Plan& plan) const {
+  const bool are_roots = !context_.site_files.values.empty();
+  if (!names_path(context_.environment, are_roots ? context_.site_files : context_.library_files)) return {};
+  NodeContext context = context_;
+  if (are_roots) context.library_files = context_.site_files;
+  const std::optional<Choice>& known = plan.probes() ? plan.choice : context_.stored_choice;
+  const Choice choice = known ? *known : choice_alone(profile, context_.options);
+  const NodeView node = view_of(profile, choice);
+  return corrections_for(context, inventory, node, choice, ready_ports(node, choice.fabric)).paths;
+}
+
 const Profile& LocalMachine::look() {
+  if (has_looked_) return profile_;
   const Survey fresh = survey({.purpose = Purpose::recall});
   if (fresh.unread) throw std::runtime_error("cannot read " + *fresh.unread);
   return profile_;
+}
+
+// After a loss, another partition may be the cure.
+Partitions LocalMachine::partitions_for(const Plan& plan) const {
+  const bool needs_all = plan.purpose == Purpose::retest || (plan.choice && plan.choice->pkey) ||
+                         context_.stored_choice.value_or(Choice{}).pkey ||
+                         names_partition(context_.environment, context_.library_files) ||
+                         names_partition({}, context_.site_files);
+  return needs_all ? Partitions::all : Partitions::up_to_own;
 }
 
 void LocalMachine::query_mtus() {
@@ -151,43 +184,39 @@ void LocalMachine::find_withheld_ports(Profile& profile) const {
   if (context_.runs_without_devices) leave_out_ungranted_fabric(profile);
 }
 
-// Libraries pass over a device that they cannot open, and no variable may name one.
-Inventory LocalMachine::granted_inventory(const NodeView& node) const {
-  Inventory granted = inventory_;
-  granted.ports.clear();
-  for (std::size_t index = 0; index < inventory_.ports.size(); ++index) {
-    if (!node.ports[index].withheld() && node.ports[index].use != PortUse::management_only)
-      granted.ports.push_back(inventory_.ports[index]);
-  }
-  return granted;
-}
-
-void LocalMachine::open_ports(const Plan& plan, Survey& survey) const {
+void LocalMachine::open_ports(const Plan& plan, const Inventory& inventory, Survey& survey) const {
   const NodeView node = view_of(survey.profile, plan.choice, plan.benches_degraded);
   survey.token = random_token();
-  std::vector<Port> opened;
-  for (std::size_t index = 0; index < inventory_.ports.size(); ++index) {
-    const Port& port = inventory_.ports[index];
+  for (std::size_t index = 0; index < inventory.ports.size(); ++index) {
+    const Port& port = inventory.ports[index];
     PortFacts& facts = survey.profile.ports[index];
     const std::optional<Bench> bench = bench_of(node, node.ports[index], plan);
     const bool is_jobs = bench == Bench::none;
     if (!bench || (!is_jobs && context_.alone)) continue;
-    auto open = open_port(port, port_choice(plan.choice, context_.config));
+    auto open = open_port(port, port_choice(plan.choice, context_.config, plan.path));
     if (!open && is_jobs) take_failure(facts, open.error());
-    if (is_jobs && !facts.access) opened.push_back(port);
     if (!open) continue;
     if (is_jobs) facts.mtu = static_cast<int>((*open)->mtu());
     CardPort card{static_cast<int>(index),
                   port.fabric,
                   port.rate_gbps,
-                  subnet_of(inventory_, port),
+                  forwarding_gid(port) == nullptr ? subnet_of(inventory, port) : "routed",
                   (*open)->address(),
                   static_cast<int>((*open)->mtu()),
                   node.ports[index].position,
                   *bench};
     survey.ports.push_back({std::move(card), std::move(*open)});
   }
-  if (!context_.access_of_user || opened.empty()) return;
+}
+
+void LocalMachine::check_access_of_user(const Plan& plan, const Inventory& inventory, Survey& survey) const {
+  if (!context_.access_of_user) return;
+  const NodeView node = view_of(survey.profile, plan.choice, plan.benches_degraded);
+  std::vector<Port> opened;
+  for (std::size_t index = 0; index < inventory.ports.size(); ++index) {
+    if (node.ports[index].ready_for(node.fabric)) opened.push_back(inventory.ports[index]);
+  }
+  if (opened.empty()) return;
   const AccessErrors errors = context_.access_of_user(opened);
   for (PortFacts& facts : survey.profile.ports) {
     if (const auto error = errors.find(facts.label()); error != errors.end()) take_failure(facts, error->second);
@@ -200,11 +229,10 @@ void LocalMachine::open_ports(const Plan& plan, Survey& survey) const {
 
 // What would hold in a job of nodes just like this one.
 void LocalMachine::predict(Profile& profile) const {
-  const Choice choice =
-      first_choice({.summary = {.profiles = {{profile, RankSet::of(0)}}}}, {.asked = context_.options.fabric});
+  const Choice choice = choice_alone(profile, context_.options);
   const NodeView alone = view_of(profile, choice);
   const std::vector<std::string> usable = ready_ports(alone, choice.fabric);
-  const Corrections corrections = corrections_for(alone, choice, usable);
+  const Corrections corrections = corrections_for(context_, inventory_, alone, choice, usable);
   profile.would_change = !corrections.changes.empty() || !corrections.advice.empty();
   for (Finding& finding : profile.findings) {
     const auto counts = [&](const PortView& port) {
@@ -226,27 +254,12 @@ Settlement LocalMachine::settle(const Choice& choice, const std::optional<std::v
     return port == nullptr || port->fabric != choice.fabric || !port->active() || port->access || port->ignored ||
            is_internal(port->use);
   });
-  Corrections corrections = corrections_for(node, choice, settlement.usable);
+  settlement.rails.left = static_cast<int>(settlement.usable.size());
+  Corrections corrections = corrections_for(context_, inventory_, node, choice, settlement.usable);
   settlement.changes = std::move(corrections.changes);
   settlement.advice = std::move(corrections.advice);
   reasoning_ = std::move(corrections.reasoning);
   return settlement;
-}
-
-Corrections LocalMachine::corrections_for(const NodeView& node, const Choice& choice,
-                                          const std::vector<std::string>& usable) const {
-  // The site's policy may let a job run with no port left. Nothing could be corrected then.
-  if (choice.fabric != Fabric::tcp && usable.empty()) return {};
-  Selection selection = selection_of(inventory_, choice, usable, context_.options.export_when);
-  const auto is_rail = [&](const PortView& port) { return port.counts_for(choice.fabric) && !port.incidental(); };
-  // Where the only RDMA port is a management NIC, to stay on TCP is as good a choice.
-  selection.warns_of_slow_paths = context_.config.warn_slow_path && std::ranges::any_of(node.ports, is_rail);
-  selection.lost_elsewhere = on_lost_rails(node, usable, choice);
-  for (const PortView& port : node.ports) {
-    if (contains(usable, port.label())) continue;
-    if (const auto kind = why_aside(node, port, choice)) selection.aside[port.label()] = {*kind, port.network};
-  }
-  return correct_transport(granted_inventory(node), selection, context_.environment, context_.library_files);
 }
 
 TcpProbe* LocalMachine::tcp() {
@@ -257,7 +270,7 @@ TcpProbe* LocalMachine::tcp() {
 std::string LocalMachine::host_name() const { return own_host_name(); }
 
 std::unique_ptr<Meter> LocalMachine::open_meter(const std::string& label, const Choice& choice) {
-  for (const Port& port : inventory_.ports) {
+  for (const Port& port : under_choice(inventory_, choice).ports) {
     if (port.label() == label)
       return fabric_check::open_meter(port, port_choice(choice, context_.config)).value_or(nullptr);
   }

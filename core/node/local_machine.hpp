@@ -6,43 +6,15 @@
 
 #include "core/exchange/machine.hpp"
 #include "core/model/history.hpp"
+#include "core/node/node_context.hpp"
+#include "core/node/settling.hpp"
 #include "core/stacks/correct.hpp"
 #include "core/stacks/selection.hpp"
 
 namespace fabric_check {
 
-using AccessErrors = std::map<std::string, AccessError>;  // By port label.
-
-struct NodeContext {
-  std::function<Inventory()> read_inventory;
-  // Counters are slow to read, so a check that a job waits for has none of this, and takes the history's.
-  std::function<CounterSample(const std::vector<Port>&)> read_counters;
-  bool opens_devices = true;
-  Config config;
-  History history;
-  std::optional<Boot> boot;
-  std::function<std::int64_t()> wall_clock = seconds_since_epoch;
-  bool observing = false;
-  bool alone = false;  // No other node takes part.
-  Options options;
-  Environment environment;        // The job's.
-  LibrarySettings library_files;  // Only the job's user reads them, so the prolog has none.
-  Memlock memlock;
-  std::optional<Providers> providers;
-  std::optional<std::vector<std::string>> stored_ports;
-  // A job that was given no device is not refused for that. Only its user can ask for a check of such a job.
-  bool runs_without_devices = false;
-  std::function<bool()> runs_another_job = [] { return false; };
-  // Where the caller is root: what keeps the job's user from these ports.
-  std::function<AccessErrors(const std::vector<Port>&)> access_of_user;
-};
-
 // Throws if `root` is not a captured machine.
-Inventory read_inventory_or_throw(const std::string& root);
-
-// The job's choice in one node's own names.
-Selection selection_of(const Inventory& inventory, const Choice& choice, std::vector<std::string> usable,
-                       ExportWhen export_when);
+Inventory read_inventory_or_throw(const std::string& root, Partitions partitions = Partitions::up_to_own);
 
 class LocalMachine : public Machine {
  public:
@@ -57,7 +29,7 @@ class LocalMachine : public Machine {
   Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) override;
   std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) override;
 
-  // A survey that opens no port. Throws if the node cannot be read.
+  // A survey that opens no port, unless one has been made. Throws if the node cannot be read.
   const Profile& look();
 
   // These two are as of the last survey that could read the node.
@@ -67,17 +39,22 @@ class LocalMachine : public Machine {
   [[nodiscard]] const std::vector<Reasoning>& reasoning() const { return reasoning_; }
 
  private:
+  [[nodiscard]] Partitions partitions_for(const Plan& plan) const;
   void query_mtus();
   void find_withheld_ports(Profile& profile) const;
-  [[nodiscard]] Inventory granted_inventory(const NodeView& node) const;
-  void open_ports(const Plan& plan, Survey& survey) const;
-  [[nodiscard]] Corrections corrections_for(const NodeView& node, const Choice& choice,
-                                            const std::vector<std::string>& usable) const;
+  [[nodiscard]] Inventory as_probed(const Plan& plan) const;
+  [[nodiscard]] Survey survey_again(const Plan& plan) const;
+  void open_ports(const Plan& plan, const Inventory& inventory, Survey& survey) const;
+  void check_access_of_user(const Plan& plan, const Inventory& inventory, Survey& survey) const;
+  [[nodiscard]] std::vector<NamedPath> named_paths(const Inventory& inventory, const Profile& profile,
+                                                   const Plan& plan) const;
   void predict(Profile& profile) const;
 
   NodeContext context_;
   Inventory inventory_;
   Profile profile_;
+  bool has_looked_ = false;
+  bool has_probed_ = false;
   std::vector<Reasoning> reasoning_;
   std::optional<std::pair<Plan, Survey>> ahead_;
   std::optional<std::unique_ptr<TcpProbe>> tcp_;

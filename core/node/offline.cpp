@@ -93,6 +93,7 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
   Choice choice = first_choice(round, {.asked = job.options.fabric});
   const RoundView view = view_of(round, choice);
   Assessment assessment = assess_profiles(Evidence{job, view, choice});
+  count_lost_rails(view.nodes, choice.fabric, assessment);
   if (job.size() > 1 && !assessment.failed()) note_lost_rails(view, assessment.findings, choice);
   if (choice.fabric == Fabric::tcp && !choice.asked) mention_idle_ports(view, assessment);
   mention_degraded_rails(view, assessment);
@@ -113,6 +114,8 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
     Settlement settlement =
         machine.settle(choice, own == nullptr ? Hosts{} : usable_ports(*own, ready_ports(*own, choice.fabric), choice));
     if (assessment.failed() || !round.summary.unread.empty()) settlement = {settlement.ports, settlement.usable};
+    // A node by itself runs no job, of whose rails something could be left.
+    if (job.size() == 1) settlement.rails = {};
     add_to(verdict.nodes, settlement, RankSet::of(rank++));
   }
   add_provider_findings(round.summary, verdict);

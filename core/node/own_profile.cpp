@@ -8,6 +8,7 @@
 #include "core/decide/networks/port_networks.hpp"
 #include "core/decide/networks/port_use.hpp"
 #include "core/decide/networks/views.hpp"
+#include "core/node/site_rails.hpp"
 #include "core/policy/ledger/ledger.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/policy/ledger/transitions.hpp"
@@ -15,9 +16,7 @@
 namespace fabric_check {
 namespace {
 
-bool is_ignored(const Config& config, const std::string& label) {
-  return contains(config.ignore, label) || contains(config.ignore, label.substr(0, label.rfind(':')));
-}
+bool is_ignored(const Config& config, const std::string& label) { return is_listed(config.ignore, label); }
 
 PortFacts facts_of(const Port& port) {
   PortFacts facts{port.device,    port.number, port.fabric, port.state, port.link_layer, port.physical_state,
@@ -27,6 +26,13 @@ PortFacts facts_of(const Port& port) {
   }
   std::sort(facts.gid_kinds.begin(), facts.gid_kinds.end());
   for (const PartitionKey& pkey : port.pkeys) facts.pkeys.push_back(pkey.value);
+  facts.chip = port.chip;
+  if (traits_of(port.fabric).has_gid_kinds && !port.gids.empty()) {
+    const int addresses = static_cast<int>(addresses_of(port, best_gid(port)->kind).size());
+    facts.addresses = addresses > 1 ? addresses : 0;
+  }
+  facts.address = port.address;
+  facts.connects = port.connects;
   return facts;
 }
 
@@ -61,7 +67,8 @@ std::vector<std::string> add_missing_ports(const Config& config, const History& 
                    .state = PortState::down,
                    .model = passed.model,
                    .passed_before = true,
-                   .full_rate_gbps = passed.rate_gbps};
+                   .full_rate_gbps = passed.rate_gbps,
+                   .chip = passed.chip};
     recall_traffic(passed, port);
     place_by_past(passed, past, profile.ports, port);
     const auto replaces_it = [&](const PortFacts& other) {
@@ -135,6 +142,7 @@ Profile make_profile(const Inventory& inventory, const Config& config, const His
       port.earlier_rate_gbps = past[index]->rate_gbps;
   }
   const std::vector<std::string> missing = add_missing_ports(config, history, past, profile);
+  profile = with_site_rails(std::move(profile), config.rails);
   BusPlaces places;
   for (std::size_t index = 0; index < past.size(); ++index)
     places.emplace_back(inventory.ports[index].pci_address, &profile.ports[index]);
@@ -170,6 +178,15 @@ void leave_out_ungranted_fabric(Profile& profile) {
   for (PortFacts& port : profile.ports) port.ignored = port.ignored || port.withheld();
   profile.missing.clear();
   profile.expect.reset();
+}
+
+void recall_ways(Inventory& inventory, const History& history) {
+  for (Port& port : inventory.ports) {
+    const PortRecord* known = record_of(history, port);
+    if (known == nullptr || known->fabric != port.fabric) continue;
+    port.address = known->address;
+    port.connects = known->connects;
+  }
 }
 
 void recall_managers(Inventory& inventory, const History& history, const std::function<std::string(const Port&)>& ask,

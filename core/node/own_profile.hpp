@@ -22,6 +22,9 @@ Profile make_profile(const Inventory& inventory, const Config& config, const His
 // If the job was given none of the node's fabric ports, it is judged as on a node that has none.
 void leave_out_ungranted_fabric(Profile& profile);
 
+// Gives each port the address and the kind of queue with which it last had echoes.
+void recall_ways(Inventory& inventory, const History& history);
+
 // Gives each InfiniBand port its subnet manager's GUID: the one that `ask` gets, if there is an `ask`, else the
 // remembered one. Unless `afresh`, it does not ask again while the port's prefix and SM LID stay the same.
 void recall_managers(Inventory& inventory, const History& history, const std::function<std::string(const Port&)>& ask,

@@ -16,6 +16,10 @@ enum class Sent {
 
 inline constexpr std::size_t max_port_address_bytes = 128;
 
+// The kernel waits one second for an address, and asks a second time only then. So one lost request or reply fails the
+// first attempt.
+inline constexpr int resolve_attempts = 2;
+
 // No member blocks, the destructor included.
 class DatagramPort {
  public:
@@ -25,6 +29,12 @@ class DatagramPort {
   // The largest datagram; one of this size crosses the wire as a packet of the full MTU.
   [[nodiscard]] virtual std::size_t mtu() const = 0;
   virtual Sent send(const std::string& to, std::string_view datagram) = 0;
+  // That address is unlikely to resolve, and so gets one attempt: some drivers make the next address wait for it.
+  virtual void note_as_guess(const std::string& /*to*/) {}
+
+  // Behind the latest `local_fault`: "ibv_post_send: Invalid argument".
+  [[nodiscard]] virtual std::string fault() const = 0;
+
   // Also makes progress. The caller repeats it until it gives nothing.
   virtual std::optional<std::string> receive() = 0;
   // Readable when receive() has work. If it is -1 the caller polls.

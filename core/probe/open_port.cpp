@@ -11,7 +11,7 @@ namespace {
 
 bool needs_rdma_cm(const Port& port, const PortChoice& choice) {
   const ProbedBy probe = traits_of(port.fabric).probed_by;
-  return probe == ProbedBy::rdma_cm || (choice.through_rdma_cm && probe == ProbedBy::verbs);
+  return probe == ProbedBy::rdma_cm || ((choice.through_rdma_cm || port.connects) && probe == ProbedBy::verbs);
 }
 
 std::optional<AccessError> check_device_files(const Port& port, const PortChoice& choice,
@@ -23,6 +23,19 @@ std::optional<AccessError> check_device_files(const Port& port, const PortChoice
   return needs_rdma_cm(port, choice) ? check(rdma_cm_file) : std::nullopt;
 }
 
+// Some cards give a program no datagrams, and still carry the connections that jobs use.
+std::unique_ptr<DatagramPort> make_either_port(const Port& port, const PortChoice& choice) {
+  try {
+    return make_ud_port(port, choice);
+  } catch (const std::system_error& error) {
+    if (error.code().value() != EOPNOTSUPP || !traits_of(port.fabric).carries_verbs_jobs) throw;
+  }
+  // A job may set its connections up without rdma_cm, so the lack of that says nothing against the port.
+  if (const auto closed = try_device_file(rdma_cm_file))
+    throw AccessError{AccessFault::other, port.label() + " has no datagrams, and " + closed->detail};
+  return make_cm_port(port, choice);
+}
+
 }  // namespace
 
 tl::expected<std::unique_ptr<DatagramPort>, AccessError> open_port(const Port& port, const PortChoice& choice) {
@@ -30,7 +43,7 @@ tl::expected<std::unique_ptr<DatagramPort>, AccessError> open_port(const Port& p
   const FabricTraits& traits = traits_of(port.fabric);
   if (traits.probed_by == ProbedBy::libfabric) return open_ofi_port(traits.name, port.device);
   return open_or_explain(port.label(), [&] {
-    return needs_rdma_cm(port, choice) ? make_cm_port(port, choice) : make_ud_port(port, choice);
+    return needs_rdma_cm(port, choice) ? make_cm_port(port, choice) : make_either_port(port, choice);
   });
 }
 
@@ -40,7 +53,10 @@ int query_mtu(const Port& port) {
 }
 
 std::optional<AccessError> file_closed_to_users(const Port& port) {
-  return check_device_files(port, {}, closed_to_users);
+  Port plain = port;
+  // Only the check needs rdma_cm there.
+  plain.connects = false;
+  return check_device_files(plain, {}, closed_to_users);
 }
 
 std::optional<AccessError> file_closed_to_caller(const Port& port, const PortChoice& choice) {

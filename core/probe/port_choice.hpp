@@ -13,6 +13,7 @@ struct PortChoice {
   std::optional<GidKind> gid_kind;    // As for gid_for().
   std::optional<std::uint16_t> pkey;  // As for partition_for().
   bool through_rdma_cm = false;
+  Path path;
   bool operator==(const PortChoice&) const = default;
 };
 

@@ -15,6 +15,7 @@ Document node_document(const std::string& name, const Settlement& node) {
   Document document{
       {"name", name}, {"env", Document::object()}, {"changes", Document::array()}, {"ports", Document::array()}};
   if (node.outlined) document["elsewhere"] = Document::array();
+  if (node.rails.all > 0) document["rails"] = {{"left", node.rails.left}, {"all", node.rails.all}};
   for (const Change& change : node.changes) {
     if (change.per_node) {
       document["elsewhere"].push_back(change.name);
@@ -34,6 +35,7 @@ Document node_document(const std::string& name, const Settlement& node) {
                                  {"fabric", name_of(port.fabric)},
                                  {"rate_gbps", port.rate_gbps},
                                  {"usable", contains(node.usable, port.label())}});
+    if (port.rail) document["ports"].back()["rail"] = *port.rail;
     if (port.network.empty()) continue;
     document["ports"].back().update({{"network", port.network}, {"role", name_of(port.role)}, {"why", port.why}});
   }

@@ -69,10 +69,12 @@ Lines port_table(const Grouped<Settlement>& nodes, const Hosts& hosts) {
       rows.push_back({names, "none", "tcp", "-", "-", "-", "-"});
     }
     for (const PortStatus& port : node.ports) {
-      const auto rail = rank_of(node.usable, port.label());
+      const auto place = rank_of(node.usable, port.label());
+      // A result of the first release has no numbers.
+      const std::optional<int> rail = port.rail ? port.rail : place;
       const bool rated = port.state >= PortState::init && port.rate_gbps > 0;
       rows.push_back({names, port.label(), std::string{name_of(port.fabric)}, std::string{name_of(port.state)},
-                      rated ? fmt::format("{:g}", port.rate_gbps) : "-", rail ? "yes" : "no",
+                      rated ? fmt::format("{:g}", port.rate_gbps) : "-", place ? "yes" : "no",
                       rail ? std::to_string(*rail) : "-"});
       if (!port.network.empty())
         rows.back().insert(rows.back().end(), {port.network, std::string{name_of(port.role)}, port.why});

@@ -78,6 +78,19 @@ Lines change_lines(const Grouped<Settlement>& nodes, const Hosts& hosts, ExportW
   return lines;
 }
 
+Lines rail_lines(const Verdict& verdict, const Hosts& hosts) {
+  Grouped<RailCount> counts;
+  for (const auto& [node, ranks] : verdict.nodes) {
+    if (verdict.outcome == Outcome::corrected && node.rails.is_short()) add_to(counts, node.rails, ranks);
+  }
+  Lines lines;
+  for (const auto& [rails, ranks] : counts) {
+    lines.push_back(fmt::format("corrected: {}: {} of {} rails {} left", host_text(hosts, ranks), rails.left, rails.all,
+                                rails.left == 1 ? "is" : "are"));
+  }
+  return lines;
+}
+
 std::string outcome_line(const Verdict& verdict, const Style& style) {
   const Colour colour = std::array{Colour::green, Colour::yellow, Colour::yellow, Colour::yellow, Colour::red}.at(
       static_cast<int>(verdict.outcome));

@@ -26,6 +26,9 @@ std::string painted(std::string_view text, Colour colour, const Style& style);
 Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style);
 // One line for each reason.
 Lines change_lines(const Grouped<Settlement>& nodes, const Hosts& hosts, ExportWhen when, const Style& style);
+
+// How many rails of how many are left, where a correction leaves some node short.
+Lines rail_lines(const Verdict& verdict, const Hosts& hosts);
 // "ok: fabric roce, all pairs of 4 nodes"
 std::string outcome_line(const Verdict& verdict, const Style& style = {});
 // The gravest finding on one line, or nothing.

@@ -23,6 +23,8 @@ Corrections correct_transport(const Inventory& inventory, const Selection& selec
   Correction correction{inventory, selection, job, files};
   // With no port to offer, every value would be as bad as the one that it replaced.
   if (!correction.on_tcp() && correction.good_ports().empty()) return {};
+  const bool leaves_rdma_alone = !selection.tidies && correction.against_rdma().value_or("").routine;
+  if (leaves_rdma_alone && !selection.interface_corrected) return {};
   correct_nccl(correction);
   const bool runs_on_nccl = steers_nccl(job) && !correction.on_tcp() && correction.advice.empty();
   correct_nvshmem(correction);
@@ -40,7 +42,9 @@ Corrections correct_transport(const Inventory& inventory, const Selection& selec
   if (variable_in(job, "FABRIC_CHECK_SLOW_PATH") == "ok")
     std::erase_if(correction.advice, [](const Finding& finding) { return checks::slow_path.made(finding); });
   warn_of_other_variables(correction);
-  return {correction.changes(), correction.advice, correction.reasoning};
+  std::vector<Change> changes = correction.changes();
+  if (!selection.tidies) std::erase_if(changes, [](const Change& change) { return change.tidying; });
+  return {changes, correction.advice, correction.reasoning, correction.paths};
 }
 
 bool may_matter(const LibrarySettings& files) {
@@ -48,6 +52,11 @@ bool may_matter(const LibrarySettings& files) {
     return is_transport_variable(entry.first) && !only_rules_out_components(entry.first, entry.second.value);
   };
   return !files.unknown.empty() || std::any_of(files.values.begin(), files.values.end(), steers);
+}
+
+bool names_partition(const Environment& job, const LibrarySettings& files) {
+  const auto names_one = [](const auto& setting) { return setting.first.ends_with("_PKEY"); };
+  return std::ranges::any_of(job, names_one) || std::ranges::any_of(files.values, names_one);
 }
 
 std::vector<Change> nearest_port_variables(const Inventory& inventory, const Selection& selection,

@@ -20,6 +20,7 @@ struct Corrections {
   std::vector<Change> changes;  // At most one per variable, in order of name.
   std::vector<Finding> advice;
   std::vector<Reasoning> reasoning;
+  std::vector<NamedPath> paths;  // To be probed.
 };
 
 // `ExportWhen::never` gives what `needed` would, to be reported.
@@ -28,6 +29,9 @@ Corrections correct_transport(const Inventory& inventory, const Selection& selec
 
 // Whether the files could make it differ from what the environment alone gives.
 bool may_matter(const LibrarySettings& files);
+
+// Whether any setting chooses a partition, which only a port's whole table can judge.
+bool names_partition(const Environment& job, const LibrarySettings& files);
 
 // Every variable that the functions here read or write.
 std::span<const std::string_view> transport_variables();

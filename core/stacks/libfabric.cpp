@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/stacks/frame/addressing.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/provider_filter.hpp"
 #include "core/stacks/stacks.hpp"
 
@@ -54,6 +55,7 @@ void correct_psm3(Correction& job) {
   if (ports.objection && !devices.empty())
     job.set("PSM3_NIC", devices.size() == 1 ? devices.front() : "@(" + join(devices, "|") + ")", *ports.objection);
   correct_pkey(job, {.name = "PSM3_PKEY"}, ports.after);
+  correct_path(job, psm3_path, ports.after);
 }
 
 // For a provider that sees only the devices of its own fabric, and takes a list of exact names.
@@ -103,6 +105,7 @@ void correct_libfabric(Correction& job) {
     const PortList ports = correct_verbs_provider(job, {"verbs", "FI_VERBS_IFACE", "FI_VERBS_DEVICE_NAME"});
     // Connected endpoints get their GID from RDMA-CM, but a bad index still hides the device.
     correct_gid_index(job, {.name = "FI_VERBS_GID_IDX", .strict = true, .only_if_set = true}, ports);
+    correct_path(job, verbs_path, ports);
     correct_psm3(job);
   }
   if (const char* devices = traits_of(job.selection().fabric).device_variable) correct_device_list(job, devices);

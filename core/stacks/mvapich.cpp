@@ -1,5 +1,6 @@
 // MVAPICH 3 and 4. Their ch4 builds follow UCX and libfabric, and version 3's ch3 build also reads the MV2_ names.
 #include "core/stacks/frame/addressing.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/stacks.hpp"
 
 namespace fabric_check {
@@ -16,6 +17,7 @@ void correct_mvapich(Correction& job) {
   }
   correct_gid_index(job, {.name = "MVP_DEFAULT_GID_INDEX", .automatic = "0", .only_if_set = true}, ports);
   correct_pkey(job, {.name = "MVP_DEFAULT_PKEY", .only_if_set = true}, ports);
+  correct_path(job, mvapich_path, ports);
   // Version 4 brings a copy of the verbs provider, which FI_VERBS_ names do not reach.
   correct_verbs_provider(job, {"mverbs", "FI_MVERBS_IFACE", "FI_MVERBS_DEVICE_NAME"});
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/stacks/frame/addressing.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/stacks.hpp"
 
 namespace fabric_check {
@@ -116,6 +117,9 @@ class RailRules {
 
   [[nodiscard]] PortList narrowed(const PortList& before) const {
     PortList ports = on_one_number(ports_where(existing(before), [&](const Port& port) { return suits(&port); }));
+    // With a list, each rank opens every device of it, and so would spread its traffic over storage ports too.
+    const auto is_rail = [&](const Port& port) { return contains(job_.good_ports(), &port); };
+    if (!has_list() && any_port(ports, is_rail)) ports = ports_where(ports, is_rail);
     std::size_t most = max_hcas;
     if (ports.empty()) {
       const auto may_serve = [&](const Port& port) {
@@ -206,6 +210,7 @@ void correct_mvapich2(Correction& job) {
   correct_roce_mode(job, ports, wanted || job.selection().asked);
   correct_gid_index(job, {.name = "MV2_DEFAULT_GID_INDEX", .automatic = "0"}, ports);
   correct_pkey(job, {.name = "MV2_DEFAULT_PKEY"}, ports);
+  correct_path(job, mvapich2_path, ports);
 }
 
 }  // namespace fabric_check

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/stacks/frame/addressing.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/stacks.hpp"
 
 namespace fabric_check {
@@ -127,6 +128,17 @@ void correct_merged_groups(Correction& job, const PortList& ports) {
   job.set(name, join(groups, ";"), "a group names a device that NCCL will not open");
 }
 
+// By default NCCL pairs unlike cards where that suits its rings, and then times out.
+void keep_to_own_rail(Correction& job, const PortList& ports) {
+  constexpr std::string_view name = "NCCL_CROSS_NIC";
+  const Selection& selection = job.selection();
+  const auto is_rail = [&](const Port& port) { return contains(job.good_ports(), &port); };
+  if (!selection.rails_apart || ports_where(ports, is_rail).size() < 2 || trim(job.text(name)) == "0") return;
+  Reason reason{"the rails do not reach each other", !selection.has_lost_rail && !job.get(name)};
+  reason.tidying = true;
+  job.set(name, "0", reason);
+}
+
 void correct_nccl_ports(Correction& job) {
   const char* off = nccl_switch(job);
   const NcclList list{job.text("NCCL_IB_HCA")};
@@ -147,6 +159,8 @@ void correct_nccl_ports(Correction& job) {
   correct_gid_search(job, {"NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_FAMILY", "NCCL_IB_ADDR_RANGE"}, ports.after);
   correct_merged_groups(job, ports.after);
   correct_pkey(job, {.name = "NCCL_IB_PKEY", .spelling = PkeySpelling::table_index}, ports.after);
+  correct_path(job, nccl_path, ports.after);
+  keep_to_own_rail(job, ports.after);
 }
 
 // The libfabric plugin gives each GPU a group of EFA devices, and refuses a connection between groups of unlike size.

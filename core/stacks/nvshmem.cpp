@@ -3,6 +3,7 @@
 
 #include "core/base/text.hpp"
 #include "core/stacks/frame/addressing.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/stacks.hpp"
 
 namespace fabric_check {
@@ -98,6 +99,7 @@ void correct_nvshmem_ports(Correction& job) {
   }
   correct_gid_index(job, {.name = "NVSHMEM_IB_GID_INDEX", .automatic = "-1"}, ports.after);
   correct_gid_search(job, {"NVSHMEM_IB_GID_INDEX", "NVSHMEM_IB_ADDR_FAMILY", "NVSHMEM_IB_ADDR_RANGE"}, ports.after);
+  correct_path(job, nvshmem_path, ports.after);
   correct_hca_prefix(job, ports.after);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/inventory.hpp"
+#include "core/model/job/path.hpp"
 #include "core/model/options.hpp"
 #include "core/model/providers.hpp"
 
@@ -18,8 +19,10 @@ struct AsidePort {
   enum Kind {
     other,  // Nothing speaks against it.
     management,
-    unfit,    // It carries no RDMA to other nodes, even on a healthy node.
-    ignored,  // The site rules it out, and its interface with it.
+    unlisted,  // The site's `rails` leave it out, and so it counts as a management NIC does.
+    silent,    // It is of the job's network, on a rail that has never had an echo.
+    unfit,     // It carries no RDMA to other nodes, even on a healthy node.
+    ignored,   // The site rules it out, and its interface with it.
   };
   Kind kind = other;
   std::string network;
@@ -47,6 +50,10 @@ struct Selection {
   int fewest_rails = 0;                     // That any node can use. Zero: no fewer than this one.
   bool names_mislead = false;               // Some host name does not lead to its node.
   bool warns_of_slow_paths = true;
+  bool tidies = true;  // A library is also kept off the ports that it would merely mix in.
+  bool has_lost_rail = false;
+  bool rails_apart = false;
+  std::vector<Path> silent_paths;
 };
 
 }  // namespace fabric_check

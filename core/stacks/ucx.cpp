@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/stacks/frame/addressing.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/stacks.hpp"
 #include "core/stacks/ucx_devices.hpp"
 
@@ -99,7 +100,8 @@ PortList correct_ucx_devices(Correction& job, const UcxTransports& transports) {
       ports.objection && (!interfaces.objection || interfaces.objection->routine || !ports.objection->routine);
   const Objection objection = ports_go_first ? ports.objection : interfaces.objection;
 
-  std::vector<std::string> list = labels_of(ports.after);
+  std::vector<std::string> list =
+      labels_of(ports_where(ports.after, [&](const Port& port) { return job.works(&port); }));
   // Interfaces alone would move an RDMA job to TCP.
   const bool can_be_said = objection && (needs_tcp || !list.empty());
   for (std::string& name : names_in(interfaces.after)) list.push_back(std::move(name));
@@ -136,6 +138,7 @@ void correct_ucx(Correction& job) {
   if (!job.get("UCX_IB_ROCE_SUBNETS"))
     correct_gid_index(job, {.name = "UCX_IB_GID_INDEX", .automatic = "auto", .strict = true}, ports);
   correct_pkey(job, {.name = "UCX_IB_PKEY", .spelling = PkeySpelling::hex_15_bits}, ports);
+  correct_path(job, ucx_path, ports);
 }
 
 }  // namespace fabric_check

@@ -48,6 +48,21 @@ struct Filtered {
   PortList ports;
 };
 
+PortList rails_among(const Correction& job, const PortList& ports) {
+  return ports_where(ports, [&](const Port& port) { return contains(job.good_ports(), &port); });
+}
+
+// A filter costs working rails, so it takes a sign that the job uses this provider, or a bad port that any use would
+// meet.
+bool is_worth_rails(const Correction& job, const VerbsVariables& names, const PortList& selected) {
+  // The provider lists its devices as the inventory does, and most programs take the first.
+  if (!selected.empty() && !job.works(*std::ranges::min_element(selected))) return true;
+  const auto names_it = [&](const char* name) { return mentions(job.text(name), names.provider); };
+  const bool has_libfabric = job.selection().providers && names.provider == "verbs";
+  return has_libfabric || job.get(names.interface) || job.get(names.device) || names_it("FI_PROVIDER") ||
+         names_it("I_MPI_OFI_PROVIDER");
+}
+
 // Those that take most of the wanted ports and no other. They change one of the job's, or else both.
 Filtered best_filters(const Correction& job, const VerbsVariables& names, const PortList& seen,
                       const PortList& wanted) {
@@ -59,8 +74,11 @@ Filtered best_filters(const Correction& job, const VerbsVariables& names, const 
         (filters.devices.empty() && job.is_in_file(names.device)))
       return;
     const PortList ports = ports_where(seen, [&](const Port& port) { return takes(job.inventory(), filters, port); });
-    if (ports.size() > best.ports.size() &&
-        !any_port(ports, [&](const Port& port) { return !contains(wanted, &port); }))
+    const PortList rails = rails_among(job, ports);
+    // A library may take only the first, so a storage port must not come to stand for rails that are left out.
+    const bool favours_storage = rails.size() < ports.size() && rails != rails_among(job, wanted);
+    if (std::pair{rails.size(), ports.size()} > std::pair{rails_among(job, best.ports).size(), best.ports.size()} &&
+        !favours_storage && !any_port(ports, [&](const Port& port) { return !contains(wanted, &port); }))
       best = {filters, ports};
   };
   const std::vector<std::string> interfaces = prefixes_of(wanted, &Port::netdev);
@@ -102,8 +120,11 @@ PortList correct_verbs_provider(Correction& job, const VerbsVariables& names) {
   // One rail is better than a hang, but is too high a price on a healthy node.
   const bool is_healthy = ports.objection && (ports.objection->routine || ports.objection == pinned_reason);
   const auto is_kept = [&](const Port& port) { return contains(best.ports, &port); };
-  if (best.ports.empty() || (is_healthy && ports_where(ports.after, is_kept) != ports.after &&
-                             any_port(ports.before, [&](const Port& port) { return job.works(&port); })))
+  const bool costs_too_much = is_healthy ? ports_where(ports.after, is_kept) != ports.after
+                                         : rails_among(job, best.ports) != rails_among(job, ports.after) &&
+                                               !is_worth_rails(job, names, ports.before);
+  if (best.ports.empty() ||
+      (costs_too_much && any_port(ports.before, [&](const Port& port) { return job.works(&port); })))
     ports = {ports.before, ports.before};
   if (ports.objection) ports.after = best.ports;
   job.explain(usage, ports);

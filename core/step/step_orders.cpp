@@ -26,6 +26,8 @@ std::string mark_of(const std::string& text) {
 std::string mark_of(const Finding& finding) { return mark_of(finding.message); }
 std::string mark_of(const Change& change) { return mark_of(change.name + "=" + change.value.value_or("")); }
 
+std::string mark_of(const RailCount& rails) { return mark_of(fmt::format("{} of {}", rails.left, rails.all)); }
+
 std::string marks_of(const Verdict& verdict) {
   std::string marks;
   const auto add = [&](const std::string& mark) {
@@ -34,6 +36,7 @@ std::string marks_of(const Verdict& verdict) {
   for (const auto& [finding, ranks] : verdict.findings) add(mark_of(finding));
   for (const auto& [node, ranks] : verdict.nodes) {
     for (const Change& change : node.changes) add(mark_of(change));
+    if (node.rails.is_short()) add(mark_of(node.rails));
   }
   return marks;
 }
@@ -57,6 +60,14 @@ void add_settings_files(const StepFacts& step, const std::vector<Change>& own, s
   }
 }
 
+// A value that merely tidies would defeat the script's own "${NAME:-...}". Its tasks get it all the same.
+std::vector<Change> script_changes(const StepFacts& step, Grouped<Settlement> nodes, int rank) {
+  for (auto& [node, ranks] : nodes) std::erase_if(node.changes, [](const Change& change) { return change.tidying; });
+  std::vector<Change> changes = changes_for_script(nodes);
+  add_settings_files(step, value_of(nodes, rank)->changes, changes);
+  return changes;
+}
+
 Environment wanted_environment(const StepFacts& step, const PlacedResult& placed) {
   const Verdict& verdict = placed.verdict();
   const bool script = step.request.script;
@@ -70,9 +81,7 @@ Environment wanted_environment(const StepFacts& step, const PlacedResult& placed
         ranks_where(verdict.nodes, [&](const Settlement& node) { return node.usable != own->usable; }).empty();
     if (alike || !script) wanted[ports_variable] = join(own->usable, ",");
     if (corrects(step, verdict)) {
-      std::vector<Change> changes = script ? changes_for_script(verdict.nodes) : own->changes;
-      if (script) add_settings_files(step, own->changes, changes);
-      apply_changes(wanted, changes);
+      apply_changes(wanted, script ? script_changes(step, verdict.nodes, placed.rank) : own->changes);
     }
   }
   if (!script) return wanted;
@@ -116,12 +125,16 @@ std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult&
     const std::string shown = variable_in(step.given, shown_variable);
     const auto was_shown = [&](const auto& item) { return shown.find(mark_of(item)) != std::string::npos; };
     std::erase_if(verdict.findings, [&](const Group<Finding>& group) { return was_shown(group.value); });
-    for (auto& [node, ranks] : verdict.nodes) std::erase_if(node.changes, was_shown);
+    for (auto& [node, ranks] : verdict.nodes) {
+      std::erase_if(node.changes, was_shown);
+      if (was_shown(node.rails)) node.rails = {};
+    }
   }
   Lines lines = options.verbose && !verdict.nodes.empty() ? port_table(verdict.nodes, hosts) : Lines{};
   append(lines, pair_matrices(verdict.figures, hosts));
   const Lines findings = finding_lines(verdict.findings, hosts, {.verbose = options.verbose});
   append(lines, findings);
+  append(lines, rail_lines(verdict, hosts));
   append(lines, change_lines(verdict.nodes, hosts, options.export_when, {.verbose = options.verbose}));
   const RankSet repaired = checks::memlock_repaired.nodes_in(verdict.findings);
   if (!repaired.empty() && corrects(step, verdict)) {

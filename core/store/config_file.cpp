@@ -135,6 +135,19 @@ Expectation read_expectation(const Setting& table) {
   return expect;
 }
 
+std::vector<std::string> read_rails(const Setting& list) {
+  const std::string what =
+      fmt::format(R"(a list of 1 to {} devices or ports, such as ["mlx5_0", "mlx4_0:2"])", max_ports);
+  std::vector<std::string> names;
+  list.for_each_item(what, [&](const Setting& item) {
+    const std::string name{trim(item.as<std::string>(what))};
+    if (name.empty() || name.find_first_of(", ") != std::string::npos || names.size() == max_ports) item.must_be(what);
+    if (!contains(names, name)) names.push_back(name);
+  });
+  if (names.empty()) list.must_be(what);
+  return names;
+}
+
 void read_nodes(const Setting& table, std::string_view node, Config& config) {
   std::optional<bool> matches;
   Config own = config;
@@ -148,8 +161,10 @@ void read_nodes(const Setting& table, std::string_view node, Config& config) {
     } else if (setting.is("ignore")) {
       const std::string what = R"(a list of devices or ports, such as ["mlx5_2", "mlx4_0:2"])";
       setting.for_each_item(what, [&](const Setting& item) { own.ignore.push_back(item.as<std::string>(what)); });
+    } else if (setting.is("rails")) {
+      own.rails = read_rails(setting);
     } else {
-      setting.unknown("hosts, expect, ignore");
+      setting.unknown("hosts, expect, ignore, rails");
     }
   });
   if (!matches) table.fail("[[nodes]] needs 'hosts'");

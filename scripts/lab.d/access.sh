@@ -61,6 +61,11 @@ lab_on() {
   if ((vm)); then in_vm "$@"; else in_namespace "$@"; fi
 }
 
+lab_hub() {
+  (($#)) || die "usage: lab hub CMD..."
+  in_hub "$@"
+}
+
 lab_root() {
   (($#)) || die "usage: lab root CMD..."
   in_namespace login "$@"

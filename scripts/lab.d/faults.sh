@@ -10,15 +10,28 @@ lab_fault() {
   shift 2
   case $kind in
     link-down | rdma-drop | large-drop | root-only | device-missing | rail-absent | throttle | mtu | rename | \
-      no-provider | device-cgroup)
+      no-provider | device-cgroup | lose-arp | datagram-drop | class-drop)
       ((twins || rails > 0)) || die "$kind needs a lab with rails: use up --vm or up --machine"
       ((twins)) || require_number RAIL "$rail" 0 $((rails - 1))
       ;;
-    port-init | needs-header | cut-switch | partition) ((twins)) || die "$kind needs twins: use up --machine" ;;
+    port-init | needs-header | cut-switch | partition | level-drop | refuse-sends | new-manager)
+      ((twins)) || die "$kind needs twins: use up --machine"
+      ;;
   esac
   case $kind in
     rdma-drop) drop_rdma "udp dport $roce_port" ;;
     large-drop) drop_rdma "udp dport $roce_port meta length > $large_packet_bytes" ;;
+    # The opcode of a datagram, to any queue pair but the one that sets connections up.
+    datagram-drop) drop_rdma "udp dport $roce_port @th,64,8 0x64 @th,104,24 != 1" ;;
+    lose-arp) if ((twins)); then stage_on_nodes "$rail"; else drop_first_arps $((rail + 1)); fi ;;
+    class-drop)
+      require_number CLASS "${2:-}" 1 255
+      drop_rdma "udp dport $roce_port ip dscp $(($2 >> 2))" "$2"
+      ;;
+    level-drop | new-manager)
+      require_number NUMBER "${2:-}" 1 49151
+      stage_on_nodes "$rail" "$2"
+      ;;
     cut-switch)
       nodes=$(nodes_on_same_leaves)
       stage_on_nodes "$rail"
@@ -50,13 +63,13 @@ lab_fault() {
       stage_on_nodes "$rail" "${2:-1000}"
       ;;
     rename) stage_on_nodes "$rail" "${2:-roce$rail}" ;;
-    link-down | port-init | needs-header | root-only | device-missing | rail-absent) stage_on_nodes "$rail" ;;
+    link-down | port-init | needs-header | root-only | device-missing | rail-absent | refuse-sends) stage_on_nodes "$rail" ;;
     tcp-block | tcp-reject | disk-full | no-provider) stage_on_nodes ;;
     *) die "no fault '$kind': see lab --help" ;;
   esac
 }
 
-# This and the next four functions act on lab_fault's kind, nodes and rail.
+# This and the next five functions act on lab_fault's kind, nodes and rail.
 stage_on_nodes() {
   local node
   for node in $nodes; do : >"$lab/faulted/$node"; done
@@ -69,8 +82,9 @@ nodes_on_same_leaves() {
   for node in $(lab_nodes); do [[ $leaves != *" $(leaf_of "$node") "* ]] || echo "$node"; done
 }
 
+# drop_rdma MATCH [ARG_FOR_TWINS]
 drop_rdma() {
-  if ((twins)); then stage_on_nodes "$rail"; else drop_at_switch $((rail + 1)) "$1"; fi
+  if ((twins)); then stage_on_nodes "$rail" "${@:2}"; else drop_at_switch $((rail + 1)) "$1"; fi
 }
 
 drop_at_switch() {
@@ -84,6 +98,17 @@ drop_at_switch() {
       echo "add rule bridge faults forward oifname \"$port\" $match drop"
     done
   } | in_hub nft -f -
+}
+
+# Each of the nodes loses its next request. The rule's counter shows that one was.
+drop_first_arps() {
+  local node
+  for node in $nodes; do
+    lab_on "$node" ip neighbour flush dev "eth$1"
+    printf '%s\n' 'add table bridge faults' 'add chain bridge faults entry { type filter hook prerouting priority 0; }' \
+      "add rule bridge faults entry iifname \"$(switch_port "$node" "$1")\" arp operation request numgen inc mod 1000000 0 counter drop" |
+      in_hub nft -f -
+  done
 }
 
 throttle_at_switch() {

@@ -94,7 +94,7 @@ check_machines() {
 install_twins() {
   local machine node common=none
   local -A own=()
-  install -m 755 "$(twin_libraries)"/libtwin_{verbs,kernel,mad}.so "$lab"
+  install -m 755 "$(twin_libraries)"/libtwin_{verbs,kernel,mad,cm}.so "$lab"
   for machine; do
     if [[ $machine == *=* ]]; then own[${machine%%=*}]=${machine#*=}; else common=$machine; fi
   done

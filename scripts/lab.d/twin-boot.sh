@@ -4,7 +4,7 @@
 readonly cables=/run/lab/cables wire=/run/lab/wire rail_list=/run/lab/rails
 readonly twin_bus=/sys/class/twin/pci0000:00
 # Longer than the run of empty slots after which fabric-check stops reading a table.
-readonly table_slots=20 stations_per_node=64 twin_mbit=200
+readonly table_slots=20 stations_per_node=64 twin_mbit=200 first_forwarding_lid=0x4000
 
 become_twin() {
   local cards=0
@@ -48,6 +48,7 @@ card() {
   local kind=ib provider=mlx5 network=1 netdev='' station=$((cards + 1)) sm_lid=1 pkeys=0xffff needs_header=0
   local type=MT4123 board=MT_0000000223 firmware=20.39.1002 rate='200 Gb/sec (4X HDR)' mtu=''
   local slot='' address='' gids=1 largest_packet=4096 counts_header=1 resolves_in_turn=0
+  local vlan='' subnet=0 cable=''
   printf -v bus %02x $((0x10 + cards))
   local "${@:2}"
   station=$((${host#n} * stations_per_node + station))
@@ -69,8 +70,16 @@ card() {
   echo "$provider" >"$cables/$verbs.provider"
   printf '%s\n' "network=$kind$network" "station=$station" "leaf=$(leaf_of "$host")" "mtu=$mtu" "largest_packet=$largest_packet" \
     "manager=$network" "counts_header=$counts_header" "resolves_in_turn=$resolves_in_turn" \
-    "mbit=$twin_mbit" "needs_header=$needs_header" "table_slots=$table_slots" "netdev=$netdev" >"$cables/$verbs.1"
+    "mbit=$twin_mbit" "needs_header=$needs_header" "table_slots=$table_slots" "netdev=$netdev" "subnet=$subnet" \
+    "$cable" >"$cables/$verbs.1"
   cards=$((cards + 1))
+}
+
+with_rdma_cm() {
+  mount --bind "$lab/libtwin_cm.so" "$(library_path librdmacm.so.1)"
+  mknod -m 666 /dev/infiniband/rdma_cm c 1 3
+  mkdir -p "$wire/cm"
+  chmod 777 "$wire/cm"
 }
 
 # smi_device NAME PARENT: it has its parent's ports, and no device file.
@@ -118,6 +127,8 @@ add_pci_function() {
   local class=0x020700 link=('current_link_speed=32.0 GT/s PCIe' 'max_link_speed=32.0 GT/s PCIe' {current,max}_link_width=16)
   [[ $kind == ib ]] || class=0x020000
   put_files "$device" "board_id=$board" "hca_type=$type" "fw_ver=$firmware"
+  # Such a driver gives the node's description for its type, and rdma-ndd has put the host and the device there.
+  [[ -n $board ]] || { rm "$device/board_id" && put_files "$device" {hca_type,node_desc}"=$host $name"; }
   put_files "$function" vendor=0x15b3 "device=$(printf %#x "${type#MT}")" "class=$class" numa_node=0 \
     "local_cpulist=$(</sys/devices/system/cpu/online)" "${link[@]}"
   put_files "${function%/*}" "${link[@]}"
@@ -129,12 +140,16 @@ add_pci_function() {
 }
 
 add_ib_port() {
-  local keys
+  local keys lid table=()
   mtu=${mtu:-4096}
   read -r -a keys <<<"$pkeys"
   put_files "$port" link_layer=InfiniBand "lid=$(printf %#x "$station")" "sm_lid=$(printf %#x "$sm_lid")"
   put_files "$port/counters" {link_downed,link_error_recovery,local_link_integrity_errors,port_rcv_errors,symbol_error}=0 port_{xmit,rcv}_data=0
-  fill_table "$port/gids" fe80:0000:0000:0000:0000:0000:0000:0000 "fe80:0000:0000:0000:$(guid_of "$network" "$station")"
+  # In a routed subnet, a second GID has the LID at which the other subnets reach the port.
+  for lid in 0 $( ((subnet == 0)) || echo $((first_forwarding_lid + station))); do
+    table+=("$(printf 'fe80:0000:%04x:%04x:%s' "$lid" "$subnet" "$(guid_of "$network" "$station")")")
+  done
+  fill_table "$port/gids" fe80:0000:0000:0000:0000:0000:0000:0000 "${table[@]}"
   fill_table "$port/pkeys" 0x0000 "${keys[@]}"
   [[ -n $netdev ]] || return 0
   add_interface "$netdev" $((100 + network))
@@ -142,22 +157,29 @@ add_ib_port() {
   put_files "$function/net/$netdev" type=32 dev_port=0
 }
 
+mapped_gid() {
+  local ipv4
+  IFS=./ read -r -a ipv4 <<<"$1"
+  printf '0000:0000:0000:0000:0000:ffff:%02x%02x:%02x%02x' "${ipv4[@]:0:4}"
+}
+
 # A hardware adapter has each address twice, for RoCE v1 and v2.
 add_roce_port() {
-  local versions=('IB/RoCE v1' 'RoCE v2') table=() gid version ipv4
+  local versions=('IB/RoCE v1' 'RoCE v2') table=() gid version owner=$netdev
   [[ $provider != rxe ]] || versions=('RoCE v2')
   mtu=${mtu:-1024}
   address=${address:-$(node_address "$host" "$network")/24}
-  IFS=./ read -r -a ipv4 <<<"$address"
   [[ -z $netdev || -e /sys/class/net/$netdev ]] || add_interface "$netdev" "$network" "$address"
   put_files "$port" link_layer=Ethernet lid=0x0 sm_lid=0x0 pkeys/0=0xffff
   mkdir -p "$wire/$kind$network/neighbours"
-  for gid in "fe80:0000:0000:0000:$(guid_of "$network" "$station")" \
-    "$(printf '0000:0000:0000:0000:0000:ffff:%02x%02x:%02x%02x' "${ipv4[@]:0:4}")"; do
+  [[ -z $vlan ]] || add_interface "$netdev.$vlan" "$vlan"
+  for gid in "fe80:0000:0000:0000:$(guid_of "$network" "$station")" "$(mapped_gid "$address")" \
+    ${vlan:+"$(mapped_gid "$(node_address "$host" "$vlan")")"}; do
     ((gids)) || break
+    ((${#table[@]} < 2 * ${#versions[@]})) || owner=$netdev.$vlan
     echo "$station" >"$wire/$kind$network/neighbours/$gid"
     for version in "${versions[@]}"; do
-      put_files "$port/gid_attrs" "types/${#table[@]}=$version" "ndevs/${#table[@]}=$netdev"
+      put_files "$port/gid_attrs" "types/${#table[@]}=$version" "ndevs/${#table[@]}=$owner"
       table+=("$gid")
     done
   done

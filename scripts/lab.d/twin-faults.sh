@@ -103,6 +103,12 @@ fault_rdma_drop() { on_rails change_cable "$1" largest_packet -1; }
 fault_large_drop() { on_rails change_cable "$1" largest_packet "$large_packet_bytes"; }
 fault_cut_switch() { on_rails change_cable "$1" uplink_cut 1; }
 fault_needs_header() { on_rails change_cable "$1" needs_header 1; }
+fault_lose_arp() { on_rails change_cable "$1" lost_arps 1; }
+fault_datagram_drop() { on_rails change_cable "$1" drops_datagrams 1; }
+fault_class_drop() { on_rails change_cable "$1" dropped_class "$2"; }
+fault_level_drop() { on_rails change_cable "$1" dropped_level "$2"; }
+fault_refuse_sends() { on_rails change_cable "$1" largest_send "$large_packet_bytes"; }
+fault_new_manager() { on_rails change_port "$1" sm_lid "$2"; }
 fault_partition() { on_rails change_partitions "$@"; }
 fault_throttle() { on_rails change_cable "$1" mbit "$2"; }
 fault_rename() { on_rails rename_device "$1" "$2"; }

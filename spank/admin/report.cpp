@@ -44,7 +44,7 @@ std::string accounted_comment(std::uint32_t job) {
                          "--parsable2", "--format=JobIDRaw,AdminComment"},
                         Clock::now() + accounting_patience);
   if (!shown.ended)
-    throw Unanswered("cannot ask accounting: sacct " + shown.ended.error() + ": " + printable(shown.text, 200));
+    throw Unanswered("cannot ask accounting: sacct " + shown.ended.error() + ": " + printable(shown.errors, 200));
   std::string comment;
   for (const std::string_view line : split(shown.text, '\n')) {
     const auto own = after_prefix(line, std::to_string(job) + "|");

@@ -53,7 +53,7 @@ Exit ticket_from_afar(const Arguments& arguments, const PoolNode& node) {
     throw Unanswered("a job runs on " + node.name + ", and to reach it would run the site's prolog there" + by_hand);
   const ProgramOutput output =
       run_on_nodes({node.name}, {"internal-ticket", arguments.config, node.our_port()}, Clock::now() + ticket_patience);
-  if (!output.ended) throw Unanswered("srun " + output.ended.error() + ": " + printable(output.text, 300) + by_hand);
+  if (!output.ended) throw Unanswered("srun " + output.ended.error() + ": " + printable(output.errors, 300) + by_hand);
   for (std::string_view rest = output.text; !rest.empty();) {
     const std::size_t end = std::min(rest.find('\n'), rest.size() - 1);
     print_lines({printable(rest.substr(0, end))});

@@ -14,6 +14,7 @@ Exit run_env(const Arguments& arguments) {
   const Verdict& verdict = result.verdict;
   const ExportWhen when = arguments.options.export_when;
   for (const std::string& line : finding_lines(verdict.findings, hosts, {})) complain(line);
+  for (const std::string& line : rail_lines(verdict, hosts)) complain(line);
   for (const std::string& line : change_lines(verdict.nodes, hosts, when, {})) complain(line);
   for (const std::string& line : arguments.why ? reasoning_lines(result.reasoning) : Lines{})
     print_lines({"# " + line});

@@ -54,6 +54,7 @@ Lines what_to_say(const Arguments& arguments, const LoneResult& result) {
   if (const auto job = parse_integer<std::uint32_t>(own_variable("SLURM_JOB_ID")))
     drop_advice_already_given({.request = {.job = *job}}, verdict);
   Lines lines = finding_lines(verdict.findings, result.hosts, {});
+  append(lines, rail_lines(verdict, result.hosts));
   append(lines, change_lines(verdict.nodes, result.hosts, arguments.options.export_when, {}));
   return lines;
 }

@@ -51,10 +51,10 @@ Exit run_explain(const Arguments& arguments) {
       if (machines.size() == max_pasted_nodes)
         throw std::runtime_error("more than " + std::to_string(max_pasted_nodes) + " nodes");
       job.hosts.push_back(unused_name(job.hosts, pasted.name.empty() ? name_from_file(file) : pasted.name));
-      machines.emplace_back(
-          NodeContext{.read_inventory = [inventory = std::move(pasted.inventory)] { return inventory; },
-                      .opens_devices = false,
-                      .options = job.options});
+      machines.emplace_back(NodeContext{
+          .read_inventory = [inventory = std::move(pasted.inventory)](Partitions /*wanted*/) { return inventory; },
+          .opens_devices = false,
+          .options = job.options});
     }
   }
   const Verdict verdict =

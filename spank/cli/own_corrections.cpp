@@ -49,6 +49,7 @@ LoneResult judge_by_result(const PlacedResult& placed, NodeContext context, cons
   Choice choice = placed.verdict().choice.value();
   choice.asked = choice.asked || context.options.fabric == choice.fabric;
   choice.providers = context.providers;
+  context.stored_choice = choice;
   LocalMachine machine{context};
   machine.look();
   Settlement own = machine.settle(choice, std::nullopt);

@@ -15,10 +15,42 @@ namespace {
 constexpr int access_version = 1;
 constexpr const char* rdma_cm_word = "rdma_cm";
 
+// All that it takes to open a port, so that the child need not read the cards again.
+struct PortToOpen {
+  std::string device;
+  int number = 1;
+  Fabric fabric = Fabric::ib;
+  std::vector<Gid> gids;
+  std::vector<PartitionKey> pkeys;
+  std::string netdev;
+  std::string driver;
+  std::string device_file;
+  FABRIC_CHECK_FIELDS(PortToOpen, device, number, fabric, gids, pkeys, netdev, driver, device_file);
+};
+
+std::string as_argument(const Port& port) {
+  PortToOpen brief{port.device, port.number, port.fabric, {}, {}, port.netdev, port.driver, port.device_file};
+  if (const Gid* gid = gid_for(port, std::nullopt)) brief.gids = {*gid};
+  if (const PartitionKey* key = partition_for(port, std::nullopt)) brief.pkeys = {*key};
+  return encode_versioned(brief, access_version);
+}
+
+Port from_argument(const std::string& argument) {
+  const PortToOpen port = or_throw(decode_versioned<PortToOpen>(argument, access_version));
+  return {.device = port.device,
+          .number = port.number,
+          .fabric = port.fabric,
+          .gids = port.gids,
+          .pkeys = port.pkeys,
+          .netdev = port.netdev,
+          .driver = port.driver,
+          .device_file = port.device_file};
+}
+
 Result<AccessErrors> ask_child(const std::vector<Port>& ports, const User& user, const Config& config, Time deadline) {
   std::vector<std::string> arguments{own_executable(), "internal-access", std::to_string(user.uid),
                                      std::to_string(user.gid), config.through_rdma_cm ? rdma_cm_word : ""};
-  for (const Port& port : ports) arguments.push_back(port.label());
+  for (const Port& port : ports) arguments.push_back(as_argument(port));
   return Child::spawn(arguments, {})
       .and_then([&](Child child) { return child.finish(deadline); })
       .and_then([](const std::string& text) { return decode_versioned<AccessErrors>(text, access_version); });
@@ -61,15 +93,9 @@ Exit run_access(const std::vector<std::string>& arguments) {
   take_memlock();
   const bool groups_known = become({*uid, *gid});
   AccessErrors errors;
-  const Inventory inventory = read_inventory_or_throw("");
-  for (const Unread& unread : inventory.unread) {
-    const auto is_affected = [&](const std::string& label) {
-      return label == unread.part || label.starts_with(unread.part + ":");
-    };
-    if (unread.part.empty() || std::any_of(arguments.begin(), arguments.end(), is_affected)) return Exit::unknown;
-  }
-  for (const Port& port : inventory.ports) {
-    if (!contains(arguments, port.label())) continue;
+  constexpr std::size_t first_port = 3;
+  for (std::size_t index = first_port; index < arguments.size(); ++index) {
+    const Port port = from_argument(arguments[index]);
     const auto open = open_port(port, {.through_rdma_cm = arguments.at(2) == rdma_cm_word});
     // A group that the job will have may open the file.
     if (!open && (groups_known || open.error().fault != AccessFault::mode)) errors[port.label()] = open.error();

@@ -34,9 +34,10 @@ NodeContext captured_context(const Arguments& arguments, const std::string& node
   const Result<Config> config = arguments.config.empty() ? load_config(arguments.root + default_config_path, node,
                                                                        IfMissing::use_defaults, Ownership::ignore)
                                                          : site_config(arguments.config, node);
-  return {.read_inventory = [root = arguments.root] { return read_inventory_or_throw(root); },
-          .opens_devices = false,
-          .config = or_throw(config)};
+  return {
+      .read_inventory = [root = arguments.root](Partitions wanted) { return read_inventory_or_throw(root, wanted); },
+      .opens_devices = false,
+      .config = or_throw(config)};
 }
 
 }  // namespace

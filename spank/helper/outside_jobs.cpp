@@ -77,7 +77,7 @@ ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& a
   command.insert(command.end(), arguments.begin(), arguments.end());
   ProgramOutput output = run_slurm_program(command, deadline);
   const std::string_view warning = "srun: do not allocate resources\n";
-  if (output.text.starts_with(warning)) output.text.erase(0, warning.size());
+  if (output.errors.starts_with(warning)) output.errors.erase(0, warning.size());
   return output;
 }
 
@@ -90,13 +90,12 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request) {
                                              request.full ? "full" : "plain", request.config},
                                             deadline);
   std::optional<Verdict> best;
-  std::string complaint;
   for (const std::string_view line : split(output.text, '\n')) {
     const Result<StoredResult> result = decode_result(line);
     if (result && (!best || result->verdict.decider)) best = result->verdict;
-    if (!result && complaint.empty()) complaint = ": " + printable(line, 300);
   }
   if (best) return *best;
+  const std::string complaint = output.errors.empty() ? "" : ": " + printable(trim(output.errors), 300);
   return undecided(incomplete_check("srun " + (output.ended ? "gave no verdict" : output.ended.error()) + complaint),
                    RankSet::all(count));
 }

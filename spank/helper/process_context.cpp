@@ -54,7 +54,7 @@ NodeContext live_context(const Config& config, const std::string& node) {
 }
 
 NodeContext live_context(const Config& config, History history) {
-  return {.read_inventory = [] { return read_inventory_or_throw(""); },
+  return {.read_inventory = [](Partitions wanted) { return read_inventory_or_throw("", wanted); },
           .config = config,
           .history = std::move(history),
           .boot = read_boot()};

@@ -26,7 +26,7 @@ Result<> run_site_program(const std::string& path, const std::string& input, con
   if (Result<> checked = check_site_program(path); !checked) return checked;
   const Fd file{memfd_create("input", MFD_CLOEXEC)};
   if (!file || !write_all(file.get(), input) || lseek(file.get(), 0, SEEK_SET) != 0) return system_failure("memfd");
-  auto child = Child::spawn({path}, environment_entries(environment), Errors::dropped, file.get());
+  auto child = Child::spawn({path}, environment_entries(environment), file.get());
   if (!child) return tl::unexpected(child.error());
   return child->finish(deadline).map([](const std::string& /*output*/) {});
 }

@@ -45,11 +45,12 @@ Result<> store_applied_result(const StoredResult& result, const std::string& nod
   return replace_file(shortcut_path(result.job), encode_directives(shortcut_orders(*placed, inventory)), 0644);
 }
 
-Result<> store_watch(const StoredResult& result, const std::string& node, const Inventory& inventory) {
+Result<> store_watch(const StoredResult& result, const std::string& node, const Inventory& inventory,
+                     const CounterSample& counters) {
   const auto placed = PlacedResult::from(result, result.job, node);
   const Settlement* own = placed ? placed->own() : nullptr;
   if (own == nullptr || own->usable.empty() || !result.verdict.choice) return {};
-  const Watch watch = read_watch("", inventory, result.verdict.choice->fabric, own->usable, result.time);
+  const Watch watch = read_watch("", inventory, result.verdict.choice->fabric, own->usable, result.time, counters);
   return replace_file(shared_path(result.job), "", 0644).and_then([&] {
     return write_watch_file(watch_path(result.job), watch);
   });

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/observe/libraries/settings_files.hpp"
 #include "core/policy/partition_settings.hpp"
 #include "core/report/metrics.hpp"
 #include "spank/helper/process_context.hpp"
@@ -26,7 +27,9 @@ NodeContext Hook::context(History history) const {
   context.access_of_user = [whom = user, settings = config](const std::vector<Port>& ports) {
     return access_errors(ports, whom, settings, Clock::now() + user_access_share.of(settings.timeout));
   };
+  context.site_files = read_site_settings();
   if (!user) return context;
+  context.tidies = config.chooses_ports();
   context.runs_without_devices = true;
   context.runs_another_job = [own = job.value_or(0)] { return runs_step_of_another_job(own); };
   context.observing = config.mode == Mode::observe;

@@ -43,12 +43,19 @@ PeerResult check_together(const Hook& hook, const Duty& duty, const Job& job, in
   return check;
 }
 
-void store_for_steps(const Hook& hook, const Duty& duty, const StoredResult& stored, const Inventory& inventory,
-                     const std::string& addresses) {
+// Gives the counters that the job starts from, which the history wants too.
+std::optional<CounterSample> store_for_steps(const Hook& hook, const Duty& duty, const StoredResult& stored,
+                                             const Inventory& inventory, const std::string& addresses) {
   hook.note(store_applied_result(stored, hook.node, inventory));
-  const auto watch = [stored, node = hook.node, inventory] { return store_watch(stored, node, inventory); };
-  hook.note(finish_by(duty.limit(counters_share), watch).value_or(Result<>{}));
   if (!addresses.empty()) hook.note(replace_file(addresses_path(stored.job), addresses, 0644));
+  const Time limit = duty.limit(counters_share);
+  std::optional<CounterSample> counters = duty.own->sample_counters(inventory.ports, limit);
+  if (!counters) return counters;
+  const auto watch = [stored, node = hook.node, inventory, sample = *counters] {
+    return store_watch(stored, node, inventory, sample);
+  };
+  hook.note(finish_by(limit, watch).value_or(Result<>{}));
+  return inventory.ports.empty() ? std::nullopt : counters;
 }
 
 // Under PrologFlags=Serial a node runs one prolog at a time. Two jobs that start together may get the same nodes in
@@ -88,13 +95,13 @@ Exit check_job(Hook hook, Place place) {
       together ? check_together(hook, duty, prolog_job(duty, hosts, options), *rank, options) : PeerResult{};
   const bool lacks_quorum = !peers.verdict.decider && has_lost_all_links(peers.profile);
   const bool judges_itself = !together || peers.came_late || lacks_quorum;
-  const NodeCheck check = judges_itself ? check_job_alone(duty, history_before_check(duty), options) : NodeCheck{peers};
+  NodeCheck check = judges_itself ? check_job_alone(duty, history_before_check(duty), options) : NodeCheck{peers};
 
   // What one node saw alone is applied only to stop a job: corrections must agree across nodes.
-  const NodeCheck& applied = together && check.verdict.lets_job_run() ? peers : check;
+  const NodeCheck& applied = together && check.verdict.lets_job_run() ? peers : std::as_const(check);
   const StoredResult stored = hook.result(applied.hosts, applied.verdict);
   if ((together || !check.verdict.lets_job_run()) && hook.config.mode == Mode::enforce && !hook.run_has_ended())
-    store_for_steps(hook, duty, stored, check.inventory, addresses);
+    check.counters = store_for_steps(hook, duty, stored, check.inventory, addresses);
   hook.note(write_result(kept_reports, stored));
   if (peers.led && !checks::node_silent.nodes_in(peers.verdict.findings).empty() && !peers.came_late)
     hook.note(leave_farewell(stored.job, *rank, nonce_of(hook)));

@@ -37,7 +37,7 @@ std::vector<std::string> helper_environment() {
 }
 
 Result<Child> start_helper(const char* command, const StepRequest& request, const std::vector<std::string>& more) {
-  return Child::spawn(helper_arguments(command, request, more), helper_environment(), Errors::dropped,
+  return Child::spawn(helper_arguments(command, request, more), helper_environment(),
                       request.in_image ? STDIN_FILENO : -1);
 }
 

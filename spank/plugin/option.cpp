@@ -34,7 +34,7 @@ void register_option(spank_t spank) {
   spank_option option{const_cast<char*>("fabric-check"),
                       const_cast<char*>("ITEM,..."),
                       const_cast<char*>("Check the nodes' fabric first, then correct the transport variables or refuse "
-                                        "the job. Items: warn, off, full, verbose, fabric=KIND, export=WHEN"),
+                                        "the job. Items: warn, off, full, verbose, fabric=KIND, export=WHEN, rails=N"),
                       optional_argument,
                       0,
                       take_option};

@@ -1,9 +1,11 @@
 #include "spank/slurm/programs.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "core/base/system/files.hpp"
 #include "core/base/system/process.hpp"
 #include "core/base/text.hpp"
 #include "spank/build_info.hpp"
@@ -32,7 +34,8 @@ ProgramOutput run_slurm_program(std::vector<std::string> arguments, Time deadlin
     if (const char* value = std::getenv(name)) environment[name] = value;
   }
   arguments.front() = slurm_program(arguments.front(), text_of(std::getenv("PATH")));
-  auto child = Child::spawn(arguments, environment_entries(environment), Errors::with_output);
+  const Fd errors{memfd_create("errors", MFD_CLOEXEC)};
+  auto child = Child::spawn(arguments, environment_entries(environment), -1, errors.get());
   if (!child) return {"", tl::unexpected(child.error())};
   ProgramOutput output;
   for (auto piece = child->read_some(deadline);
@@ -40,6 +43,8 @@ ProgramOutput run_slurm_program(std::vector<std::string> arguments, Time deadlin
     output.text += *piece;
   }
   output.ended = child->wait(deadline);
+  lseek(errors.get(), 0, SEEK_SET);
+  output.errors = read_all(errors.get(), max_program_output_bytes).value_or("");
   return output;
 }
 

@@ -13,8 +13,9 @@ namespace fabric_check {
 std::string slurm_program(const std::string& name, const std::string& search_path);
 
 struct ProgramOutput {
-  std::string text;  // With its errors.
+  std::string text;
   Result<> ended;
+  std::string errors;  // Apart, since srun would put its own in the middle of a long line.
 };
 
 // `arguments[0]` is a name such as "scontrol". Of our environment it gets only what leads to the cluster.

@@ -29,9 +29,9 @@ Result<std::string> show(const std::vector<std::string>& what, Time deadline) {
   command.insert(command.end(), what.begin(), what.end());
   const ProgramOutput shown = run_slurm_program(command, deadline);
   // scontrol exits 0 even if it could not ask.
-  if (shown.ended && shown.text.find("slurm_load_topo error") == std::string::npos) return shown.text;
+  if (shown.ended && (shown.errors + shown.text).find("slurm_load_topo error") == std::string::npos) return shown.text;
   return tl::unexpected("'" + join(command, " ") + "' " + (shown.ended ? "failed" : shown.ended.error()) + ": " +
-                        printable(shown.text, 200));
+                        printable(shown.errors + shown.text, 200));
 }
 
 // By itself scontrol shows only the default one of those in topology.yaml.

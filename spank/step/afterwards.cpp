@@ -71,7 +71,7 @@ Exit run_afterwards(const StepRequest& request, const std::vector<std::string>& 
   const Watch start = or_throw(read_watch_file(watch_path(request.job)).or_else([&](const std::string& /*error*/) {
     return read_watch_file(request.watch_file());
   }));
-  const Inventory inventory = or_throw(read_inventory(""));
+  const Inventory inventory = or_throw(read_inventory("", {}, nullptr, Partitions::up_to_own));
   // A port that could not be read is not one that is gone.
   if (!inventory.unread.empty()) return Exit::unknown;
   Verdict verdict;

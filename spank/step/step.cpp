@@ -9,6 +9,7 @@
 #include "core/node/run.hpp"
 #include "core/observe/libraries/libraries.hpp"
 #include "core/stacks/correct.hpp"
+#include "core/stacks/frame/paths.hpp"
 #include "core/stacks/launchers.hpp"
 #include "core/step/step_nodes.hpp"
 #include "core/step/step_orders.hpp"
@@ -113,7 +114,7 @@ class StepCheck {
          .came_late = earlier_ && earlier_->verdict().silent.has(earlier_->rank),
          // Files may differ by node, and the nodes of a step must all go one way.
          .plain = has_plain_environment() && !(request.script && (may_matter(files_) || names_withheld_port())),
-         .alike = differs_only_in_variables() && earlier_->verdict().alike});
+         .alike = differs_only_in_variables() && earlier_->verdict().alike && !(fits && names_untried_path())});
     known_silent_ = known_silent_nodes(step_, hosts, earlier_);
     if (!fits || route == Route::probe) earlier_.reset();
     if (route == Route::alone) return pass_one_node();
@@ -146,6 +147,16 @@ class StepCheck {
                        [&](const PortFacts& port) { return port.withheld() && contains(usable, port.label()); });
   }
 
+  // Only the step can probe a user's own path. Like nodes all answer alike, unless it is by their partition tables.
+  bool names_untried_path() {
+    if (step_.request.typed || !names_path(step_.original, {}) || earlier_->own() == nullptr) return false;
+    if (names_partition(step_.original, {})) return true;
+    const std::vector<TriedPath> tried = earlier_choice().value_or(Choice{}).paths;
+    return std::ranges::any_of(machine().look().paths, [&](const NamedPath& named) {
+      return std::ranges::count(tried, named.path, &TriedPath::path) == 0;
+    });
+  }
+
   bool names_withheld_port() {
     const auto has_changes = [](const Settlement& node) { return !node.changes.empty(); };
     return !ranks_where(earlier_->verdict().nodes, has_changes).empty() && lacks_stored_port();
@@ -167,6 +178,8 @@ class StepCheck {
     context.providers =
         check_providers(libfabric(), step_.original, Clock::now() + providers_share.of(deadline_ - Clock::now()));
     if (earlier_) context.stored_ports = earlier_->own()->usable;
+    context.stored_choice = earlier_choice();
+    context.tidies = step_.request.items || config_.chooses_ports();
     return machine_.emplace(std::move(context));
   }
 

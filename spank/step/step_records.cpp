@@ -23,11 +23,13 @@ void leave_step_records(const StepRequest& request, const PlacedResult& placed, 
   replace_file(request.result_file(), brief_result(placed.result), 0600);
   if (own->usable.empty() || access(watch_path(request.job).c_str(), F_OK) == 0) return;
   const auto known = inventory == nullptr ? std::nullopt : std::optional{*inventory};
-  finish_by(Clock::now() + watch_patience,
-            [known, fabric = placed.verdict().choice->fabric, ports = own->usable, path = request.watch_file()] {
-              return write_watch_file(path, read_watch("", known ? *known : read_inventory("").value_or(Inventory{}),
-                                                       fabric, ports, seconds_since_epoch()));
-            });
+  finish_by(Clock::now() + watch_patience, [known, fabric = placed.verdict().choice->fabric, ports = own->usable,
+                                            path = request.watch_file()] {
+    return write_watch_file(
+        path,
+        read_watch("", known ? *known : read_inventory("", {}, nullptr, Partitions::up_to_own).value_or(Inventory{}),
+                   fabric, ports, seconds_since_epoch()));
+  });
 }
 
 std::optional<PlacedResult> result_of_own_job(const Environment& job, const std::string& node) {

@@ -47,7 +47,7 @@ LibrarySettings library_settings_in(const TaskImage& image, const Environment& j
 std::vector<Finding> image_findings(const ImageView& image, const std::vector<std::string>& usable) {
   if (usable.empty() || variable_in(image.environment, "FABRIC_CHECK_SLOW_PATH") == "ok") return {};
   const auto findings = finish_by(Clock::now() + image_patience, [image, usable] {
-    std::vector<Port> ports = read_inventory("").value_or(Inventory{}).ports;
+    std::vector<Port> ports = read_inventory("", {}, nullptr, Partitions::up_to_own).value_or(Inventory{}).ports;
     std::erase_if(ports, [&](const Port& port) { return !contains(usable, port.label()) || !needs_verbs(port); });
     return judge_image({read_image_verbs(image, ports), image.device_remedy});
   });

@@ -24,7 +24,7 @@ wrap_helper() {
 @test "a bad item is rejected at submission, by name, with the valid ones" {
   for command in "srun true" "sbatch --wrap true" "salloc true"; do
     read -r program rest <<<"$command"
-    for item in loud fabric=myrinet; do
+    for item in loud fabric=myrinet rails=0; do
       # shellcheck disable=SC2086
       run ! lab run "$program" -N2 "--fabric-check=warn,$item" $rest
       has "$output" "invalid item '$item'; valid items: warn, off, full, verbose, fabric="

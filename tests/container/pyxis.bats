@@ -29,7 +29,7 @@ correction_gets_in() {
   for option in --overlap --fabric-check; do
     run -0 --separate-stderr in_image "$image" -n4 "$option" /bin/sh -c 'echo $FABRIC_CHECK_VERDICT $MV2_IBA_HCA $(ls /run)'
     is "$(tally "$output")" "4 corrected mlx5_1 slurmd"
-    has_once "$stderr" "corrected: n"
+    has_once "$stderr" "the job cannot use"
   done
   lab fault link-down n2 all
   run ! in_image "$image" /bin/sh -c 'echo ran'

@@ -62,7 +62,7 @@ setup() { reset_fabric_lab; }
   lab fault rdma-drop n2 0
   lab fault rdma-drop n2 1
   gives_verdict warning -N2
-  [[ $stderr == *"the job uses TCP [network-silent]"* ]]
+  [[ $stderr == *"taken to be TCP [network-silent]"* ]]
   run -1 lab run srun -Q -N2 --fabric-check=fabric=roce true
   [[ $output == *"n1 and n2 get no RDMA reply from each other; cannot tell which"* ]]
   configure_nodes '[[nodes]]' 'hosts = "n[1-2]"' 'expect = { fabric = "roce" }'

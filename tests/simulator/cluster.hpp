@@ -23,6 +23,10 @@ struct Cable {
   std::string subnet;
   bool dead = false;
   bool drops_large = false;
+  bool drops_datagrams = false;     // It carries only connections.
+  bool refuses_sends = false;       // Its driver does.
+  std::optional<int> only_address;  // As Port::address: the one that its switch port passes.
+  std::optional<int> dropped_class;
   Duration resolves_in{};
   Measurement speed{.latency_us = 2, .gbps = 190};
   int busy_measurements = 0;  // So many of its first ones give a tenth of that.
@@ -99,6 +103,7 @@ struct Cluster {
   DrainBudget max_drained{100, true};
   std::vector<Span> outages;       // The whole fabric passes nothing.
   Duration dead_address_blocks{};  // How long it takes to learn that an address does not resolve.
+  double failing_resolutions = 0;  // The share of attempts to resolve an address that time out, each by itself.
   std::uint64_t seed = 0;
 
   // Gives every node one more Active port. The rails of InfiniBand look alike and reuse each other's LIDs.

@@ -133,7 +133,9 @@ void MadeMachine::remove(const std::string& label) {
 }
 
 Node MadeMachine::as_node(std::int64_t now, const std::optional<Boot>& boot) const {
-  Node node{.profile = make_profile(inventory, config, history, now, boot),
+  Inventory recalled = inventory;
+  recall_ways(recalled, history);
+  Node node{.profile = make_profile(recalled, config, history, now, boot),
             .cables = cables,
             .addresses = inventory.interfaces.front().addresses};
   for (std::size_t index = 0; index < cables.size(); ++index) {

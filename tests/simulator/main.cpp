@@ -6,6 +6,7 @@
 #include "tests/simulator/fleet/fleet.hpp"
 #include "tests/simulator/fleet/other_sites.hpp"
 #include "tests/simulator/invariants.hpp"
+#include "tests/simulator/resolutions.hpp"
 #include "tests/simulator/scale.hpp"
 #include "tests/simulator/trees.hpp"
 #include "tests/simulator/variations.hpp"
@@ -30,6 +31,16 @@ bool print_costs(double message_ms) {
     }
   }
   return passed;
+}
+
+bool print_resolutions(std::uint64_t seed, int checks, int nodes) {
+  constexpr double failing_share = 0.001;
+  const ResolutionScore score = check_with_failing_resolutions(seed, checks, nodes, failing_share);
+  fmt::print("{} checks of {} healthy nodes with two RoCE rails, on which 1 resolution in {:g} fails\n", checks, nodes,
+             1 / failing_share);
+  fmt::print("{} took a retest; {} gave unknown; {} lost a rail; {} lost the job\n", score.retested, score.unknown,
+             score.lost_rails, score.lost_jobs);
+  return score.lost_rails == 0 && score.lost_jobs == 0;
 }
 
 bool print_scores(std::uint64_t seed, int schedules) {
@@ -146,6 +157,10 @@ int main(int argc, char** argv) {
   std::optional<int> nodes;
   fleet->add_option("--nodes", nodes, "The size of every cluster; by default each seed picks one")
       ->check(CLI::Range(8, 2000));
+  CLI::App* resolutions = app.add_subcommand("resolutions", "Checks healthy RoCE nodes whose ARP sometimes fails");
+  resolutions->add_option("--checks", schedules, "How many")->check(CLI::PositiveNumber);
+  resolutions->add_option("--seed", seed, "The first check's; each further one takes the next number");
+  resolutions->add_option("--nodes", nodes, "The size of the job; by default 2,000")->check(CLI::Range(2, 10000));
   bool log = false;
   fleet->add_flag("--log", log, "Print what the nodes log");
   CLI::App* losses = app.add_subcommand("losses", "Compares the node-hours that three sites lose to the same faults");
@@ -160,6 +175,7 @@ int main(int argc, char** argv) {
   using namespace fabric_check::simulator;
   if (fleet->parsed()) return print_months(seed, schedules, nodes, log) ? 0 : 1;
   if (losses->parsed()) return print_losses(seed, schedules, nodes.value_or(64)) ? 0 : 1;
+  if (resolutions->parsed()) return print_resolutions(seed, schedules, nodes.value_or(2000)) ? 0 : 1;
   if (trees->parsed()) return print_trees(seed, schedules) ? 0 : 1;
   if (shapes->parsed()) return print_variations(seed, schedules) ? 0 : 1;
   return (scale->parsed() ? print_costs(message_ms) : print_scores(seed, schedules)) ? 0 : 1;

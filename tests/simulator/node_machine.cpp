@@ -55,7 +55,7 @@ Survey NodeMachine::survey(const Plan& plan) {
     const PortView& facts = survey.view.ports[place];
     const std::optional<Bench> bench = bench_of(survey.view, facts, plan);
     if (!bench || !facts.unprobed.empty()) continue;
-    auto port = switches_.open(rank_, cables[place], plan.choice);
+    auto port = switches_.open(rank_, cables[place], plan);
     CardPort card{place,           facts.fabric, facts.rate_gbps, node_.cables[cables[place]].subnet,
                   port->address(), facts.mtu,    facts.position,  *bench};
     survey.ports.push_back({std::move(card), std::move(port)});

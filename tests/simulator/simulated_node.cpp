@@ -34,7 +34,7 @@ class SimulatedNode : public OwnNode {
   NodeCheck check_alone(const History& known, std::optional<Fabric> fabric, Time /*deadline*/) override {
     std::list<LocalMachine> machines;
     const LocalMachine& machine =
-        machines.emplace_back(NodeContext{.read_inventory = [this] { return moment_.inventory; },
+        machines.emplace_back(NodeContext{.read_inventory = [this](Partitions /*wanted*/) { return moment_.inventory; },
                                           .opens_devices = false,
                                           .config = config_,
                                           .history = known,

@@ -33,7 +33,7 @@ Run Site::run_job(std::vector<int> nodes, std::optional<Fabric> wanted) {
 Verdict Site::health_check(int node) {
   MadeMachine& machine = machines[node];
   std::list<LocalMachine> alone;
-  alone.emplace_back(NodeContext{.read_inventory = [&] { return machine.inventory; },
+  alone.emplace_back(NodeContext{.read_inventory = [&](Partitions /*wanted*/) { return machine.inventory; },
                                  .opens_devices = false,
                                  .config = machine.config,
                                  .history = machine.history,

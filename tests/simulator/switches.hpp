@@ -14,7 +14,7 @@ class Switches {
  public:
   explicit Switches(World& world);
 
-  std::unique_ptr<DatagramPort> open(int rank, int index, const std::optional<Choice>& choice);
+  std::unique_ptr<DatagramPort> open(int rank, int index, const Plan& plan);
   // By node: when it took an echo of one of its pings.
   [[nodiscard]] const std::map<int, std::vector<Duration>>& echoes() const { return echoes_; }
   // By node: when it sent the first ping of each of its rounds.

@@ -19,7 +19,11 @@ target_link_options(twin_verbs PRIVATE -static-libstdc++ -static-libgcc -pthread
 add_library(twin_kernel MODULE kernel.c)
 add_library(twin_mad MODULE mad.cpp verbs/cable.cpp)
 target_include_directories(twin_mad PRIVATE ../..)
-set_target_properties(twin_verbs twin_kernel twin_mad PROPERTIES CXX_VISIBILITY_PRESET default)
+add_library(twin_cm MODULE cm.cpp)
+target_include_directories(twin_cm PRIVATE ../..)
+target_link_libraries(twin_cm PRIVATE ${REAL_VERBS_LIBRARY})
+target_link_options(twin_cm PRIVATE LINKER:-soname,librdmacm.so.1,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cm.map)
+set_target_properties(twin_verbs twin_kernel twin_mad twin_cm PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(twin_verbs PRIVATE ../..)
 
 # Linked to the real library, whose place the stand-in takes on a twin.

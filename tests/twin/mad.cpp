@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "tests/twin/verbs/cable.hpp"
@@ -57,6 +58,8 @@ std::uint8_t* smp_query_via(void* buf, ib_portid_t* id, unsigned attrid, unsigne
                             const ibmad_port* srcport) {
   const std::optional<twin::Port> port = twin::read_port(srcport->device, srcport->number);
   const bool to_neighbour = id->lid == 0 && id->drpath.cnt == 1 && id->drpath.p[1] == srcport->number;
+  // Tests count these lines.
+  if (!to_neighbour) std::ofstream{"/run/lab/asked-manager", std::ios::app} << srcport->device.dev_name << '\n';
   const bool linked = port && port->state >= IBV_PORT_INIT && !port->cable.needs_header;
   const bool answered = linked && (to_neighbour || (port->state == IBV_PORT_ACTIVE && port->cable.largest_packet >= 0 &&
                                                     attrid == IB_ATTR_NODE_INFO &&

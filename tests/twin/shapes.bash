@@ -3,6 +3,7 @@
 bats_require_minimum_version 1.5.0
 load ../lab
 load ../fabric/fabric
+load ../cluster/checks
 
 teardown() { stop_lab; }
 
@@ -41,6 +42,15 @@ runs_on() {
   done
 }
 
+# Prints the names of the variables, other than ours, that a batch script or its tasks have otherwise than with the check off.
+changed_variables() {
+  local option job
+  for option in --fabric-check=off --comment=checked; do
+    job=$(submit --wait --nodelist=n1,n2,n3 "$option" --wrap 'env; srun env | sed "s/^/task:/"')
+    job_output "$job" | grep -E '^(task:)?\w+=' | grep -Ev '^(task:)?(_?SLURM|SRUN|SPANK|FABRIC_CHECK_)' | sort -u
+  done | sort | uniq -u | sed 's/^task://; s/=.*//' | sort -u | xargs
+}
+
 # healthy FABRIC [VARIABLES]: only those are set, and from the second job on nothing is printed.
 healthy() {
   local count name
@@ -55,11 +65,13 @@ healthy() {
   [ -z "$(drained_nodes)" ]
 }
 
+# healthy_with_and_without_expect FABRIC VARIABLES [VARIABLES_WITH_EXPECT]
 healthy_with_and_without_expect() {
-  healthy "$@"
+  healthy "$1" "$2"
+  is "$(changed_variables)" "$2"
   printf '%s\n' '[[nodes]]' 'hosts = "n[1-3]"' \
     "expect = { fabric = \"$1\"$([[ $1 == tcp ]] || echo ", ports = $(rails_of n1 | wc -l)") }" | configure all
-  healthy "$@"
+  healthy "$1" "${3:-$2}"
   configure all </dev/null
 }
 
@@ -97,7 +109,7 @@ dead_nodes_are_drained() {
   [[ $(node_reason n3) == "fabric-check: link-down "* ]]
 }
 
-# check_shape SHAPE FABRIC VARIABLES [SPARE_DEVICE]...
+# check_shape SHAPE FABRIC VARIABLES [SPARE_DEVICE]...: the variables are those that a library would fail without.
 check_shape() {
   start_shape "$1"
   healthy_with_and_without_expect "$2" "$3"
@@ -105,7 +117,3 @@ check_shape() {
   (($(rails_of n1 | wc -l) == 1)) || dead_rail_is_left_out "$2"
   dead_nodes_are_drained
 }
-
-# What keeps libraries that take every Active port off a management NIC, or off a lesser fabric.
-# shellcheck disable=SC2034
-port_lists='FI_MVERBS_DEVICE_NAME FI_MVERBS_IFACE FI_VERBS_IFACE MV2_IBA_HCA FI_VERBS_DEVICE_NAME NCCL_IB_HCA NVSHMEM_HCA_PE_MAPPING OMPI_MCA_btl_openib_if_include PSM3_NIC UCX_NET_DEVICES'

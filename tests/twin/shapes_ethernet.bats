@@ -5,14 +5,16 @@
 load shapes
 
 @test "routed RoCE" { check_shape routed-roce roce ''; }
-@test "OCI" { check_shape oci roce "$port_lists" mlx5_16; }
-@test "switchdev" { check_shape switchdev roce "$port_lists"; }
+@test "OCI" { check_shape oci roce '' mlx5_16; }
+@test "Pollara" { check_shape pollara roce '' mlx5_0 mlx5_1; }
+@test "switchdev" { check_shape switchdev roce ''; }
 
 @test "a TCP cluster whose data NIC could do RoCE" {
   start_shape tcp-cluster
   run_job
-  [[ $stderr == *"the job uses TCP [network-silent]"* ]]
-  healthy_with_and_without_expect tcp 'FI_PROVIDER I_MPI_FABRICS_LIST NCCL_IB_DISABLE NCCL_NET OMPI_MCA_btl_openib_if_exclude UCX_NET_DEVICES'
+  [[ $stderr == *"taken to be TCP [network-silent]"* ]]
+  [ -z "$(variables_set)" ]
+  healthy_with_and_without_expect tcp '' 'FI_PROVIDER I_MPI_FABRICS_LIST NCCL_IB_DISABLE NCCL_NET OMPI_MCA_btl_openib_if_exclude UCX_NET_DEVICES'
   spares_refuse_nothing tcp bnxt_re0
   run ! lab run srun --nodes=3 --fabric-check=fabric=roce true
   [[ $output == *"[fabric-unreachable]"* && -z $(drained_nodes) ]]

@@ -4,9 +4,9 @@
 
 load shapes
 
-@test "DGX H100" { check_shape dgx-h100 ib "$port_lists" mlx5_7 mlx5_bond_0; }
-@test "HGX B200" { check_shape hgx-b200 ib "$port_lists" mlx5_8 mlx5_12 mlx5_13; }
-@test "GPU switch ports on an unknown board" { check_shape hgx-next roce "$port_lists" mlx5_3; }
+@test "DGX H100" { check_shape dgx-h100 ib '' mlx5_7 mlx5_bond_0; }
+@test "HGX B200" { check_shape hgx-b200 ib '' mlx5_8 mlx5_12 mlx5_13; }
+@test "GPU switch ports on an unknown board" { check_shape hgx-next roce '' mlx5_3; }
 @test "ConnectX-8 with smi devices" { check_shape connectx8 ib ''; }
 
 @test "like nodes get their rails in one order, run after run, and are shown each port's role" {

@@ -4,14 +4,15 @@
 
 load shapes
 
-@test "InfiniBand beside storage and management NICs" { check_shape cpu-storage ib "$port_lists" mlx5_1 mlx5_3; }
-@test "a bond without RoCE LAG" { check_shape lacp-bond ib "$port_lists" mlx5_1; }
+@test "InfiniBand beside storage and management NICs" { check_shape cpu-storage ib '' mlx5_1 mlx5_3; }
+@test "a bond without RoCE LAG" { check_shape lacp-bond ib '' mlx5_1; }
 @test "a mixed partition" { check_shape mixed ib ''; }
 @test "virtual functions among bare metal" { check_shape virtual-functions ib ''; }
+@test "subnets that a router joins" { check_shape routed-ib ib ''; }
 @test "one of two islands" { check_shape islands ib ''; }
 
 @test "Azure" {
-  check_shape azure ib "MV2_DEFAULT_PKEY NCCL_IB_PKEY PSM3_PKEY $port_lists" mlx5_an0
+  check_shape azure ib "MV2_DEFAULT_PKEY NCCL_IB_PKEY PSM3_PKEY" mlx5_an0
   run -0 lab on n1 env NCCL_IB_PKEY=0 UCX_IB_PKEY=0x7fff fabric-check node
   [[ $output == *"has the limited key 0x7fff in slot 0"*"NCCL_IB_PKEY=1 (was 0)"* && $output == *"unset UCX_IB_PKEY"* ]]
 }

@@ -29,7 +29,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 }
 
 // Runs between fork and exec in a process that may have had threads, so it makes system calls only.
-void isolate_child(int output, int input) {
+void isolate_child(int output, int input, int errors) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
   sigemptyset(&none);
@@ -37,16 +37,17 @@ void isolate_child(int output, int input) {
   signal(SIGCHLD, SIG_DFL);
   // The caller's standard streams may be closed, which puts the pipe among them.
   const int pipe = fcntl(output, F_DUPFD, STDERR_FILENO + 1);
+  const int complaints = errors < 0 ? -1 : fcntl(errors, F_DUPFD, STDERR_FILENO + 1);
   if (input == STDIN_FILENO) fcntl(input, F_SETFD, 0);
   const int null = fcntl(open("/dev/null", O_RDWR), F_DUPFD, STDERR_FILENO + 1);
   dup2(input < 0 ? null : input, STDIN_FILENO);
   dup2(pipe, STDOUT_FILENO);
-  dup2(null, STDERR_FILENO);
+  dup2(complaints < 0 ? null : complaints, STDERR_FILENO);
   close_files_from(STDERR_FILENO + 1);
 }
 
 // The child's id and output. `body` runs in the child and gives its exit status.
-Result<std::pair<pid_t, Fd>> start(const std::function<int()>& body, int input = -1) {
+Result<std::pair<pid_t, Fd>> start(const std::function<int()>& body, int input = -1, int errors = -1) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return system_failure("pipe");
   Fd reader{ends[0]};
@@ -54,7 +55,7 @@ Result<std::pair<pid_t, Fd>> start(const std::function<int()>& body, int input =
   const pid_t pid = ::fork();
   if (pid < 0) return system_failure("fork");
   if (pid > 0) return std::pair{pid, std::move(reader)};
-  isolate_child(writer.get(), input);
+  isolate_child(writer.get(), input, errors);
   try {
     _exit(body());
   } catch (...) {
@@ -87,16 +88,15 @@ std::optional<int> reap_child(pid_t pid, Time deadline) {
 }
 
 Result<Child> Child::spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
-                           Errors errors, int input) {
+                           int input, int errors) {
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(environment);
   if (access(argv[0], X_OK) != 0) return system_failure(argv[0]);
   const auto run = [&] {
-    if (errors == Errors::with_output) dup2(STDOUT_FILENO, STDERR_FILENO);
     execve(argv[0], argv.data(), envp.data());
     return cannot_execute;
   };
-  auto started = start(run, input);
+  auto started = start(run, input, errors);
   if (!started) return tl::unexpected(started.error());
   return Child{started->first, std::move(started->second)};
 }

@@ -14,15 +14,13 @@
 
 namespace fabric_check {
 
-enum class Errors { dropped, with_output };
-
 // The child's standard output is a pipe to us. It inherits no other descriptor: by default, input and errors are
 // /dev/null.
 class Child {
  public:
   // `arguments[0]` is the program's absolute path. `environment` holds NAME=value entries.
   static Result<Child> spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
-                             Errors errors = Errors::dropped, int input = -1);
+                             int input = -1, int errors = -1);
   // Runs `work` in a copy of this process, which must have no other thread. What it returns is the output.
   static Result<Child> fork(const std::function<std::string()>& work);
 

@@ -19,6 +19,7 @@ Finding name_not_dialled(const HostName& name, const std::string& address, const
 
 // Libraries take the first of a port's addresses, and only a later one is in its peers' subnet.
 Finding address_behind_another(const Port& port, const Gid& shared);
+Finding silent_path(const NamedPath& named);
 Finding other_subnet_manager(int lid, int usual_lid);
 
 }  // namespace fabric_check

@@ -24,10 +24,10 @@ std::vector<std::string> rail_labels(const NodeView& node, Fabric fabric) {
   return labels;
 }
 
-std::string rail_model(const NodeView& node, Fabric fabric) {
+std::string rail_make(const NodeView& node, Fabric fabric) {
   const auto found =
       std::find_if(node.ports.begin(), node.ports.end(), [&](const PortView& port) { return port.counts_for(fabric); });
-  return found == node.ports.end() ? "" : found->model;
+  return found == node.ports.end() ? "" : found->make();
 }
 
 Finding missing_card(Severity severity, const std::string& port, const std::string& message, std::size_t present) {
@@ -48,10 +48,10 @@ std::string lacking_label(const std::vector<std::string>& own, std::vector<std::
 }
 
 void judge_missing_cards(const JobNodes& job, Report& report) {
-  std::map<std::string, Tally<std::pair<std::size_t, std::vector<std::string>>>> by_model;
+  std::map<std::string, Tally<std::pair<std::size_t, std::vector<std::string>>>> by_make;
   for (const auto& [node, ranks] : job.nodes) {
     const std::vector<std::string> labels = rail_labels(node, job.fabric);
-    by_model[rail_model(node, job.fabric)].add({labels.size(), labels}, ranks);
+    by_make[rail_make(node, job.fabric)].add({labels.size(), labels}, ranks);
   }
   for (const auto& [node, ranks] : job.nodes) {
     if (ready_ports(node, job.fabric).empty()) continue;
@@ -65,7 +65,7 @@ void judge_missing_cards(const JobNodes& job, Report& report) {
       report.sight(gone, ranks, Loss::rail, training_excuse(node, port));
     }
     if (remembered) continue;
-    const auto [usual, labels] = by_model[rail_model(node, job.fabric)].usual();
+    const auto [usual, labels] = by_make[rail_make(node, job.fabric)].usual();
     if (usual == own.size() + 1 && usual >= least_rails_to_compare) {
       report.add(
           missing_card(Severity::warning, lacking_label(own, labels),
@@ -86,7 +86,7 @@ void judge_missing_cards(const JobNodes& job, Report& report) {
 }  // namespace
 
 constinit const Check checks::card_missing{.code = "card-missing",
-                                           .drain_on_request = Drain{DrainWhen::now, Returns::after_passes},
+                                           .drain = Drain{DrainWhen::now, Returns::after_passes},
                                            .loses_rail = true,
                                            .on_nodes = judge_missing_cards};
 

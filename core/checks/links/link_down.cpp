@@ -16,7 +16,7 @@ void judge_down_ports(const Shortfall& shortfall, Report& report) {
                                             [](const PortView* port) { return port->has_link(); });
   for (const PortView* port : shortfall.ports) {
     if (port->has_link()) continue;
-    const bool was_in_use = port->passed_before || (port->was_cabled && shortfall.peers_have_more);
+    const bool was_in_use = port->relied_on() || (port->was_cabled && shortfall.peers_have_more);
     if (shortfall.lack == Lack::spare_ports && was_in_use) {
       report.sight(down_port(*port, Severity::warning), Loss::rail, training_excuse(shortfall.node, *port));
     } else if (shortfall.lack == Lack::spare_ports) {
@@ -31,18 +31,6 @@ void judge_down_ports(const Shortfall& shortfall, Report& report) {
       report.add(down_port(*port, Severity::error));
     }
   }
-}
-
-// Spare ports come in numbers, or beside a port that is in use.
-bool is_odd_one_out(const NodeView& node, const PortView& port) {
-  constexpr int least_siblings = 3;
-  int active = 0;
-  for (const PortView& other : node.ports) {
-    if (&other == &port || other.fabric != port.fabric || other.model != port.model || is_internal(other.use)) continue;
-    if (!other.active() || other.device == port.device) return false;
-    ++active;
-  }
-  return active >= least_siblings;
 }
 
 // Those that no job needs, or that nothing shows to be more than a spare.

@@ -32,6 +32,18 @@ std::optional<Excuse> training_excuse(const NodeView& node, const PortView& port
   return may_be_training(node, port) ? std::optional{Excuse::booting} : std::nullopt;
 }
 
+bool is_odd_one_out(const NodeView& node, const PortView& port) {
+  constexpr int least_siblings = 3;
+  int active = 0;
+  for (const PortView& other : node.ports) {
+    if (&other == &port || other.fabric != port.fabric || other.make() != port.make() || is_internal(other.use))
+      continue;
+    if (!other.active() || other.device == port.device) return false;
+    ++active;
+  }
+  return active >= least_siblings;
+}
+
 void report_training(Finding finding, Report& report) {
   finding.message += "; the node has only just booted";
   finding.remedy = "try again in a few minutes: links take a while to come up after a boot";

@@ -3,11 +3,13 @@
 
 #include "core/base/tally.hpp"
 #include "core/checks/check.hpp"
+#include "core/model/verdict.hpp"
 
 namespace fabric_check {
 
 // link-down, for a caller that has no Shortfall.
 Finding down_port(const PortView& port, Severity severity);
+Finding fewer_rails_than(int wanted, const RailCount& rails);
 Finding degraded_rail(const PortView& port);
 // It has the code that the port was lost with.
 Finding benched_rail(const PortView& port);
@@ -19,6 +21,10 @@ bool may_be_training(const NodeView& node, const PortView& port);
 // For a finding about all ports of a kind, some of which may have no device yet.
 bool may_be_training(const NodeView& node, Fabric fabric);
 std::optional<Excuse> training_excuse(const NodeView& node, const PortView& port);
+// The only one of four or more like cards that is not Active. Spare ports come in numbers, or beside one that is in
+// use.
+bool is_odd_one_out(const NodeView& node, const PortView& port);
+
 // It refuses the job all the same, and drains nothing.
 void report_training(Finding finding, Report& report);
 

@@ -11,7 +11,7 @@ void judge_waiting_ports(const Shortfall& shortfall, Report& report) {
   if (!needed && shortfall.lack != Lack::spare_ports) return;
   for (const PortView* port : shortfall.ports) {
     if (!port->has_link()) continue;
-    if (!needed && port->passed_before && shortfall.peers_have_more) {
+    if (!needed && port->relied_on() && shortfall.peers_have_more) {
       report.sight(port_without_manager(*port, Severity::warning), Loss::rail, training_excuse(shortfall.node, *port));
     } else if (!needed) {
       report.add(port_without_manager(*port, Severity::warning));

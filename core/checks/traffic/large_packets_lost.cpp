@@ -13,7 +13,9 @@ Finding only_small_echoes(const std::string& message) {
           .message = message,
           .observed = "only small packets echoed",
           .expected = "an echo at full MTU",
-          .remedy = "check the MTU of every switch port on the path, and the cables"};
+          .remedy =
+              "check the MTU of every switch port on the path, and the cables; on RoCE, the interface's MTU must also "
+              "leave room for the headers"};
 }
 
 void judge_large_echoes(const EchoLosses& losses, Report& report) {

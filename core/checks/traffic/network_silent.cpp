@@ -10,9 +10,9 @@ Finding silent_network(Fabric silent, Fabric instead) {
                                ? "TCP"
                                : fmt::format("{} {} network", instead == silent ? "another" : "the", name_of(instead));
   return checks::network_silent.finding(
-      {.message =
-           fmt::format("no RDMA passes between the nodes' {} ports, and none is known ever to have; the job uses {}",
-                       name_of(silent), next),
+      {.message = fmt::format("no RDMA passes between the nodes' {} ports, and none is known ever to have; the job's "
+                              "fabric is taken to be {}",
+                              name_of(silent), next),
        .observed = "no echo",
        .expected = "an echo, if that network is meant for jobs",
        .remedy =

@@ -8,6 +8,7 @@
 namespace fabric_check {
 
 Finding silent_network(Fabric silent, Fabric instead);
+Finding separate_rails();
 // Any one of them would explain the losses.
 Finding suspect_switch(const std::string& noun, const std::vector<std::string>& names, Severity severity);
 

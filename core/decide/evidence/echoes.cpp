@@ -60,7 +60,7 @@ class Echoes {
     const bool refused = assessment.failed() || !losses_.cut_pairs.empty() ||
                          std::any_of(apart.begin(), apart.end(), [](const NodeApart& node) { return node.fatal; }) ||
                          std::any_of(dead.begin(), dead.end(), [](const DeadPort& port) { return port.fatal; });
-    losses_.no_common_rail = evidence_.round.no_common_rail && !refused;
+    losses_.no_common_rail = evidence_.no_common_rail && !refused;
     if (mismatches.empty() && dead.empty() && apart.empty() && losses_.cut_pairs.empty() && !losses_.no_common_rail)
       find_partial_losses();
     run_checks(&Check::on_echoes, losses_, losses_.lossy, assessment);
@@ -98,7 +98,7 @@ class Echoes {
     if (records_.at(node).dead() != 0 || has_withheld_ports(node)) return false;
     const auto& ports = evidence_.nodes[node]->ports;
     return std::none_of(ports.begin(), ports.end(), [&](const PortView& port) {
-      return port.counts_for(evidence_.fabric) && !port.ready_for(evidence_.fabric) && port.passed_before;
+      return port.counts_for(evidence_.fabric) && !port.ready_for(evidence_.fabric) && port.relied_on();
     });
   }
 

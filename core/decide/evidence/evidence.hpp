@@ -25,6 +25,8 @@ struct Evidence {
   RankSet unfinished;   // Nodes that did not report on one of their targets.
   RankSet still_tried;  // Nodes that were being probed, and of which no probe came to an end.
 
+  bool no_common_rail = round.no_common_rail;
+
   Evidence(const Job& checked, const RoundView& finished, const Choice& choice);
 };
 
@@ -32,6 +34,12 @@ struct Evidence {
 void assess_ports(const Evidence& evidence, Assessment& assessment);
 void assess_echoes(const Evidence& evidence, Assessment& assessment);
 void assess_connections(const Evidence& evidence, Assessment& assessment);
+
+// A node that has lost more than half of its rails cannot carry a job, so the findings on those rails become errors.
+void count_lost_rails(const Grouped<NodeView>& nodes, Fabric fabric, Assessment& assessment);
+
+// `now` without the links whose losses `before` does not bear out.
+Evidence with_repeated_losses(Evidence now, const Evidence& before);
 
 // Addresses that more than one node has.
 std::vector<std::string> duplicate_addresses(const Summary& summary);

@@ -23,7 +23,7 @@ double median_node(const std::map<int, BestFigures>& nodes, double BestFigures::
 }  // namespace
 
 Grouped<Finding> judge_figures(const std::vector<PairFigure>& figures, const Grouped<Settlement>& nodes) {
-  std::map<std::size_t, std::map<int, BestFigures>> rails;
+  std::map<int, std::map<int, BestFigures>> rails;
   for (const PairFigure& figure : figures) {
     BestFigures& best = rails[figure.rail][figure.from];
     best.gbps = std::max(best.gbps, figure.gbps);
@@ -36,9 +36,11 @@ Grouped<Finding> judge_figures(const std::vector<PairFigure>& figures, const Gro
     const double latency = median_node(bests, &BestFigures::latency_us);
     for (const auto& [rank, best] : bests) {
       const Settlement* node = value_of(nodes, rank);
-      if (node == nullptr || rail >= node->usable.size()) continue;
+      if (node == nullptr) continue;
+      const auto port = std::ranges::find(node->ports, std::optional{rail}, &PortStatus::rail);
+      if (port == node->ports.end()) continue;
       Assessment own;
-      run_checks(&Check::on_figures, {node->usable[rail], best.gbps, gbps, best.latency_us, latency}, RankSet::of(rank),
+      run_checks(&Check::on_figures, {port->label(), best.gbps, gbps, best.latency_us, latency}, RankSet::of(rank),
                  own);
       merge_into(findings, own.findings);
     }

@@ -4,6 +4,7 @@
 
 #include "core/base/tally.hpp"
 #include "core/checks/itself/itself.hpp"
+#include "core/checks/links/links.hpp"
 #include "core/decide/evidence/evidence.hpp"
 
 namespace fabric_check {
@@ -25,8 +26,11 @@ PortList active_ports(const NodeView& profile, Fabric fabric) {
 
 // The ports that ought to be Active and are not: those with a link or a past, else any that could be meant.
 PortList missed_ports(const NodeView& profile, Fabric fabric, bool short_of_ports) {
-  PortList known = ports_where(
-      profile, fabric, [](const PortView& port) { return !port.active() && (port.has_link() || port.passed_before); });
+  PortList known = ports_where(profile, fabric, [&](const PortView& port) {
+    // A subnet manager gives an address only to a port that has a link.
+    const bool had_link = port.was_cabled && (traits_of(fabric).has_subnet_manager() || is_odd_one_out(profile, port));
+    return !port.active() && (port.has_link() || port.relied_on() || had_link);
+  });
   const auto is_gone = [&](const PortView& port) { return port.counts_for(fabric); };
   if (!known.empty() || !short_of_ports || std::any_of(profile.missing.begin(), profile.missing.end(), is_gone))
     return known;
@@ -34,10 +38,10 @@ PortList missed_ports(const NodeView& profile, Fabric fabric, bool short_of_port
   return known.empty() ? ports_where(profile, fabric, [](const PortView& port) { return !port.active(); }) : known;
 }
 
-// Nodes are alike if they have as many ports of the same model on the job's network.
+// Nodes are alike if they have as many ports of one make on the job's network.
 std::pair<std::string, std::size_t> shape_of(const NodeView& profile, Fabric fabric) {
   const PortList ports = ports_where(profile, fabric, [](const PortView& /*any*/) { return true; });
-  return {ports.empty() ? "" : ports.front()->model, ports.size()};
+  return {ports.empty() ? "" : ports.front()->make(), ports.size()};
 }
 
 bool any_in_state(const PortList& ports, PortState state) {

@@ -11,6 +11,7 @@
 namespace fabric_check {
 namespace {
 
+// An Ethernet NIC may be for storage, or for TCP. The other fabrics are built for jobs.
 constexpr double ethernet_lead = 4;
 
 bool any_node(const Grouped<Profile>& profiles, const auto& holds) {
@@ -73,9 +74,7 @@ std::optional<Candidate> candidate_of(const Grouped<Profile>& profiles, Fabric k
     return wanted.on_all_nodes ? std::optional{Candidate{expected, wanted.gbps, kind, wanted.names}} : std::nullopt;
   }
   const SharedNetwork rails = shared_network(profiles, kind, choice, Tier::rails, Tier::rails);
-  // An Ethernet NIC may be for storage, or for TCP. The other fabrics are built for jobs.
-  const double weight = traits_of(kind).is_on_ip() ? 1 : ethernet_lead;
-  if (rails.on_all_nodes) return Candidate{on_rails, rails.gbps * weight, kind, rails.names};
+  if (rails.on_all_nodes) return Candidate{on_rails, rails.gbps, kind, rails.names};
 
   const auto echoed = [&](const PortFacts& port) { return port.fabric == kind && port.echoed; };
   // Nobody has set such a node up for RDMA.
@@ -92,7 +91,22 @@ bool beats(const Candidate& one, const Candidate& other) {
   // A rate that is not known is no reason to prefer Ethernet.
   const Candidate& ethernet = on_ip ? one : other;
   const Candidate& built = on_ip ? other : one;
-  return on_ip == (built.gbps > 0 && ethernet.gbps >= built.gbps);
+  return on_ip == (built.gbps > 0 && ethernet.gbps >= built.gbps * ethernet_lead);
+}
+
+Candidate best_candidate(const Grouped<Profile>& profiles, const Choice& choice) {
+  Candidate best{any_node(profiles, [](const Profile& node) { return node.expects(Fabric::tcp); }) ? tcp_expected
+                                                                                                   : on_tcp};
+  for (const Fabric kind : rdma_fabrics) {
+    if (auto candidate = candidate_of(profiles, kind, choice); candidate && beats(*candidate, best))
+      best = std::move(*candidate);
+  }
+  return best;
+}
+
+// A job that is moved to its storage ports crawls, and crowds out everybody's files.
+bool may_stand_for(const Candidate& next, const Candidate& silent) {
+  return silent.precedence != on_rails || (next.precedence == on_rails && 2 * next.gbps >= silent.gbps);
 }
 
 }  // namespace
@@ -106,18 +120,21 @@ Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& re
   Choice choice{.asked = request.asked.has_value(),
                 .passed_over = request.passed_over,
                 .retries_silent = request.asked || request.revived || silence_is_refuted(profiles),
-                .attempt = request.attempt};
+                .attempt = request.attempt,
+                .meets_on_lesser = request.meets_on_lesser};
   if (request.asked) {
     choice.fabric = *request.asked;
     choice.networks = by_request(profiles, choice.fabric, choice).names;
     return choice;
   }
   pass_over_silent_networks(profiles, choice);
-  Candidate best{any_node(profiles, [](const Profile& node) { return node.expects(Fabric::tcp); }) ? tcp_expected
-                                                                                                   : on_tcp};
-  for (const Fabric kind : rdma_fabrics) {
-    if (auto candidate = candidate_of(profiles, kind, choice); candidate && beats(*candidate, best))
-      best = std::move(*candidate);
+  Candidate best = best_candidate(profiles, choice);
+  if (!choice.passed_over.empty()) {
+    const Choice passing_none{.retries_silent = true, .attempt = request.attempt};
+    const Candidate first = best_candidate(profiles, passing_none);
+    // The silence of a fabric that is built for jobs is then an outage.
+    if (!may_stand_for(best, first) && !traits_of(first.fabric).is_on_ip()) choice = passing_none;
+    if (!may_stand_for(best, first)) best = traits_of(first.fabric).is_on_ip() ? Candidate{} : first;
   }
   choice.fabric = best.fabric;
   choice.networks = std::move(best.networks);

@@ -14,6 +14,7 @@ struct NetworkRequest {
   std::vector<std::string> passed_over;  // This check has found them silent.
   bool revived = false;                  // A port that is remembered as unused has had an echo.
   int attempt = 0;
+  bool meets_on_lesser = false;  // As in Choice.
 };
 
 // The first of these that all nodes have, or should have:
@@ -22,6 +23,7 @@ struct NetworkRequest {
 // 3. RoCE or iWARP rails;
 // 4. a management NIC that can do RDMA;
 // 5. TCP.
+// Rails that are passed over give way only to rails at least half as wide, or if they are Ethernet to TCP.
 Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& request = {});
 
 // The node has a port of that kind, has passed on one, or is expected to have one.

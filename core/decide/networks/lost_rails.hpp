@@ -5,7 +5,7 @@
 
 namespace fabric_check {
 
-// Sets the choice's lost and silent rails.
+// Sets the choice's lost and silent rails, and whether its rails are apart.
 void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Choice& choice);
 
 // `working` has the labels of a node's working ports. It would have to give up these for all nodes to have as many.

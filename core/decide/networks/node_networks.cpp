@@ -18,13 +18,13 @@ Tier tier_of(const PortFacts& port) {
 void add_port(Network& network, const PortFacts& port) {
   ++network.ports;
   network.active = network.active || port.active();
-  if (!port.has_link() && !port.passed_before && !port.was_cabled) return;
+  if (!port.has_link() && !port.relied_on() && !port.was_cabled) return;
   const double gbps = std::max(port.full_rate_gbps, port.has_link() ? port.rate_gbps : 0);
   network.gbps += gbps;
   network.port_gbps = std::max(network.port_gbps, gbps);
   // An Ethernet port gets its address whether or not it has ever had a link.
   network.relied_on =
-      network.relied_on || port.has_link() || port.passed_before || traits_of(port.fabric).has_subnet_manager();
+      network.relied_on || port.has_link() || port.relied_on() || traits_of(port.fabric).has_subnet_manager();
 }
 
 // Subnets that are built alike are the planes of one fabric.
@@ -32,7 +32,7 @@ Networks planes_of(const Network& network, const Networks& all, Fabric kind) {
   if (!traits_of(kind).has_subnet_manager()) return {network};
   Networks planes = all;
   std::erase_if(planes,
-                [&](const Network& other) { return other.model != network.model || other.ports != network.ports; });
+                [&](const Network& other) { return other.make != network.make || other.ports != network.ports; });
   if (planes.size() < many_planes)
     std::erase_if(planes, [&](const Network& other) { return other.gbps != network.gbps; });
   return planes;
@@ -53,7 +53,7 @@ Networks networks_of(const Profile& node, Fabric kind, const Choice& choice) {
       if (contains(choice.passed_over, name)) continue;
       auto own = std::find_if(networks.begin(), networks.end(), [&](const Network& one) { return one.name == name; });
       if (own == networks.end())
-        own = networks.insert(own, {name, port.model, tier_of(port), port.use == PortUse::unplaced});
+        own = networks.insert(own, {name, port.make(), tier_of(port), port.use == PortUse::unplaced});
       add_port(*own, port);
     }
   }
@@ -82,7 +82,7 @@ Networks widest_networks(Fabric kind, const Networks& all, Tier tier) {
 void add_unplaced(const Networks& all, Networks& chosen) {
   for (const Network& network : all) {
     const auto is_like = [&](const Network& one) {
-      return one.tier == Tier::rails && (one.model == network.model || network.model.empty());
+      return one.tier == Tier::rails && (one.make == network.make || network.make.empty());
     };
     if (network.unplaced && !has_network(chosen, network.name) && std::any_of(chosen.begin(), chosen.end(), is_like))
       chosen.push_back(network);
@@ -92,7 +92,7 @@ void add_unplaced(const Networks& all, Networks& chosen) {
 bool are_rivals(const Networks& widest) {
   return std::any_of(widest.begin(), widest.end(), [&](const Network& network) {
     return network.active && widest.front().active && network.gbps > 0 &&
-           (network.model != widest.front().model || network.ports != widest.front().ports);
+           (network.make != widest.front().make || network.ports != widest.front().ports);
   });
 }
 

@@ -13,7 +13,7 @@ enum class Tier { rails, incidental, unreliable };
 
 struct Network {
   std::string name;
-  std::string model;
+  std::string make;
   Tier tier = Tier::rails;
   bool unplaced = false;
   int ports = 0;

@@ -17,7 +17,7 @@ constexpr std::size_t rails_that_take_a_stranger = 3;
 
 void leave_unplaced(PortFacts& port) {
   port.use = PortUse::unplaced;
-  port.network = fmt::format("{} unplaced {}", name_of(port.fabric), port.model);
+  port.network = fmt::format("{} unplaced {}", name_of(port.fabric), port.make());
 }
 
 bool shows_its_network(const Inventory& inventory, const Port& port, PortUse use, const PortRecord* past) {
@@ -40,7 +40,7 @@ std::string network_name(const Inventory& inventory, const Port& port, const Por
   }
   if (!traits.is_on_ip()) return std::string{kind};
   const bool bonded = port.device.find("bond") != std::string::npos;
-  return fmt::format("{} {}{} {} {:g}", kind, name_of(facts.use), bonded ? " bond" : "", port.model,
+  return fmt::format("{} {}{} {} {:g}", kind, name_of(facts.use), bonded ? " bond" : "", facts.make(),
                      facts.full_rate_gbps);
 }
 
@@ -64,7 +64,7 @@ bool belong_with(const Members::value_type& few, const Members::value_type& many
 
   const auto is_bond = [](const std::string& network) { return network.find(" bond ") != std::string::npos; };
   if (few.second.size() > 1 || is_bond(few.first) != is_bond(many.first)) return false;
-  if (one.model == other.model) return many.second.size() > 1 || one.full_rate_gbps < other.full_rate_gbps;
+  if (one.make() == other.make()) return many.second.size() > 1 || one.full_rate_gbps < other.full_rate_gbps;
   return one.full_rate_gbps == other.full_rate_gbps && many.second.size() >= rails_that_take_a_stranger;
 }
 
@@ -84,7 +84,7 @@ void join_strays(std::vector<PortFacts>& ports) {
 double rate_of_like_cards(const std::vector<PortFacts>& ports, const PortFacts& port) {
   double best = 0;
   for (const PortFacts& other : ports) {
-    if (other.has_link() && other.fabric == port.fabric && other.model == port.model)
+    if (other.has_link() && other.fabric == port.fabric && other.make() == port.make())
       best = std::max(best, other.rate_gbps);
   }
   return best > 0 ? best : port.rate_gbps;

@@ -23,6 +23,8 @@ const char* cause_in_use(PortUse use) {
       return "it has no IP address";
     case PortUse::own_subnet:
       return "its subnet manager is inside the node";
+    case PortUse::unlisted:
+      return "the site's rails leave it out";
     case PortUse::no_gid:
       return "it has no GID";
     case PortUse::shared_bond:
@@ -45,6 +47,7 @@ Role role_of(const PortView& port, const Choice& choice) {
 
 std::string why_chosen(const NodeView& node, const PortView& port, const Choice& choice) {
   if (choice.asked) return "the job asks for this fabric";
+  if (port.named) return "the site names it as a rail";
   if (node.expects(port.fabric)) return "the site expects this fabric";
   if (port.use == PortUse::unplaced) return "it is like the job's other ports";
   if (node.guest) return "the network that all nodes have";
@@ -85,6 +88,7 @@ std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choic
     ports.push_back({port.device, port.number, port.state, port.link_layer, port.fabric, port.rate_gbps,
                      network_number(node, port), role,
                      role == Role::job ? why_chosen(node, port, choice) : why_left_aside(node, port, choice)});
+    if (role == Role::job && port.position >= 0) ports.back().rail = port.position;
   }
   return ports;
 }

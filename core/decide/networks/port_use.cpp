@@ -92,7 +92,9 @@ PortUse use_of_ethernet(const Inventory& inventory, const Port& port) {
   if (port.active() && lacks_gid(port)) return PortUse::no_gid;
   if (shares_bond(inventory, port)) return PortUse::shared_bond;
   const Interface* interface = interface_of(inventory, port);
-  if (interface != nullptr && interface->default_route) return PortUse::default_route;
+  // RoCE may be on a VLAN of the interface that has the default route.
+  const bool is_on_vlan = port.address > 0 && !port.gids.empty() && gid_for(port, std::nullopt)->netdev != port.netdev;
+  if (interface != nullptr && interface->default_route && !is_on_vlan) return PortUse::default_route;
   return port.active() && !port.netdev.empty() && !has_address(inventory, port) ? PortUse::unaddressed : PortUse::data;
 }
 

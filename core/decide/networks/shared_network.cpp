@@ -28,13 +28,6 @@ Networks counterparts(const Networks& all, const Networks& wanted) {
   });
 }
 
-// Cards like the other nodes' that are on no network that we can tell: they should be on theirs.
-Networks stand_ins(const Networks& all, const Network& usual) {
-  return networks_where(all, [&](const Network& own) {
-    return own.model == usual.model && (!own.active || own.tier == Tier::incidental);
-  });
-}
-
 void add_networks(Networks& networks, const Networks& more) {
   for (const Network& network : more) {
     if (!has_network(networks, network.name)) networks.push_back(network);
@@ -64,48 +57,54 @@ const Offer* usual_offer(const std::vector<Offer>& offers) {
   return usual;
 }
 
-// Nodes of two sorts may meet on the storage fabric of one of them.
-void take_common_subnet(std::vector<Offer>& offers, const Offer& usual) {
+// A subnet manager's LID is only a label. So like cards on a network that the usual node does not know are taken to be
+// on its own, and their echoes tell whether they are.
+void add_stand_ins(Offer& offer, const Offer& usual, bool should_be_everywhere) {
+  for (const Network& own : offer.all) {
+    const bool is_another =
+        !own.unplaced && counterparts(usual.widest, {own}).empty() && !counterparts(usual.all, {own}).empty();
+    if (own.make != usual.widest.front().make || is_another || has_network(offer.taken, own.name)) continue;
+    const bool works = own.active && own.tier == Tier::rails;
+    const bool is_spare =
+        !offer.widest.empty() && offer.widest.front().make == own.make && own.ports <= offer.widest.front().ports;
+    const bool fits = offer.taken.empty() ? works || (should_be_everywhere && !is_spare)
+                                          : works && ports_in(offer.taken) + own.ports <= ports_in(usual.widest);
+    if (fits) offer.taken.push_back(own);
+  }
+}
+
+// One sort of node may have, as its own network, what is the storage fabric of another. One that is nobody's own is
+// taken only once their own have failed to meet.
+void take_common_subnet(std::vector<Offer>& offers, const Offer& usual, bool takes_lesser) {
+  const auto is_unlike = [&](const Offer& offer) {
+    return ports_in(offer.all) != ports_in(usual.all) || offer.all.front().make != usual.all.front().make;
+  };
   for (const Network& network : usual.all) {
     const auto has_it = [&](const Offer& offer) { return !counterparts(offer.all, {network}).empty(); };
-    if (!network.active || !std::all_of(offers.begin(), offers.end(), has_it)) continue;
+    const auto owns_it = [&](const Offer& offer) { return !counterparts(offer.widest, {network}).empty(); };
+    if (!network.active || !std::ranges::all_of(offers, has_it)) continue;
+    if (!std::ranges::any_of(offers, owns_it) && !(takes_lesser && std::ranges::any_of(offers, is_unlike))) continue;
     for (Offer& offer : offers) offer.taken = counterparts(offer.all, {network});
     return;
   }
 }
 
-void take_networks(std::vector<Offer>& offers, Fabric kind) {
+void take_networks(std::vector<Offer>& offers, Fabric kind, const Choice& choice) {
   const Offer* usual = usual_offer(offers);
   if (usual == nullptr) return;
-  int nodes = 0;
-  int having = 0;
-  for (const Offer& offer : offers) {
-    nodes += offer.count;
-    having += offer.widest.empty() ? 0 : offer.count;
-  }
-  const bool should_be_everywhere = usual->widest.front().tier == Tier::rails && 2 * having >= nodes;
+  int lead = 0;  // Of the nodes that have a network, over those that have none.
+  for (const Offer& offer : offers) lead += offer.widest.empty() ? -offer.count : offer.count;
   const bool has_subnets = traits_of(kind).has_subnet_manager();
-  bool some_lack_it = false;
+  bool some_lack_it = choice.meets_on_lesser;
   for (Offer& offer : offers) {
     offer.taken = counterparts(offer.all, usual->widest);
     // On Ethernet, unlike cards may well reach each other.
     if (!offer.taken.empty() && !has_subnets) add_networks(offer.taken, offer.widest);
-    // A dead port cannot ask for its manager's GUID, and so its node takes two planes for one.
-    if (!offer.taken.empty() && ports_in(offer.taken) < ports_in(usual->widest) &&
-        ports_in(offer.widest) == ports_in(usual->widest))
-      add_networks(offer.taken, offer.widest);
-    if (offer.taken.empty() && should_be_everywhere) {
-      offer.taken = stand_ins(offer.all, usual->widest.front());
-      // A spare port does not stand for a network beside ports of its model that work.
-      if (!offer.widest.empty() && offer.widest.front().model == usual->widest.front().model) {
-        std::erase_if(offer.taken, [&](const Network& idle) { return idle.ports <= offer.widest.front().ports; });
-      }
-    }
-    if (!offer.taken.empty()) continue;
-    offer.taken = offer.widest;
-    some_lack_it = true;
+    add_stand_ins(offer, *usual, usual->widest.front().tier == Tier::rails && lead >= 0);
+    some_lack_it = some_lack_it || offer.taken.empty();
+    if (offer.taken.empty()) offer.taken = offer.widest;
   }
-  if (some_lack_it && has_subnets) take_common_subnet(offers, *usual);
+  if (some_lack_it && has_subnets) take_common_subnet(offers, *usual, choice.meets_on_lesser);
 }
 
 }  // namespace
@@ -119,7 +118,7 @@ SharedNetwork shared_network(const Grouped<Profile>& profiles, Fabric kind, cons
       if (offer.widest.empty() && tier <= worst) offer.widest = widest_networks(kind, offer.all, tier);
     }
   }
-  take_networks(offers, kind);
+  take_networks(offers, kind, choice);
 
   SharedNetwork shared;
   std::set<std::string> names;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/base/text.hpp"
+#include "core/checks/links/links.hpp"
 #include "core/checks/traffic/traffic.hpp"
 #include "core/decide/networks/job_network.hpp"
 #include "core/decide/networks/shared_network.hpp"
@@ -11,11 +12,11 @@ namespace fabric_check {
 namespace {
 
 // By the order of the bus, which like nodes share whatever their devices' names. A spare port has no position.
-void give_positions(std::vector<PortView*> ports, const std::vector<std::string>& chosen) {
+void give_positions(const NodeView& node, std::vector<PortView*> ports, const std::vector<std::string>& chosen) {
   std::ranges::stable_sort(ports, {}, &PortView::bus_order);
   std::map<std::string, int> counts;  // The chosen networks are counted as one.
   for (PortView* port : ports) {
-    if (port->has_link() || port->passed_before || port->was_cabled)
+    if (port->has_link() || port->relied_on() || port->was_cabled || is_odd_one_out(node, *port))
       port->position = counts[contains(chosen, port->network) ? "" : port->network]++;
   }
 }
@@ -29,7 +30,7 @@ void keep_networks(NodeView& node, Fabric kind, const std::vector<std::string>& 
       ports.push_back(&port);
     }
   }
-  give_positions(std::move(ports), chosen);
+  give_positions(node, std::move(ports), chosen);
 }
 
 // The networks of that kind that the node would use by itself.

@@ -9,6 +9,8 @@ namespace {
 // A ping to another subnet may block a thread for seconds, so a healthy node should never have to send one.
 constexpr int first_unlikely_volley = 4;
 
+PortMask lowest_of(PortMask ports) { return ports & (~ports + 1); }
+
 bool are_both_in_use(const CardPort& ours, const CardPort& theirs) {
   return ours.fabric == theirs.fabric && ours.bench == Bench::none && theirs.bench == Bench::none;
 }
@@ -82,7 +84,8 @@ void EchoTrial::choose_first_partners() {
 }
 
 // An address that does not resolve holds up the next on some drivers, and EFA may run out of handles. So there a port
-// that lacks a partner turns to those that lack one too, or else to just one other.
+// that lacks a partner turns to those that lack one too, and to just one other: at once if there are none such, and
+// else when an echo has crossed from rail to rail.
 bool EchoTrial::is_worth_trying(const Pair& pair) const {
   const PortMask own_waiting = own_ports_ & ~matched_own_;
   const PortMask target_waiting = target_ports_ & ~matched_target_;
@@ -92,27 +95,55 @@ bool EchoTrial::is_worth_trying(const Pair& pair) const {
   const FindsPeers finds_peers = traits_of(fabric_).finds_peers;
   if (finds_peers == FindsPeers::by_lid || (pair.likely && finds_peers == FindsPeers::by_ip)) return true;
   const auto is_first = [](PortMask bit, PortMask ports) { return (ports & (bit - 1)) == 0; };
-  if (finds_peers == FindsPeers::by_ip && (ours_waits ? target_waiting : own_waiting) != 0) return false;
+  if (finds_peers == FindsPeers::by_ip && (ours_waits ? target_waiting : own_waiting) != 0 && !has_crossed())
+    return false;
   return ours_waits ? is_first(pair.target_bit(), matched_target_) : is_first(pair.own_bit(), matched_own_);
 }
 
 Sent EchoTrial::send(const Pair& pair, bool large) const {
-  return send_ping(*pair.own, own_token_, *pair.target, target_token_, large);
+  const Sent sent = send_ping(*pair.own, own_token_, *pair.target, target_token_, large);
+  if (pair.first_volley == first_unlikely_volley) pair.own->port->note_as_guess(pair.target->address);
+  return sent;
 }
 
 bool EchoTrial::ping(int volley) {
   bool counts = true;
+  fault_.reset();
+  const bool may_cross = has_crossed();
   for (const Pair& pair : pairs_) {
     const PortMask own_waiting = pair.own_bit() & ~matched_own_;
     const PortMask target_waiting = pair.target_bit() & ~matched_target_;
-    if (volley < pair.first_volley || !is_worth_trying(pair)) continue;
+    if ((volley < pair.first_volley && !may_cross) || !is_worth_trying(pair)) continue;
     const Sent small = pair.small ? Sent::done : send(pair, false);
     const Sent sent = std::max(small, send(pair, true));
     const bool best_hope =
         pair.likely || (own_waiting & ~own_with_likely_) != 0 || (target_waiting & ~target_with_likely_) != 0;
     if (best_hope && (sent == Sent::resolving || sent == Sent::local_fault)) counts = false;
+    if (best_hope && sent == Sent::local_fault) fault_ = pair.own->port->fault();
   }
   return counts;
+}
+
+void EchoTrial::ping_across(bool again) {
+  if (!traits_of(fabric_).carries_gpu_verbs) return;
+  for (PortMask rest = matched_own_; std::popcount(rest) > 1; rest &= rest - 1) {
+    const PortMask own = lowest_of(rest);
+    const PortMask next_rail = reached_from(lowest_of(rest & ~own));
+    if ((reached_from(own) & next_rail) != 0) continue;
+    for (Pair& pair : pairs_) {
+      if (pair.own_bit() != own || pair.target_bit() != lowest_of(next_rail)) continue;
+      if (!std::exchange(pair.crosses, true) || again) static_cast<void>(send(pair, true));
+    }
+  }
+}
+
+bool EchoTrial::has_crossed() const {
+  return std::ranges::any_of(pairs_, [](const Pair& pair) { return pair.crosses && pair.large; });
+}
+
+Across EchoTrial::across() const {
+  if (std::ranges::none_of(pairs_, &Pair::crosses)) return Across::untried;
+  return reached_from(lowest_of(matched_own_)) == matched_target_ ? Across::joined : Across::apart;
 }
 
 bool EchoTrial::ping_again() const {
@@ -132,6 +163,8 @@ void EchoTrial::take_echo(const Ping& echo) {
 }
 
 bool EchoTrial::loss_is_known() const {
+  // Where rails are joined, a working port needs no partner of its own rail.
+  if (has_crossed()) return false;
   const PortMask own_lost = own_ports_ & ~matched_own_;
   const PortMask target_lost = target_ports_ & ~matched_target_;
   // Both nodes may have their marks on one rail, which then accounts for no other.
@@ -145,6 +178,7 @@ bool EchoTrial::loss_is_known() const {
 
 void EchoTrial::describe(EdgeResult& result) const {
   result.fabric = fabric_;
+  result.across = across();
   result.prober = {.probed = own_ports_, .lost = own_ports_ & ~matched_own_};
   result.target = {.probed = target_ports_, .lost = target_ports_ & ~matched_target_};
   result.subnets_differ = !passed() && own_with_likely_ == 0;

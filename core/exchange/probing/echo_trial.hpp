@@ -18,6 +18,10 @@ class EchoTrial {
 
   // One volley. False if a ping that matters could not leave, so that its silence must not count.
   bool ping(int volley);
+  // Pings from each rail that has passed to the next, unless they are known to be joined. Each such pair gets one ping,
+  // and another if `again`.
+  void ping_across(bool again);
+
   void take_echo(const Ping& echo);
   // One more ping between two ports that have passed. False if there are none, or it could not leave.
   bool ping_again() const;
@@ -28,6 +32,11 @@ class EchoTrial {
   [[nodiscard]] bool loss_is_known() const;
   // Whether the likely partners at one position are known to be connected. If not, their echo may only be late.
   [[nodiscard]] bool in_order() const;
+  [[nodiscard]] Across across() const;
+
+  // Why a ping that matters could not leave in the last volley, if that was our own call's failure.
+  [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
+
   void describe(EdgeResult& result) const;
   // The target's ports that full-size echoes connect with any of these ports of ours, at once or through others.
   [[nodiscard]] PortMask reached_from(PortMask own_ports) const;
@@ -41,6 +50,7 @@ class EchoTrial {
     bool likely = false;
     bool small = false;
     bool large = false;
+    bool crosses = false;  // It was pinged only to learn whether two rails are joined.
 
     [[nodiscard]] PortMask own_bit() const { return port_bit(own->card.index); }
     [[nodiscard]] PortMask target_bit() const { return port_bit(target->index); }
@@ -49,6 +59,7 @@ class EchoTrial {
 
   void choose_first_partners();
   [[nodiscard]] bool is_worth_trying(const Pair& pair) const;
+  [[nodiscard]] bool has_crossed() const;
   [[nodiscard]] Sent send(const Pair& pair, bool large) const;
 
   std::uint64_t own_token_;
@@ -63,6 +74,7 @@ class EchoTrial {
   PortMask matched_target_ = 0;
   PortMask own_with_likely_ = 0;
   PortMask target_with_likely_ = 0;
+  std::optional<std::string> fault_;
 };
 
 }  // namespace fabric_check

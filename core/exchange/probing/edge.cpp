@@ -1,5 +1,7 @@
 #include "core/exchange/probing/edge.hpp"
 
+#include "core/base/text.hpp"
+
 namespace fabric_check {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr int volleys_between_asks = 6;
 constexpr int volleys_after_confirmation = 4;
 constexpr int volleys_for_benched_ports = 2;
 constexpr int extra_control_patience = 10;
+constexpr int volleys_across_rails = 6;
+constexpr int volleys_of_a_lasting_fault = 3;
 // A node that fails one connection in four passes 32 once in 10,000 times. On the ring every node makes that many, and
 // takes that many.
 constexpr int ring_connections = 32;
@@ -29,6 +33,10 @@ Edge::Edge(const Survey& own, TcpProbe* tcp, Card target, const Plan& plan, bool
     : target_(std::move(target)),
       patience_(usual_patience * thoroughness(plan)),
       benches_degraded_(plan.benches_degraded),
+      // A connection to a port that carries nothing takes a minute to fail.
+      waits_for_addresses_(!plan.is_alternative || !plan.choice || !plan.choice->connects),
+      tries_across_(plan.purpose == Purpose::retest || plan.tries_across ||
+                    (plan.purpose != Purpose::measure && (own.lacks_rail() || target_.lacks_rail))),
       bench_(own, target_),
       echoes_(own, target_, plan.choice ? std::optional{plan.choice->fabric} : std::nullopt),
       dials_(tcp, own.addresses, target_.listener, plan.choice ? plan.choice->network : "",
@@ -43,6 +51,18 @@ void Edge::finish() {
   result_ = result;
 }
 
+void Edge::give_up(std::string cause) {
+  unsent_ = std::move(cause);
+  result_.emplace();
+}
+
+void Edge::try_across(bool again) {
+  // The first volley has then left some port without a partner.
+  tries_across_ = tries_across_ || (again && volleys_ > 0 && !echoes_.passed());
+  if (tries_across_) echoes_.ping_across(again);
+  if (again && echoes_.across() == Across::apart) ++volleys_across_;
+}
+
 // Connections are waited for in the same volleys, so they must have passed.
 bool Edge::loses_only_known_rails() const {
   return benches_degraded_ && !echoes_.passed() && echoes_.carries_traffic() && dials_.passed() &&
@@ -51,17 +71,25 @@ bool Edge::loses_only_known_rails() const {
 
 bool Edge::awaits_late_echo(Time now) const {
   const bool has_had_a_moment = volleys_ + (now >= next_volley_ ? 1 : 0) > volleys_for_benched_ports;
+  if (echoes_.across() == Across::apart)
+    return benches_degraded_ ? !has_had_a_moment : volleys_across_ < volleys_across_rails;
   if (bench_.is_worth_waiting() || !echoes_.passed()) return !has_had_a_moment;
   return now < next_volley_ && !echoes_.in_order();
 }
 
 bool Edge::advance(Time now) {
+  if (!result_) try_across(now >= next_volley_);
   const bool has_all_answers = (echoes_.passed() && dials_.passed()) || loses_only_known_rails();
   if (!result_ && has_all_answers && !awaits_late_echo(now)) finish();
   if (result_ || now < next_volley_) return false;
   next_volley_ = now + volley_interval;
 
-  const bool counted = echoes_.ping(volleys_++);
+  const bool counted = echoes_.ping(volleys_++) || !waits_for_addresses_;
+  faulty_volleys_ = echoes_.fault() ? faulty_volleys_ + 1 : 0;
+  if (faulty_volleys_ == volleys_of_a_lasting_fault) {
+    give_up("a ping could not be sent: " + echoes_.fault().value_or(""));
+    return false;
+  }
   // An address that has only just resolved has not yet been given its chance.
   silent_volleys_ = counted ? silent_volleys_ + 1 : std::min(silent_volleys_, patience_ / 2);
   const DialResult dial = dials_.best();
@@ -70,7 +98,8 @@ bool Edge::advance(Time now) {
   connections_passed_ = dial.passed;
 
   const bool echoes_over =
-      (echoes_.passed() && (!dials_.passed() || !bench_.is_worth_waiting())) || silent_volleys_ >= patience_;
+      (echoes_.passed() && (!dials_.passed() || (!bench_.is_worth_waiting() && echoes_.across() != Across::apart))) ||
+      silent_volleys_ >= patience_;
   const bool dials_over = !dials_.waiting() || stalled_volleys_ >= patience_ + extra_tcp_patience;
   if (!echoes_over || !dials_over) {
     last_chances_.reset();
@@ -92,7 +121,9 @@ void Edge::take_echo(const Ping& echo) {
   if (result_ && result_->known_loss) finish();
 }
 
-void Edge::take_listening(bool ready) {
+void Edge::take_listening(bool ready, const std::string& fault) {
+  if (!result_ && !fault.empty() && !echoes_.passed())
+    return give_up("another node could not send its echo: " + printable(fault, 200));
   if (ready && volleys_since_ask_ > 0 && !last_chances_) last_chances_ = volleys_after_confirmation;
 }
 

@@ -22,7 +22,8 @@ class Edge {
   bool advance(Time now);
   // Every echo that the node gets, whoever sent it.
   void take_echo(const Ping& echo);
-  void take_listening(bool ready);
+  // `fault` is why an echo of the target's could not leave, if one could not.
+  void take_listening(bool ready, const std::string& fault);
 
   // Partners may have passed just before the whole fabric went out. So a target's silence tells against it only if
   // another echo comes during its last chances. This is true once for each volley that still needs such a control.
@@ -31,12 +32,16 @@ class Edge {
 
   [[nodiscard]] Time next_volley() const { return result_ ? Time::max() : next_volley_; }
   [[nodiscard]] const std::optional<EdgeResult>& result() const { return result_; }
+  // Set, beside an empty result, if the probe ended because packets could not leave.
+  [[nodiscard]] const std::optional<std::string>& unsent() const { return unsent_; }
   [[nodiscard]] const EchoTrial& echoes() const { return echoes_; }
   [[nodiscard]] const std::set<Bench>& revived() const { return bench_.revived(); }
   [[nodiscard]] const Card& target() const { return target_; }
 
  private:
   void finish();
+  void give_up(std::string cause);
+  void try_across(bool again);
   [[nodiscard]] bool loses_only_known_rails() const;
   [[nodiscard]] bool awaits_late_echo(Time now) const;
   [[nodiscard]] bool awaits_control() const { return control_sent_ && !control_echoed_ && !echoes_.passed(); }
@@ -44,12 +49,16 @@ class Edge {
   Card target_;
   int patience_;
   bool benches_degraded_;
+  bool waits_for_addresses_;
+  bool tries_across_;
   BenchTrial bench_;
   EchoTrial echoes_;
   DialTrial dials_;
   Time next_volley_;
   int volleys_ = 0;
   int silent_volleys_ = 0;
+  int faulty_volleys_ = 0;  // In a row.
+  int volleys_across_ = 0;
   int stalled_volleys_ = 0;  // Since a connection last passed.
   int connections_passed_ = 0;
   int volleys_since_ask_ = 0;
@@ -58,6 +67,7 @@ class Edge {
   bool control_echoed_ = false;
   std::optional<int> last_chances_;  // Set once the target has confirmed.
   std::optional<EdgeResult> result_;
+  std::optional<std::string> unsent_;
 };
 
 }  // namespace fabric_check

@@ -14,6 +14,12 @@ constexpr std::chrono::milliseconds meter_poll_interval{20};
 // More would fill the first node's listen queue.
 constexpr int max_dialling_nodes = 256;
 
+// A machine does not know its rank.
+Plan as_it_bears_on(int rank, Plan plan) {
+  plan.lossy = plan.lossy.within(RankSet::of(rank));
+  return plan;
+}
+
 }  // namespace
 
 Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& topology,
@@ -23,21 +29,24 @@ Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& top
       rank_(rank),
       targets_(topology.targets(rank)),
       ring_target_(topology.before_on_ring(rank)),
-      survey_(machine.survey(plan)) {
+      survey_(machine.survey(as_it_bears_on(rank, plan))) {
   // Without its addresses it can neither dial nor be dialled.
-  if (survey_.unread) tcp_ = nullptr;
+  if (survey_.unread || plan.purpose == Purpose::path) tcp_ = nullptr;
   if (plan.purpose == Purpose::measure) {
     std::erase_if(survey_.ports,
                   [&](const OpenPort& port) { return !contains(rails, view().ports[port.card.index].label()); });
     for (const std::string& label : rails) {
-      auto meter = targets_.empty() ? nullptr : machine.open_meter(label, *plan.choice);
+      auto meter =
+          targets_.empty() || port_named(view(), label) == nullptr ? nullptr : machine.open_meter(label, *plan.choice);
       if (!meter) break;
       card_.meters.push_back(meter->address());
       meters_.push_back(std::move(meter));
+      metered_rails_.push_back(port_named(view(), label)->position);
     }
   }
   card_.token = survey_.token;
   card_.degraded_ports = survey_.degraded_ports();
+  card_.lacks_rail = survey_.lacks_rail();
   for (const OpenPort& port : survey_.ports) card_.ports.push_back(port.card);
   card_.listener.addresses = survey_.addresses;
   if (tcp_ == nullptr) return;
@@ -59,8 +68,8 @@ void Prober::take_card(int from, const Card& card) {
   if (contains(targets_, from)) edges_.try_emplace(from, survey_, tcp_, card, plan_, from == ring_target_);
 }
 
-void Prober::take_listening(int from, bool ready) {
-  if (const auto edge = edges_.find(from); edge != edges_.end()) edge->second.take_listening(ready);
+void Prober::take_listening(int from, bool ready, const std::string& fault) {
+  if (const auto edge = edges_.find(from); edge != edges_.end()) edge->second.take_listening(ready, fault);
 }
 
 void Prober::answer_pings(Time now) {
@@ -77,6 +86,7 @@ void Prober::answer_pings(Time now) {
         ping->echo = true;
         const Sent sent = own.port->send(ping->reply_address, encode_ping(*ping));
         if (sent == Sent::resolving || sent == Sent::local_fault) echoes_held_until_ = now + echo_hold;
+        if (sent == Sent::local_fault) echo_fault_ = own.port->fault();
       }
     }
   }
@@ -87,7 +97,7 @@ std::vector<int> Prober::advance(Time now) {
   for (auto& [target, edge] : edges_) {
     if (edge.advance(now)) asks.push_back(target);
     if (edge.wants_control() && send_controls()) edge.note_control();
-    if (edge.result()) advance_meters(target, edge);
+    if (edge.result() && !edge.unsent()) advance_meters(target, edge);
   }
   for (NameCheck& name : names_) name.advance(now);
   return asks;
@@ -108,7 +118,7 @@ void Prober::advance_meters(int target, const Edge& edge) {
   for (std::size_t rail = 0; rail < *meters_started_; ++rail) {
     if (figures_.contains(rail)) continue;
     if (const auto measured = meters_[rail]->result()) {
-      figures_[rail] = {rank_, target, static_cast<int>(rail), measured->latency_us, measured->gbps};
+      figures_[rail] = {rank_, target, metered_rails_[rail], measured->latency_us, measured->gbps};
     }
   }
 }
@@ -143,6 +153,10 @@ void Prober::summarize(Summary& summary) const {
     const auto edge = edges_.find(targets_[slot]);
     std::optional<EdgeResult> result = edge == edges_.end() ? std::nullopt : edge->second.result();
     if (!result) continue;
+    if (const std::optional<std::string>& cause = edge->second.unsent()) {
+      add_to(summary.unsent, *cause, self);
+      continue;
+    }
     result->slot = static_cast<int>(slot);
     // A parent may be the neighbour on the ring too. Like nodes must report alike, or the summary grows with the job.
     const bool is_also_in_next_slot = slot + 1 < targets_.size() && targets_[slot + 1] == targets_[slot];

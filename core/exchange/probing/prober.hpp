@@ -19,7 +19,7 @@ class Prober {
 
   void check_names(const std::optional<Launcher>& launcher);
   void take_card(int from, const Card& card);
-  void take_listening(int from, bool ready);
+  void take_listening(int from, bool ready, const std::string& fault);
   void answer_pings(Time now);
   // Gives the targets that should now be asked whether they are listening.
   std::vector<int> advance(Time now);
@@ -28,6 +28,9 @@ class Prober {
   [[nodiscard]] const NodeView& view() const { return survey_.view; }
   // No echo of ours is stuck behind an address that has yet to resolve.
   [[nodiscard]] bool has_answered_all(Time now) const { return now >= echoes_held_until_; }
+  // Why an echo could not leave, or empty.
+  [[nodiscard]] const std::string& echo_fault() const { return echo_fault_; }
+
   [[nodiscard]] bool finished() const;
   [[nodiscard]] Time wake_time(Time now) const;
   [[nodiscard]] std::vector<int> fds() const;
@@ -55,9 +58,11 @@ class Prober {
   std::map<int, Edge> edges_;
   std::list<NameCheck> names_;
   std::vector<std::unique_ptr<Meter>> meters_;
+  std::vector<int> metered_rails_;  // The number of each one's.
   std::optional<std::size_t> meters_started_;
   std::map<std::size_t, PairFigure> figures_;
   Time echoes_held_until_;
+  std::string echo_fault_;
   bool had_late_echo_ = false;  // To a ping of an earlier round, from a node that was held up.
 };
 

@@ -22,7 +22,8 @@ struct WaitingJob {
   bool waits = false;
   bool needs_traffic = false;  // A node alone cannot see the repair.
   std::int64_t last_look = 0;  // When it was found running. Slurm changes the exclusions only of a job that is pending.
-  FABRIC_CHECK_FIELDS(WaitingJob, job, excluded, waits, needs_traffic, last_look);
+  bool needs_rails = false;    // It has asked for more than a degraded node has.
+  FABRIC_CHECK_FIELDS(WaitingJob, job, excluded, waits, needs_traffic, last_look, needs_rails);
 };
 
 }  // namespace fabric_check

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "core/base/system/process.hpp"
+#include "core/base/system/trusted_path.hpp"
 #include "core/base/text.hpp"
 #include "core/observe/libraries/settings_syntax.hpp"
 
@@ -181,6 +182,20 @@ LibrarySettings read_library_settings(const Environment& job, const std::string&
       }).and_then([](Child child) { return child.finish(Clock::now() + settings_patience); });
   return records ? from_records(*records)
                  : unknown_settings("the process that read the libraries' files " + records.error());
+}
+
+LibrarySettings read_site_settings() {
+  const Environment none;
+  const Places places{none, ""};
+  LibrarySettings all;
+  for (LibraryFiles files :
+       {places.nccl("nccl.conf"), places.nccl("rccl.conf"), places.ucx(), places.mvapich2(), places.libfabric()}) {
+    std::erase_if(files.paths, [](const std::string& path) {
+      return !path.starts_with("/etc/") || access(path.c_str(), F_OK) != 0 || !check_only_root_writes(path);
+    });
+    all.values.merge(read_files_of(files).values);
+  }
+  return all;
 }
 
 LibrarySettings unknown_settings(const std::string& why) {

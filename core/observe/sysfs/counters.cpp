@@ -27,6 +27,11 @@ PortCounters read_port_counters(const Directory& classes, const Port& port) {
   const auto drops = add_counter(counters, own ? own : place / "hw_counters", "link_downed");
   // IPoIB also loses its carrier when the subnet manager changes, so there it is only a stand-in.
   if (!managed || !drops || is_at_ceiling("link_downed", *drops)) add_counter(counters, netdev, "carrier_down_count");
+  // A bond keeps its carrier while one member has it.
+  for (const BondMember& member : port.bond_members) {
+    const auto lost = parse_integer<std::uint64_t>(classes.text("net/" + member.name + "/carrier_down_count"));
+    if (lost) counters["carrier_down_count"] += *lost;
+  }
   if (!port.has_link()) {
     std::erase_if(counters, [](const auto& counter) { return counter.second == 0; });
   } else if (!managed) {

@@ -72,7 +72,8 @@ bool gpus_lack_direct_rdma(const Directory& sys, const Directory& proc) {
 
 }  // namespace
 
-Result<Inventory> read_inventory(const std::string& root, const std::vector<std::string>& files, Recording* recording) {
+Result<Inventory> read_inventory(const std::string& root, const std::vector<std::string>& files, Recording* recording,
+                                 Partitions partitions) {
   // A captured tree may be bad input. The live machine can only have failed to answer.
   const auto failure = [&](const std::string& cause) -> Result<Inventory> {
     if (root.empty()) return Inventory{.unread = {{"", cause}}};
@@ -92,7 +93,7 @@ Result<Inventory> read_inventory(const std::string& root, const std::vector<std:
     (has_only_link_local(interface) ? inventory.link_local_interfaces : inventory.interfaces)
         .push_back(std::move(interface));
   }
-  if (const Result<> ports = read_ports(sys, inventory); !ports) return failure(ports.error());
+  if (const Result<> ports = read_ports(sys, partitions, inventory); !ports) return failure(ports.error());
 
   const Directory rest = top->optional();
   const Directory proc = rest / "proc";

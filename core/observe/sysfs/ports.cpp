@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/observe/port_values.hpp"
+#include "core/observe/sysfs/links.hpp"
 #include "core/observe/sysfs/pci.hpp"
 
 namespace fabric_check {
@@ -18,15 +19,24 @@ constexpr int longest_hole = 16;
 constexpr int max_table_slots = 4096;
 constexpr std::size_t max_attribute_bytes = 100;
 
-// `read_slot` says whether the slot was filled.
+// `read_slot` says whether the slot was filled. `allowed_hole` is how many empty ones in a row may still be passed
+// over, and is negative once nothing more is wanted.
 void scan_table(const Directory& table, const std::function<bool(int, const std::string&)>& read_slot,
-                const std::function<bool()>& satisfied) {
+                const std::function<int()>& allowed_hole) {
   int last_filled = -1;
+  const auto scan = [&](int index, const std::string& name) {
+    if (index >= max_table_slots || index - last_filled - 1 > allowed_hole()) return false;
+    if (read_slot(index, name)) last_filled = index;
+    return true;
+  };
+  // Most tables are done with before they have to be listed.
+  constexpr int first_slots = 3;
+  for (int index = 0; index < first_slots; ++index) {
+    if (!scan(index, std::to_string(index))) return;
+  }
   for (const std::string& name : table.names()) {
-    const auto index = parse_integer<int>(name);
-    if (!index || *index < 0) continue;
-    if (*index >= max_table_slots || (*index - last_filled > longest_hole + 1 && satisfied())) return;
-    if (read_slot(*index, name)) last_filled = *index;
+    const int index = parse_integer<int>(name).value_or(0);
+    if (index >= first_slots && !scan(index, name)) return;
   }
 }
 
@@ -47,11 +57,14 @@ void read_gids(const Directory& directory, Port& port) {
     port.gids.back().netdev = netdevs.text(name);
     return true;
   };
-  // In a container, the only routable GID may lie far behind those of other containers.
-  scan_table(table, read_slot, [&] { return !traits.has_gid_kinds || !port.active() || has_routable_gid(port); });
+  scan_table(table, read_slot, [&] {
+    if (!traits.has_gid_kinds) return port.gids.empty() ? longest_hole : 0;
+    // In a container, the only routable GID may lie far behind those of other containers.
+    return !port.active() || has_routable_gid(port) ? longest_hole : max_table_slots;
+  });
 }
 
-void read_partition_keys(const Directory& directory, Port& port) {
+void read_partition_keys(const Directory& directory, Partitions wanted, Port& port) {
   const Directory table = directory / "pkeys";
   const auto read_slot = [&](int index, const std::string& name) {
     const auto value = static_cast<std::uint16_t>(table.integer(name).value_or(0));
@@ -59,7 +72,10 @@ void read_partition_keys(const Directory& directory, Port& port) {
     port.pkeys.push_back({.index = index, .value = value});
     return true;
   };
-  scan_table(table, read_slot, [&] { return !port.active() || !port.pkeys.empty(); });
+  scan_table(table, read_slot, [&] {
+    if (port.pkeys.empty()) return port.active() ? max_table_slots : longest_hole;
+    return wanted == Partitions::up_to_own && (port.pkeys.back().value & full_member) != 0 ? -1 : longest_hole;
+  });
 }
 
 // The card's own interface for this port, or the bond that it is part of. IPoIB has one for each partition.
@@ -94,10 +110,9 @@ Port describe_card(const std::string& name, const Directory& card) {
 
 // Some drivers give all of their cards one adapter type. Others print the node description there, which rdma-ndd sets
 // to the names of the host and the device.
-std::string read_model(const Directory& device, const Directory& function) {
+std::string read_model(const Directory& device, const std::string& chip) {
   if (std::string board = device.text("board_id"); !board.empty()) return board;
-  if (const auto vendor = function.integer("vendor"))
-    return fmt::format("{:04x}:{:04x}", *vendor, function.integer("device").value_or(0));
+  if (!chip.empty()) return chip;
   std::string type = device.text("hca_type");
   return type == device.text("node_desc") ? "" : type;
 }
@@ -112,21 +127,23 @@ Port describe_device(const std::string& name, const Directory& device, const Dir
   }
   if (shared.driver.empty()) shared.driver = driver_by_name(name);
   const Directory function = shared.pci_address.empty() ? Directory{} : card.optional();
-  shared.model = printable(read_model(device.optional(), function), max_attribute_bytes);
+  if (const auto vendor = function.integer("vendor"))
+    shared.chip = fmt::format("{:04x}:{:04x}", *vendor, function.integer("device").value_or(0));
+  shared.model = printable(read_model(device.optional(), shared.chip), max_attribute_bytes);
   shared.firmware = printable(device.optional().text("fw_ver"), max_attribute_bytes);
   shared.guid = printable(device.optional().text("node_guid"), max_attribute_bytes);
   return shared;
 }
 
 // Each of these files costs a query of the adapter.
-void read_link(const Directory& directory, Port& port) {
+void read_link(const Directory& directory, Partitions partitions, Port& port) {
   port.state = parse_port_state(directory.text("state"));
-  port.physical_state = parse_physical_state(directory.text("phys_state"));
+  port.physical_state = port.active() ? "LinkUp" : parse_physical_state(directory.text("phys_state"));
   set_rate(port, directory.text("rate"));
   if (traits_of(port.fabric).has_subnet_manager()) {
     port.lid = directory.integer("lid");
     port.sm_lid = directory.integer("sm_lid");
-    read_partition_keys(directory, port);
+    read_partition_keys(directory, partitions, port);
   }
   read_gids(directory, port);
 }
@@ -136,7 +153,8 @@ void keep_failure(const Directory& any, const std::string& part, Inventory& inve
   if (const auto failure = any.take_failure()) inventory.unread.push_back({part, *failure});
 }
 
-std::vector<Port> read_rdma_device(const std::string& name, const Directory& device, Inventory& inventory) {
+std::vector<Port> read_rdma_device(const std::string& name, const Directory& device, Partitions partitions,
+                                   Inventory& inventory) {
   const std::string node_type = device.text("node_type");
   const Directory card = device / "device";
   const Port shared = describe_device(name, device, card, node_type.ends_with("RNIC"));
@@ -153,7 +171,7 @@ std::vector<Port> read_rdma_device(const std::string& name, const Directory& dev
     const auto fabric = fabric_of(port.driver, node_type, port.link_layer);
     if (!fabric) continue;
     port.fabric = *fabric;
-    read_link(directory, port);
+    read_link(directory, partitions, port);
     if (const Gid* gid = best_gid(port); gid != nullptr && !gid->netdev.empty()) port.netdev = gid->netdev;
     if (port.netdev.empty()) port.netdev = netdev_of_card(card, port, inventory.interfaces);
     keep_failure(device, port.label(), inventory);
@@ -180,31 +198,6 @@ Port read_slingshot_device(const std::string& name, const Directory& card, const
   return port;
 }
 
-// The RDMA driver's rate errs low: mlx5 gives a bond the rate of one member, and a link mode that it does not know 40
-// Gb/s. An interface that several devices share says nothing of one of them.
-void take_interface_rates(const Directory& net, std::vector<Port>& ports) {
-  constexpr double megabits_in_gigabit = 1000;
-  for (Port& port : ports) {
-    if (!traits_of(port.fabric).is_on_ip() || !port.has_link() || port.netdev.empty()) continue;
-    if (std::ranges::count(ports, port.netdev, &Port::netdev) > 1) continue;
-    port.rate_gbps = std::max(port.rate_gbps, leading_number(net.text(port.netdev + "/speed")) / megabits_in_gigabit);
-  }
-}
-
-// A card on two PCIe links shows each of its connectors as two devices.
-void read_connectors(const Directory& classes, std::vector<Port>& ports) {
-  const auto is_cabled = [](const Port& port) {
-    return traits_of(port.fabric).has_gid_kinds && port.active() && !port.virtual_function && !port.gids.empty();
-  };
-  const auto lacks_address = [&](const Port& port) { return is_cabled(port) && !has_routable_gid(port); };
-  if (std::ranges::none_of(ports, lacks_address)) return;
-  for (Port& port : ports) {
-    const std::string name = is_cabled(port) ? classes.text("net/" + port.netdev + "/phys_port_name") : "";
-    const std::string card = name.empty() ? "" : classes.text("infiniband/" + port.device + "/sys_image_guid");
-    if (!card.empty()) port.connector = printable(fmt::format("{}/{}", card, name), max_attribute_bytes);
-  }
-}
-
 // By device name. The numbers of a device and of its file need not agree.
 std::map<std::string, std::string> read_device_files(const Directory& verbs) {
   std::map<std::string, std::string> files;
@@ -216,7 +209,7 @@ std::map<std::string, std::string> read_device_files(const Directory& verbs) {
 
 }  // namespace
 
-Result<> read_ports(const Directory& sys, Inventory& inventory) {
+Result<> read_ports(const Directory& sys, Partitions partitions, Inventory& inventory) {
   const Directory classes = sys / "class";
   const Directory rdma = classes / "infiniband";
   const Directory slingshot = classes / "cxi";
@@ -228,7 +221,7 @@ Result<> read_ports(const Directory& sys, Inventory& inventory) {
   std::vector<Port>& ports = inventory.ports;
   for (const std::string& name : rdma_names) {
     if (ports.size() > max_ports_per_machine) break;
-    for (Port& port : read_rdma_device(name, rdma / name, inventory)) {
+    for (Port& port : read_rdma_device(name, rdma / name, partitions, inventory)) {
       port.device_file = device_files[name];
       ports.push_back(std::move(port));
     }
@@ -245,7 +238,8 @@ Result<> read_ports(const Directory& sys, Inventory& inventory) {
     return tl::unexpected(fmt::format("sys/class has more than the limit of {} ports", max_ports_per_machine));
   }
   sort_ports(ports);
-  take_interface_rates(classes.optional() / "net", ports);
+  correct_rates(classes.optional() / "net", ports);
+  read_bond_members(classes.optional() / "net", ports);
   read_connectors(classes.optional(), ports);
   return {};
 }

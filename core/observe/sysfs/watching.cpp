@@ -71,11 +71,13 @@ Traffic read_traffic(const std::string& root, const Inventory& inventory, const 
 }  // namespace
 
 Watch read_watch(const std::string& root, const Inventory& inventory, Fabric fabric,
-                 const std::vector<std::string>& ports, std::int64_t now) {
+                 const std::vector<std::string>& ports, std::int64_t now,
+                 const std::optional<CounterSample>& just_read) {
   std::vector<Port> watched = inventory.ports;
   std::erase_if(watched, [&](const Port& port) { return !contains(ports, port.label()); });
   Watch watch{.fabric = fabric, .ports = ports};
-  watch.counters = read_counters(root, watched, now);
+  watch.counters = just_read ? *just_read : read_counters(root, watched, now);
+  std::erase_if(watch.counters.ports, [&](const auto& port) { return !contains(ports, port.first); });
   watch.traffic = read_traffic(root, inventory, watched);
   for (const Port& port : watched) {
     if (port.active()) watch.active.push_back(port.label());

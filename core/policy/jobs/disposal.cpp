@@ -19,6 +19,7 @@ std::chrono::seconds wait_after(int refusal) {
 Disposal dispose(const Circumstances& job) {
   if (!job.batch || (job.script_may_have_begun && !job.requeueable)) return {Fate::fail};
   if (!job.repair_would_help && job.refusal % refusals_before_hold == 0) return {Fate::hold};
+  if (job.is_own_request) return {Fate::wait, wait_after(job.refusal), false};
   if (job.would_run_elsewhere && job.refusal <= most_restarts_in_a_row) return {Fate::restart};
   return {Fate::wait, wait_after(job.refusal)};
 }
@@ -30,7 +31,11 @@ bool is_length_of_a_wait(std::chrono::seconds length) {
   return false;
 }
 
+bool is_own_request(const Verdict& refusal) { return !checks::too_few_rails.nodes_in(refusal.findings).empty(); }
+
 bool would_repair_help(const Verdict& refusal) {
+  if (is_own_request(refusal))
+    return !ranks_where(refusal.nodes, [](const Settlement& node) { return node.rails.is_short(); }).empty();
   const auto has_own_fault = [](const Sighting& seen) {
     return seen.loss == Loss::node && (!seen.excuse || seen.excuse == Excuse::booting);
   };

@@ -17,6 +17,7 @@ struct Circumstances {
   bool requeueable = false;
   bool script_may_have_begun = false;
   bool repair_would_help = true;
+  bool is_own_request = false;       // Nothing but its own `rails=` has refused it.
   bool would_run_elsewhere = false;  // Its next nodes will not be those at fault.
   int refusal = 1;                   // In a row, and counting this one.
 };
@@ -24,6 +25,7 @@ struct Circumstances {
 struct Disposal {
   Fate fate = Fate::fail;
   std::chrono::seconds wait{};
+  bool keeps_place = true;  // Else any user could hold a place in the queue by asking for too much.
 };
 
 Disposal dispose(const Circumstances& job);
@@ -31,6 +33,8 @@ bool is_length_of_a_wait(std::chrono::seconds length);
 
 // False where the job's own rights or request stand in its way, or its nodes are on fabrics that never meet.
 bool would_repair_help(const Verdict& refusal);
+
+bool is_own_request(const Verdict& refusal);
 
 // Whether other nodes are likely to have the same fault. The verdict must have its rulings.
 bool is_outage(const Verdict& refusal);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/decide/site_policy.hpp"
 #include "core/policy/jobs/disposal.hpp"
 #include "core/policy/jobs/following.hpp"
 #include "core/policy/jobs/refusal_count.hpp"
@@ -92,6 +93,7 @@ class Refusing {
   }
 
   [[nodiscard]] std::size_t most_replaced() const {
+    if (circumstances_.is_own_request) return 0;
     if (verdict_.suspect_switch) return max_replaced_behind_switch;
     return is_outage(actions_.added_to(verdict_)) ? 0 : max_replaced_nodes;
   }
@@ -113,9 +115,17 @@ class Refusing {
     return shunned;
   }
 
+  // The node that is best placed to see the repair.
+  [[nodiscard]] int keeper(const Replacements& replacements) const {
+    const RankSet degraded = ranks_where(verdict_.findings, is_lost_rail);
+    if (circumstances_.is_own_request && !degraded.empty()) return degraded.at(0);
+    const std::string in_service = replacements.in_service.empty() ? "" : replacements.in_service.front();
+    return rank_of(refusal_.hosts, in_service).value_or(at_fault_.empty() ? 0 : at_fault_.at(0));
+  }
+
   void keep_place(const Disposal& disposal, const Hosts& excluded, const Replacements& replacements) {
     const bool is_whole = own_.leader == refusal_.job && leader_.other_components.empty();
-    const bool pins = is_whole && !pinned_nice(count_.notes);
+    const bool pins = disposal.keeps_place && is_whole && !pinned_nice(count_.notes);
     const JobNotes written = pins ? with_pin(notes(true), own_.nice) : notes(true);
     JobUpdate update{.admin_comment = written.text()};
     if (!excluded.empty()) {
@@ -124,10 +134,7 @@ class Refusing {
     }
     // The nodes must know of an exclusion even if its answer comes too late.
     const bool waits = disposal.fate == Fate::wait;
-    const std::string keeper = replacements.in_service.empty() ? "" : replacements.in_service.front();
-    actions_.set_requeue({waits, fold_hosts(excluded),
-                          rank_of(refusal_.hosts, keeper).value_or(at_fault_.empty() ? 0 : at_fault_.at(0))},
-                         own_part(written));
+    actions_.set_requeue({waits, fold_hosts(excluded), keeper(replacements)}, own_part(written));
     actions_.succeeded(controller_.update_job(refusal_.job, update));
 
     FollowUp work{own_.leader, leader_.queued.restarts + 1, latest_begin_, waits ? wait_of(disposal).count() : 0};
@@ -170,6 +177,7 @@ class Refusing {
                                .requeueable = leader_.requeueable,
                                .script_may_have_begun = script_may_have_begun(),
                                .repair_would_help = would_repair_help(verdict_),
+                               .is_own_request = is_own_request(verdict_),
                                .refusal = count_.in_a_row + 1};
 };
 

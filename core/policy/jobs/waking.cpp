@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/decide/site_policy.hpp"
 #include "core/policy/jobs/disposal.hpp"
 #include "core/policy/jobs/following.hpp"
 #include "core/policy/jobs/refusal_count.hpp"
@@ -72,8 +73,12 @@ std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint
   const auto takes_traffic = [](const Finding& finding) {
     return finding.severity == Severity::error && !shows_alone(finding);
   };
-  const WaitingJob waiting{job, fold_hosts(own), is_keeper && requeue->waits,
-                           !ranks_where(check.verdict.findings, takes_traffic).empty()};
+  const bool needs_rails = is_own_request(check.verdict);
+  const WaitingJob waiting{.job = job,
+                           .excluded = fold_hosts(own),
+                           .waits = is_keeper && requeue->waits,
+                           .needs_traffic = !needs_rails && !ranks_where(check.verdict.findings, takes_traffic).empty(),
+                           .needs_rails = needs_rails};
   if (waiting.waits || !own.empty()) jobs.push_back(waiting);
   // A job that is forgotten still starts when its wait is over, so those with no exclusion go first.
   if (jobs.size() > most_waiting_jobs) {
@@ -92,6 +97,14 @@ Repair repair_shown(const NodeCheck& check, const History& history) {
   const Verdict& verdict = check.verdict;
   if (!verdict.verified() || std::ranges::any_of(history.ports, is_unfit)) return Repair::none;
   return check.had_peers() && verdict.choice && !verdict.choice->detour ? Repair::all_faults : Repair::own_faults;
+}
+
+bool has_all_rails(const NodeCheck& check, const History& history) {
+  const auto is_loss = [](const Finding& one) { return is_lost_rail(one) && one.severity != Severity::note; };
+  const auto is_dead = [](const PortRecord& port) {
+    return port.degrading_fault() != nullptr && takes_peers_to_see(port.degrading_fault()->code);
+  };
+  return !ranks_where(check.verdict.findings, is_loss).has(check.rank) && std::ranges::none_of(history.ports, is_dead);
 }
 
 bool is_due(const WaitingJob& waiting, Repair repair, std::int64_t now) {

@@ -15,6 +15,9 @@ enum class Repair { none, own_faults, all_faults };
 // The check must be in the history already.
 Repair repair_shown(const NodeCheck& check, const History& history);
 
+// Until then, no repair ends the wait of a job that has asked for more rails than the node had left.
+bool has_all_rails(const NodeCheck& check, const History& history);
+
 bool is_due(const WaitingJob& waiting, Repair repair, std::int64_t now);
 
 // Gives what is left to do for that job, if anything.

@@ -121,6 +121,9 @@ class Passing {
     record.network = port.network;
     record.use = port.use;
     record.model = port.model;
+    record.chip = port.chip;
+    if (choice_.address) record.address = *choice_.address < port.addresses ? *choice_.address : 0;
+    record.connects = record.connects || choice_.connects;
   }
 
   // Without peers, nothing shows that a management NIC is the fabric, or that ports that seem internal are not.

@@ -13,6 +13,7 @@ struct NodeCheck {
   Profile profile;
   Inventory inventory;
   int rank = 0;
+  std::optional<CounterSample> counters;  // Absent: they have yet to be read.
 
   [[nodiscard]] bool had_peers() const { return std::ssize(hosts) - verdict.silent.size() > 1; }
   [[nodiscard]] Hosts nodes_heard() const {

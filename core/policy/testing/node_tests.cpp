@@ -134,7 +134,8 @@ class Testing {
         gravest = std::max(gravest, finding.severity);
       }
       if (const Settlement* own = value_of(verdict.nodes, rank))
-        add_to(results_.verdict.nodes, Settlement{own->ports, own->usable}, place);
+        add_to(results_.verdict.nodes, Settlement{.ports = own->ports, .usable = own->usable, .rails = own->rails},
+               place);
       ++done_;
 
       Outcome& outcome = results_.outcomes[places_[name]];

@@ -12,6 +12,7 @@
 #include <map>
 #include <set>
 
+#include "core/base/system/background.hpp"
 #include "core/base/text.hpp"
 #include "core/probe/access_faults.hpp"
 #include "core/probe/datagram_queue.hpp"
@@ -67,10 +68,23 @@ OfiOffers find_ofi_offer(const Libfabric& api, const std::string& provider, cons
                                                     api.strerror(code == 0 ? FI_ENODATA : -code))};
 }
 
+// "@VNI" on Slingshot, where each node picks a service by itself unless Slurm has given the step one. Else empty.
+std::string virtual_network_of(const fi_info& offer) {
+  struct CxiAuthKey {
+    std::uint32_t service = 0;
+    std::uint16_t vni = 0;
+  } key;
+  const fi_domain_attr& domain = *offer.domain_attr;
+  if (domain.auth_key == nullptr || domain.auth_key_size != sizeof key) return "";
+  std::memcpy(&key, domain.auth_key, sizeof key);
+  return fmt::format("@{:x}", key.vni);
+}
+
 class OfiPort final : public DatagramPort {
  public:
   OfiPort(const Libfabric& api, OfiOffers offer) : api_(api), offer_(std::move(offer)) {
     if (!offer_) throw AccessError{AccessFault::other, "fi_dupinfo failed"};
+    network_suffix_ = virtual_network_of(*offer_);
     fi_av_attr table{.type = FI_AV_TABLE};
     fi_cq_attr queue{.format = FI_CQ_FORMAT_MSG};
     open(fabric_, "fi_fabric", [&](auto** made) { return api_.fabric(offer_->fabric_attr, made, nullptr); });
@@ -91,10 +105,13 @@ class OfiPort final : public DatagramPort {
   [[nodiscard]] std::string address() const override {
     std::string text{ofi_address_prefix};
     for (const std::uint8_t byte : name_) text += fmt::format("{:02x}", byte);
-    return text;
+    return text + network_suffix_;
   }
   [[nodiscard]] std::size_t mtu() const override { return std::min(ofi_datagram_bytes, offer_->ep_attr->max_msg_size); }
+  [[nodiscard]] std::string fault() const override { return fault_; }
   [[nodiscard]] int fd() const override { return -1; }
+
+  [[nodiscard]] bool has_open_sends() const { return !flights_.empty(); }
 
   Sent send(const std::string& to, std::string_view datagram) override {
     Peer* peer = datagram.size() <= mtu() ? peer_for(to) : nullptr;
@@ -149,7 +166,7 @@ class OfiPort final : public DatagramPort {
 
   // libfabric takes the length of a name on trust, and that of a socket address from its family.
   [[nodiscard]] std::optional<std::vector<std::uint8_t>> parse_name(const std::string& text) const {
-    const auto digits = after_prefix(text, ofi_address_prefix);
+    const auto digits = after_prefix(std::string_view{text}.substr(0, text.find('@')), ofi_address_prefix);
     if (!digits || digits->size() != name_.size() * 2) return std::nullopt;
     std::vector<std::uint8_t> name;
     for (std::size_t i = 0; i < digits->size(); i += 2) {
@@ -165,6 +182,11 @@ class OfiPort final : public DatagramPort {
 
   Peer* peer_for(const std::string& to) {
     if (const auto known = peers_.find(to); known != peers_.end()) return &known->second;
+    // Ports on different virtual networks never meet, although both are sound.
+    if (to.substr(std::min(to.find('@'), to.size())) != network_suffix_) {
+      fault_ = "the other node has taken another Slingshot VNI";
+      return nullptr;
+    }
     const auto name = parse_name(to);
     if (!name || peers_.size() >= max_port_destinations) return nullptr;
     Peer& peer = peers_[to];
@@ -186,6 +208,7 @@ class OfiPort final : public DatagramPort {
         flights_[context] = {&peer, std::move(datagram)};
       } else {
         const bool no_path = code == -FI_EHOSTUNREACH || code == -FI_ENETUNREACH || code == -FI_ECONNREFUSED;
+        if (!no_path) fault_ = fmt::format("fi_send: {}", api_.strerror(static_cast<int>(-code)));
         peer.failure = no_path ? Sent::unreachable : Sent::local_fault;
       }
     }
@@ -214,7 +237,10 @@ class OfiPort final : public DatagramPort {
 
   Libfabric api_;
   OfiOffers offer_;
-  std::vector<std::uint8_t> name_ = std::vector<std::uint8_t>((max_port_address_bytes - ofi_address_prefix.size()) / 2);
+  std::string network_suffix_;
+  std::string fault_ = "libfabric does not take the other port's address";
+  std::vector<std::uint8_t> name_ =
+      std::vector<std::uint8_t>((max_port_address_bytes - ofi_address_prefix.size() - sizeof "@ffff") / 2);
   std::vector<Buffer> receives_ = std::vector<Buffer>(ofi_receives);
   std::vector<Buffer*> spent_;
   std::map<std::string, Peer> peers_;
@@ -228,6 +254,27 @@ class OfiPort final : public DatagramPort {
   OfiObject<fid_ep> endpoint_;
 };
 
+// The cxi provider spins for up to three seconds when it closes an endpoint that has sends open, as after a dead peer.
+class ClosedAside final : public DatagramPort {
+ public:
+  explicit ClosedAside(std::shared_ptr<OfiPort> port) : port_(std::move(port)) {}
+  ClosedAside(const ClosedAside&) = delete;
+  ClosedAside& operator=(const ClosedAside&) = delete;
+  ~ClosedAside() override {
+    if (port_->has_open_sends()) run_detached([port = std::move(port_)]() mutable { port.reset(); }, [] {});
+  }
+
+  [[nodiscard]] std::string address() const override { return port_->address(); }
+  [[nodiscard]] std::size_t mtu() const override { return port_->mtu(); }
+  [[nodiscard]] std::string fault() const override { return port_->fault(); }
+  [[nodiscard]] int fd() const override { return port_->fd(); }
+  Sent send(const std::string& to, std::string_view datagram) override { return port_->send(to, datagram); }
+  std::optional<std::string> receive() override { return port_->receive(); }
+
+ private:
+  std::shared_ptr<OfiPort> port_;
+};
+
 }  // namespace
 
 tl::expected<std::unique_ptr<DatagramPort>, AccessError> open_ofi_port(const std::string& provider,
@@ -235,7 +282,7 @@ tl::expected<std::unique_ptr<DatagramPort>, AccessError> open_ofi_port(const std
   return open_or_explain(domain, [&]() -> std::unique_ptr<DatagramPort> {
     const auto api = load_libfabric(system_libfabric);
     if (!api) throw AccessError{AccessFault::library_missing, api.error()};
-    return std::make_unique<OfiPort>(*api, find_ofi_offer(*api, provider, domain));
+    return std::make_unique<ClosedAside>(std::make_shared<OfiPort>(*api, find_ofi_offer(*api, provider, domain)));
   });
 }
 

@@ -62,6 +62,7 @@ class CmPort final : public DatagramPort {
  public:
   CmPort(const Port& port, const PortChoice& choice)
       : source_(source_address(port, choice)),
+        traffic_class_(static_cast<std::uint8_t>(choice.path.traffic_class)),
         channel_(created(rdma_create_event_channel(), "rdma_create_event_channel")),
         listener_(bind_listener(port)),
         mtu_(bytes_of(query_port(listener_->verbs, port.number).active_mtu)),
@@ -84,6 +85,7 @@ class CmPort final : public DatagramPort {
     return to_text(CmAddress{source_.host(), ntohs(rdma_get_src_port(listener_.get())), token_});
   }
   [[nodiscard]] std::size_t mtu() const override { return mtu_; }
+  [[nodiscard]] std::string fault() const override { return fault_; }
   [[nodiscard]] int fd() const override { return poller_.fd(); }
 
   Sent send(const std::string& to, std::string_view datagram) override {
@@ -175,6 +177,7 @@ class CmPort final : public DatagramPort {
     } catch (const std::system_error& error) {
       const int code = error.code().value();
       const bool no_path = code == ENETUNREACH || code == EHOSTUNREACH || code == ETIMEDOUT || code == ECONNREFUSED;
+      if (!no_path) fault_ = error.what();
       drop(link, no_path ? Sent::unreachable : Sent::local_fault);
     }
   }
@@ -191,6 +194,10 @@ class CmPort final : public DatagramPort {
     attempt(link, [&] {
       link.id = new_id();
       link.id->context = &link;
+      if (traffic_class_ != 0) {
+        require(rdma_set_option(link.id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &traffic_class_, 1) == 0,
+                "rdma_set_option");
+      }
       require(rdma_resolve_addr(link.id.get(), source_.get(), target->get(), cm_resolve_ms) == 0, "rdma_resolve_addr");
     });
   }
@@ -295,6 +302,8 @@ class CmPort final : public DatagramPort {
   }
 
   SocketAddress source_;
+  std::uint8_t traffic_class_;
+  std::string fault_ = "the other port's address is of another kind, or it has no room for a connection";
   std::uint64_t token_ = random_token();
   Poller poller_;
   Owned<rdma_event_channel, rdma_destroy_event_channel> channel_;

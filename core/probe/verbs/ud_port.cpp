@@ -67,6 +67,7 @@ class UdPort final : public DatagramPort {
 
   [[nodiscard]] std::string address() const override { return to_text(UdAddress{port_->address_of(*queue_), qkey_}); }
   [[nodiscard]] std::size_t mtu() const override { return mtu_; }
+  [[nodiscard]] std::string fault() const override { return fault_; }
   [[nodiscard]] int fd() const override { return completions_.fd() < 0 ? -1 : poller_.fd(); }
 
   Sent send(const std::string& to, std::string_view datagram) override {
@@ -79,6 +80,11 @@ class UdPort final : public DatagramPort {
       send_backlog();
     }
     return destination->state;
+  }
+
+  void note_as_guess(const std::string& to) override {
+    if (const auto known = destinations_.find(to); known != destinations_.end())
+      known->second.attempts = resolve_attempts;
   }
 
   std::optional<std::string> receive() override {
@@ -98,11 +104,14 @@ class UdPort final : public DatagramPort {
     ibv_ah_attr path{};
     Sent state = Sent::resolving;
     std::future<AddressHandle> resolver;
+    int attempts = 0;
     AddressHandle resolved;
     DatagramQueue waiting;
   };
 
   [[nodiscard]] std::size_t slot_bytes() const { return routing_header_bytes + mtu_; }
+  void note_fault(const std::string& call, int error) { fault_ = call + ": " + std::generic_category().message(error); }
+
   bool offer_slot(std::size_t slot) {
     return post_receive(queue_.get(), slot, memory_.piece(slot * slot_bytes(), slot_bytes()));
   }
@@ -124,7 +133,8 @@ class UdPort final : public DatagramPort {
       while (completions_.next()) continue;
       std::fill(senders_.begin(), senders_.end(), nullptr);
       start_queue();
-    } catch (const std::system_error&) {
+    } catch (const std::system_error& error) {
+      fault_ = error.what();
       broken_ = true;
     }
   }
@@ -151,20 +161,25 @@ class UdPort final : public DatagramPort {
   void take_handle(Destination& destination, AddressHandle made) {
     destination.state = made.handle ? Sent::done : meaning_of_handle_error(made.error, port_->fabric(), handles_held_);
     if (made.handle) ++handles_held_;
+    if (destination.state == Sent::local_fault) note_fault("ibv_create_ah", made.error);
+    // EFA gives EINVAL for a passing error of the device too.
+    const bool may_pass = destination.state == Sent::unreachable && (made.error == ETIMEDOUT || made.error == EINVAL);
+    if (may_pass && ++destination.attempts < resolve_attempts) destination.state = Sent::resolving;
     destination.resolved = std::move(made);
   }
 
   void advance_resolvers() {
     std::size_t running = 0;
     for (Destination* destination : unresolved_) {
-      if (!destination->resolver.valid()) {
+      if (is_ready(destination->resolver)) {
+        take_handle(*destination, destination->resolver.get());
+        if (destination->state != Sent::resolving) backlog_.insert(destination);
+      }
+      if (destination->state == Sent::resolving && !destination->resolver.valid()) {
         if (running == max_resolver_threads) break;
         destination->resolver = poller_.in_background(
             [port = port_, path = destination->path] { return create_address_handle(port, path); });
         if (!destination->resolver.valid() && running == 0) destination->state = Sent::local_fault;
-      } else if (is_ready(destination->resolver)) {
-        take_handle(*destination, destination->resolver.get());
-        backlog_.insert(destination);
       }
       if (destination->resolver.valid()) ++running;
     }
@@ -193,6 +208,7 @@ class UdPort final : public DatagramPort {
     if (post_send(queue_.get(), request, memory_.piece(slot * slot_bytes(), size))) {
       senders_[slot] = &destination;
     } else {
+      note_fault("ibv_post_send", errno);
       destination.state = Sent::local_fault;
     }
   }
@@ -218,7 +234,10 @@ class UdPort final : public DatagramPort {
     const bool good = completion.status == IBV_WC_SUCCESS;
     if (slot < senders_.size()) {
       Destination* destination = std::exchange(senders_[slot], nullptr);
-      if (destination != nullptr && is_own_fault(completion.status)) destination->state = Sent::local_fault;
+      if (destination != nullptr && is_own_fault(completion.status)) {
+        fault_ = ibv_wc_status_str(completion.status);
+        destination->state = Sent::local_fault;
+      }
       return good;
     }
     if (good) take_datagram(slot, completion.byte_len);
@@ -251,6 +270,7 @@ class UdPort final : public DatagramPort {
   DatagramQueue inbox_{DatagramQueue::for_all_peers};
   std::size_t handles_held_ = 0;
   bool broken_ = false;
+  std::string fault_ = "the other port's address is of another kind";
   Poller poller_;
   RegisteredMemory memory_;
   CompletionQueue completions_;

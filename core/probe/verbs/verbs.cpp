@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "core/base/system/calls.hpp"
 #include "core/base/system/files.hpp"
@@ -17,6 +18,15 @@ namespace {
 constexpr std::uint8_t hop_limit = 64;
 // Queue pairs 0 and 1 carry management traffic, except on EFA.
 constexpr std::uint32_t first_ordinary_queue = 2;
+
+// As NCCL reads an InfiniBand GID: of its eight groups of 16 bits, these have the LID by which a router reaches the
+// port, and the number of its subnet.
+constexpr std::size_t forwarding_group = 2;
+constexpr std::size_t subnet_group = 3;
+
+std::uint16_t group_of(std::span<const std::uint8_t, sizeof(ibv_gid)> gid, std::size_t group) {
+  return static_cast<std::uint16_t>(gid[2 * group] << 8 | gid[2 * group + 1]);
+}
 
 std::vector<std::string> installed_verbs_providers() {
   Dl_info library{};
@@ -54,7 +64,8 @@ VerbsPort::VerbsPort(const Port& port, const PortChoice& choice)
       domain_(created(ibv_alloc_pd(context()), "ibv_alloc_pd")),
       fabric_(port.fabric),
       number_(static_cast<std::uint8_t>(port.number)),
-      attributes_(query_port(context(), port.number)) {
+      attributes_(query_port(context(), port.number)),
+      path_(choice.path) {
   const auto slots = find_slots(port, choice);
   if (!slots) throw AccessError{slots.error()};
   slots_ = *slots;
@@ -75,10 +86,17 @@ std::optional<ibv_ah_attr> VerbsPort::path_to(const QueueAddress& peer) const {
   const bool by_gid = traits_of(fabric_).routes_by_gid;
   if (by_gid ? IN6_IS_ADDR_UNSPECIFIED(&peer.gid) : peer.lid == 0) return std::nullopt;
   if (traits_of(fabric_).has_special_queues && peer.queue < first_ordinary_queue) return std::nullopt;
-  ibv_ah_attr path{.dlid = peer.lid, .port_num = number_};
-  if (by_gid || peer.needs_header || (attributes_.flags & IBV_QPF_GRH_REQUIRED) != 0) {
+  ibv_ah_attr path{.dlid = peer.lid, .sl = static_cast<std::uint8_t>(path_.service_level), .port_num = number_};
+  const bool is_routed = fabric_ == Fabric::ib && !IN6_IS_ADDR_UNSPECIFIED(&peer.gid) &&
+                         group_of(peer.gid.s6_addr, subnet_group) != group_of(gid_.raw, subnet_group);
+  if (const std::uint16_t forwarding_lid = group_of(peer.gid.s6_addr, forwarding_group);
+      is_routed && forwarding_lid != 0)
+    path.dlid = forwarding_lid;
+  if (by_gid || is_routed || peer.needs_header || (attributes_.flags & IBV_QPF_GRH_REQUIRED) != 0) {
     path.is_global = 1;
-    path.grh = {.sgid_index = static_cast<std::uint8_t>(slots_.gid), .hop_limit = hop_limit};
+    path.grh = {.sgid_index = static_cast<std::uint8_t>(slots_.gid),
+                .hop_limit = hop_limit,
+                .traffic_class = static_cast<std::uint8_t>(path_.traffic_class)};
     std::memcpy(&path.grh.dgid, &peer.gid, sizeof peer.gid);
   }
   return path;
@@ -115,7 +133,8 @@ std::size_t affordable_pieces(std::size_t piece_bytes, std::size_t least, std::s
 bool post_receive(ibv_qp* queue, std::uint64_t id, ibv_sge piece) {
   ibv_recv_wr request{.wr_id = id, .sg_list = &piece, .num_sge = piece.length > 0 ? 1 : 0};
   ibv_recv_wr* refused = nullptr;
-  return ibv_post_recv(queue, &request, &refused) == 0;
+  errno = ibv_post_recv(queue, &request, &refused);
+  return errno == 0;
 }
 
 bool post_send(ibv_qp* queue, ibv_send_wr request, ibv_sge piece) {
@@ -123,7 +142,8 @@ bool post_send(ibv_qp* queue, ibv_send_wr request, ibv_sge piece) {
   request.num_sge = piece.length > 0 ? 1 : 0;
   request.send_flags = IBV_SEND_SIGNALED;
   ibv_send_wr* refused = nullptr;
-  return ibv_post_send(queue, &request, &refused) == 0;
+  errno = ibv_post_send(queue, &request, &refused);
+  return errno == 0;
 }
 
 CompletionQueue::CompletionQueue(ibv_context* context, std::size_t depth, Wakes wakes) {

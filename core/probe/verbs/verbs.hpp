@@ -42,6 +42,7 @@ class VerbsPort {
   std::uint8_t number_;
   ibv_port_attr attributes_;
   TableSlots slots_;
+  Path path_;
   ibv_gid gid_{};
 };
 
@@ -64,7 +65,7 @@ class RegisteredMemory {
 // How many pieces fit in a share of the locked-memory limit that leaves room for other ports.
 std::size_t affordable_pieces(std::size_t piece_bytes, std::size_t least, std::size_t most);
 
-// These give whether the request was posted. An empty piece stands for no data.
+// These give whether the request was posted, and else set errno. An empty piece stands for no data.
 bool post_receive(ibv_qp* queue, std::uint64_t id, ibv_sge piece);
 bool post_send(ibv_qp* queue, ibv_send_wr request, ibv_sge piece);
 

@@ -17,42 +17,11 @@ bool every_port(const PortList& ports, const PortTest& test) {
   return !any_port(ports, [&](const Port& port) { return !test(port); });
 }
 
-const Gid* gid_at(const Port& port, int index) {
-  const auto found = std::find_if(port.gids.begin(), port.gids.end(), [&](const Gid& g) { return g.index == index; });
-  return found == port.gids.end() ? nullptr : &*found;
-}
-
-// One variable serves all ports, so the index must fit them all.
-std::string shared_gid_index(const PortList& ports, GidKind kind) {
-  for (const Gid& candidate : ports.front()->gids) {
-    const auto fits = [&](const Port& port) {
-      const Gid* gid = gid_at(port, candidate.index);
-      return gid != nullptr && gid->kind == kind;
-    };
-    if (every_port(ports, fits)) return std::to_string(candidate.index);
-  }
-  return {};
-}
-
-std::optional<unsigned> parse_c_integer(std::string_view text) {
-  if (text.starts_with("0x") || text.starts_with("0X")) return parse_integer<unsigned>(text.substr(2), 16);
-  return parse_integer<unsigned>(text, text.starts_with('0') ? 8 : 10);
-}
-
-const PartitionKey* find_partition(const Port& port, unsigned key) {
-  const PartitionKey* entry = partition_for(port, static_cast<std::uint16_t>(key));
-  return entry != nullptr && partition_of(entry->value) == partition_of(key) ? entry : nullptr;
-}
-
-std::string spell_pkey(const PortList& ports, unsigned key, PkeySpelling spelling) {
-  if (spelling == PkeySpelling::c_integer) return fmt::format("{:#x}", key);
-  if (spelling == PkeySpelling::hex_15_bits) return fmt::format("{:#x}", partition_of(key));
-  const PartitionKey* first = find_partition(*ports.front(), key);
-  const auto in_same_slot = [&](const Port& port) {
-    const PartitionKey* entry = find_partition(port, key);
-    return entry != nullptr && entry->index == first->index;
-  };
-  return first != nullptr && every_port(ports, in_same_slot) ? std::to_string(first->index) : "";
+// A library may mix in ports that the job has no need of, and whose tables say nothing of the right index.
+PortList without_extras(const Correction& job, const PortList& ports) {
+  const PortList needed = ports_where(
+      ports, [&](const Port& port) { return port.fabric == job.selection().fabric && !job.is_management(port); });
+  return needed.empty() ? ports : needed;
 }
 
 // Whether a key or index names a partition that may work on some usable port. Limited members cannot talk to each
@@ -85,16 +54,6 @@ bool is_shifted(const Gid& gid, const Gid& verified) {
          gid.value == verified.value;
 }
 
-// The libraries ignore a range that they cannot read, or that is of the other family.
-bool is_in_range(const Gid& gid, const std::string& range) {
-  constexpr int mapped_prefix_bits = 96;
-  const bool is_ipv4 = gid.kind == GidKind::roce_v2_ipv4;
-  if (gid.value.empty() || network_of(range).empty() || contains(range, ':') == is_ipv4) return true;
-  const int bits = parse_integer<int>(range.substr(range.find('/') + 1)).value_or(0);
-  return in_network(gid.value,
-                    is_ipv4 ? fmt::format("::ffff:{}/{}", host_of(range), mapped_prefix_bits + bits) : range);
-}
-
 // An index that was meant for RoCE.
 void correct_infiniband_gid(Correction& job, const GidVariable& variable, const PortList& ports) {
   const auto index = parse_integer<int>(trim(job.text(variable.name)));
@@ -106,11 +65,47 @@ void correct_infiniband_gid(Correction& job, const GidVariable& variable, const 
 
 }  // namespace
 
+std::optional<unsigned> parse_c_integer(std::string_view text) {
+  if (text.starts_with("0x") || text.starts_with("0X")) return parse_integer<unsigned>(text.substr(2), 16);
+  return parse_integer<unsigned>(text, text.starts_with('0') ? 8 : 10);
+}
+
+const PartitionKey* find_partition(const Port& port, unsigned key) {
+  const PartitionKey* entry = partition_for(port, static_cast<std::uint16_t>(key));
+  return entry != nullptr && partition_of(entry->value) == partition_of(key) ? entry : nullptr;
+}
+
+std::string spell_pkey(const PortList& ports, unsigned key, PkeySpelling spelling) {
+  if (spelling == PkeySpelling::c_integer) return fmt::format("{:#x}", key);
+  if (spelling == PkeySpelling::hex_15_bits) return fmt::format("{:#x}", partition_of(key));
+  const PartitionKey* first = find_partition(*ports.front(), key);
+  const auto in_same_slot = [&](const Port& port) {
+    const PartitionKey* entry = find_partition(port, key);
+    return entry != nullptr && entry->index == first->index;
+  };
+  return first != nullptr && every_port(ports, in_same_slot) ? std::to_string(first->index) : "";
+}
+
+std::string shared_gid_index(const PortList& ports, std::optional<GidKind> chosen) {
+  const Port& first = *ports.front();
+  for (const Gid& candidate : first.gids) {
+    const auto fits = [&](const Port& port) {
+      const Gid* gid = gid_at(port, candidate.index);
+      const bool only_one_works = port.address > 0;
+      return gid != nullptr && gid->kind == gid_for(first, chosen)->kind &&
+             (!only_one_works || gid == gid_for(port, chosen));
+    };
+    if (every_port(ports, fits)) return std::to_string(candidate.index);
+  }
+  return {};
+}
+
 bool has_gid_at(const PortList& ports, int index) {
   return every_port(ports, [&](const Port& port) { return port.gids.empty() || gid_at(port, index) != nullptr; });
 }
 
-void correct_gid_search(Correction& job, const GidSearch& search, const PortList& ports) {
+void correct_gid_search(Correction& job, const GidSearch& search, const PortList& used) {
+  const PortList ports = without_extras(job, used);
   if (ports.empty() || !every_port(ports, has_routable_gid)) return;
   if (parse_integer<int>(trim(job.text(search.index))).value_or(-1) >= 0) return;
   const auto finds = [](GidKind kind, const std::string& range) -> PortTest {
@@ -131,7 +126,8 @@ void correct_gid_search(Correction& job, const GidSearch& search, const PortList
   job.set(search.range, job.is_in_file(search.range) ? everything : "", "the old value holds no address of the fabric");
 }
 
-void correct_gid_index(Correction& job, const GidVariable& variable, const PortList& ports) {
+void correct_gid_index(Correction& job, const GidVariable& variable, const PortList& used) {
+  const PortList ports = without_extras(job, used);
   if (ports.empty() || (variable.only_if_set && !job.get(variable.name))) return;
   if (every_port(ports, [](const Port& port) { return traits_of(port.fabric).has_subnet_manager(); }))
     return correct_infiniband_gid(job, variable, ports);
@@ -141,6 +137,8 @@ void correct_gid_index(Correction& job, const GidVariable& variable, const PortL
   const bool peers_lack_best =
       any_port(ports, [&](const Port& port) { return gid_for(port, chosen) != best_gid(port); });
   Objection against_automatic = peers_lack_best ? gid_reason : Objection{};
+  if (peers_lack_best && any_port(ports, [](const Port& port) { return port.address > 0; }))
+    against_automatic = Reason{"no RDMA passes from a port's first address", true};
 
   const auto judge = [&](std::string_view value) -> Objection {
     constexpr const char* no_gid_reason = "the old value selects no usable GID";
@@ -157,7 +155,7 @@ void correct_gid_index(Correction& job, const GidVariable& variable, const PortL
   job.apply({.name = variable.name,
              .if_unset = against_automatic,
              .if_set = judge,
-             .value = shared_gid_index(ports, gid_for(*ports.front(), chosen)->kind),
+             .value = shared_gid_index(ports, chosen),
              .neutral = std::string{variable.automatic}});
 }
 

@@ -53,7 +53,8 @@ const AsidePort* Correction::aside(const Port& port) const {
 }
 
 bool Correction::is_management(const Port& port) const {
-  return aside(port) != nullptr && aside(port)->kind == AsidePort::management;
+  return aside(port) != nullptr &&
+         (aside(port)->kind == AsidePort::management || aside(port)->kind == AsidePort::unlisted);
 }
 
 bool Correction::is_ignored(const Port& port) const {
@@ -64,7 +65,7 @@ bool Correction::works(const Port* port) const {
   if (port == nullptr || !port->active() || on_tcp()) return false;
   const AsidePort* other = aside(*port);
   if (other == nullptr) return is_good(*port);
-  return other->kind <= AsidePort::management && (!selection_.asked || port->fabric == selection_.fabric);
+  return other->kind <= AsidePort::unlisted && (!selection_.asked || port->fabric == selection_.fabric);
 }
 
 const Port* Correction::find_port(std::string_view device, std::optional<int> number) const {
@@ -86,7 +87,11 @@ Reason Correction::against(const PortList& ports) const {
   const auto is_left_out = [&](const Port& port) {
     return aside(port) != nullptr && (aside(port)->kind != AsidePort::other || port.fabric != selection_.fabric);
   };
-  return {"jobs do not use " + listed(ports_where(active_, is_left_out)), true};
+  Reason reason{"jobs do not use " + listed(ports_where(active_, is_left_out)), true};
+  // Only a probe is evidence that a library would fail on a port.
+  const auto is_silent = [&](const Port& port) { return aside(port) && aside(port)->kind == AsidePort::silent; };
+  reason.tidying = !pins() && !any_port(ports, is_silent);
+  return reason;
 }
 
 // From the network that the lost ports are on, or else the job's.
@@ -106,7 +111,7 @@ Narrowing<PortList> Correction::narrowed(const PortUsage& usage) const {
       ports_where(active_, [&](const Port& port) { return usage.sees(port) && usage.selects(port); })};
   ports.after = ports_where(ports.before, [&](const Port& port) { return works(&port); });
   const auto drop_beside = [&](const PortTest& is_better) {
-    if (any_port(ports.after, is_better))
+    if (selection_.tidies && any_port(ports.after, is_better))
       ports.after = ports_where(ports.after, [&](const Port& port) { return is_better(port) || usage.names(port); });
   };
   drop_beside([&](const Port& port) { return !is_management(port); });
@@ -145,7 +150,10 @@ Narrowing<PortList> Correction::narrow(const PortUsage& usage) {
   explain(usage, ports);
   if (!ports.after.empty() && !any_port(ports.after, [&](const Port& port) { return !is_management(port); }) &&
       any_port(good_, usage.sees)) {
-    advise(usage.variable, usage.library, fmt::format("leaves {} only the management NIC", usage.library));
+    const bool is_unlisted = aside(*ports.after.front())->kind == AsidePort::unlisted;
+    advise(usage.variable, usage.library,
+           fmt::format("leaves {} {}", usage.library,
+                       is_unlisted ? "none of the site's rails" : "only the management NIC"));
   }
   return ports;
 }
@@ -157,7 +165,9 @@ Objection Correction::against_rdma() const {
   const auto may_work_elsewhere = [&](const Port& port) {
     return aside(port) == nullptr || aside(port)->kind == AsidePort::other;
   };
-  return Reason{"the job's nodes share no RDMA fabric", !any_port(active_, may_work_elsewhere)};
+  Reason reason{"the job's nodes share no RDMA fabric", !any_port(active_, may_work_elsewhere)};
+  reason.tidying = !pins();
+  return reason;
 }
 
 Objection Correction::against_any_interface() const {

@@ -74,8 +74,8 @@ class Correction : public JobVariables {
   // With no number, the device's first Active port, which is what a library that takes only a device uses.
   [[nodiscard]] const Port* find_port(std::string_view device, std::optional<int> number = {}) const;
 
-  // Takes out the ports that do not work, and a management NIC or a lesser fabric that is only mixed in. It adds ports
-  // only if none would be left.
+  // Takes out the ports that do not work, and a management NIC or a lesser fabric that is only mixed in if it
+  // tidies. It adds ports only if none would be left.
   [[nodiscard]] Narrowing<PortList> narrowed(const PortUsage& usage) const;
   // The same for the interfaces that do not lead to the other nodes.
   [[nodiscard]] Narrowing<InterfaceList> narrowed(const InterfaceUsage& usage) const;
@@ -104,6 +104,7 @@ class Correction : public JobVariables {
 
   std::vector<Finding> advice;
   std::vector<Reasoning> reasoning;
+  std::vector<NamedPath> paths;  // Those that the corrected settings still name.
 
  private:
   [[nodiscard]] const AsidePort* aside(const Port& port) const;

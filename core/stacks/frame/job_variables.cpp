@@ -43,7 +43,8 @@ void JobVariables::set(std::string_view name, const std::string& value, const Re
                       .old_value = given == job_.end() ? std::nullopt : std::optional{given->second},
                       .value = value.empty() ? std::nullopt : std::optional{value},
                       .reason = reason.routine && follows_fault ? earlier->second.reason : reason.text,
-                      .routine = reason.routine && !follows_fault};
+                      .routine = reason.routine && !follows_fault,
+                      .tidying = reason.routine && reason.tidying && !follows_fault};
   changes_.erase(change.name);
   const bool file_has_it = !change.old_value && saved != files_.values.end() && saved->second.value == value;
   if (change.value != change.old_value && !file_has_it) changes_.emplace(change.name, change);

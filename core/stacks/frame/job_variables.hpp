@@ -20,6 +20,7 @@ struct Reason {
 
   std::string text;
   bool routine = false;  // It holds on a healthy node.
+  bool tidying = false;  // And nothing shows that the library would fail without the change.
 };
 
 // Why a value must go. Absent: it works, or cannot be judged.

@@ -30,6 +30,17 @@ struct FleetNode {
   std::int64_t next_health = -1;
 };
 
+JobStart start_of(const Run& run, bool runs) {
+  const Verdict verdict = run.enacted.empty() ? Verdict{} : run.enacted.front();
+  JobStart start{runs, std::ranges::none_of(run.nodes, &Ending::died), verdict.outcome != Outcome::ok,
+                 std::chrono::duration<double>{run.last_answer()}.count()};
+  for (const auto& [node, ranks] : verdict.verified() ? verdict.nodes : Grouped<Settlement>{}) {
+    const int ports = static_cast<int>(node.usable.size());
+    if (!node.outlined) start.fewest_ports = std::min(start.fewest_ports.value_or(ports), ports);
+  }
+  return start;
+}
+
 class Fleet {
  public:
   Fleet(const Staging& staging, FleetScore& score, bool log)
@@ -244,6 +255,7 @@ class Fleet {
     }
     after_check(members, &run);
     const JobRecord& record = slurm_.other_jobs.at(work.id);
+    judge_.job_checked(members, start_of(run, record.running), now_);
     if (record.running) {
       const Verdict verdict = run.enacted.empty() ? Verdict{} : run.enacted.front();
       judge_.job_runs(work, record, verdict.own_restarts, now_);

@@ -17,6 +17,7 @@ const std::string no_idle_lock = "no reservation that changes nothing";
 const std::string refusing_nodes_show = "a node that never had a link shows in Slurm";
 const std::string no_lost_job = "no refused job is lost, held or left changed";
 const std::string exclusions_go = "no exclusion outlives its cause";
+const std::string no_harm = "no harm to a job that would have run well";
 const std::string marks_go = "no mark outlives its fault";
 
 bool has_words(const std::string& text, const std::string& words) { return text.find(words) != std::string::npos; }
@@ -34,7 +35,7 @@ bool is_for_silence(const std::string& reason) {
 
 const std::vector<std::string>& fleet_promises() {
   static const std::vector all{no_false_drain,      within_budget, healed_nodes_return, no_wrong_resume, no_idle_lock,
-                               refusing_nodes_show, marks_go,      no_lost_job,         exclusions_go};
+                               refusing_nodes_show, marks_go,      no_lost_job,         exclusions_go,   no_harm};
   return all;
 }
 
@@ -73,8 +74,10 @@ bool FleetJudge::has_own_fault(int node, const std::string& reason, std::int64_t
   if (has_words(reason, "link-flapping"))
     return config.policy.findings.contains("link-flapping") && has_flapped(node, now);
   const int working = staging_.rails - ports_with(node, now, [](const Spell& /*any*/) { return true; });
-  const int needed =
-      config.policy.on_degraded != OnDegraded::warn ? staging_.rails : config.expect.value_or(Expectation{}).ports;
+  const int half = (staging_.rails + 1) / 2;
+  const int needed = config.policy.on_degraded != OnDegraded::warn
+                         ? staging_.rails
+                         : std::max(half, config.expect.value_or(Expectation{}).ports);
   const auto is_own = [](const Spell& spell) { return spell.cause == Cause::node; };
   const auto has_had_a_link = [](const Spell& spell) {
     return spell.cause == Cause::node && spell.harm != Harm::uncabled;
@@ -164,6 +167,22 @@ void FleetJudge::job_refused(const std::vector<int>& nodes, const std::vector<bo
   if (spell != nullptr && spell->harm == Harm::uncabled && std::ranges::none_of(staged.restarts, has_just_booted) &&
       !shown_in_slurm[place])
     breach(refusing_nodes_show, nodes[place], "it refused a job", now);
+}
+
+// A link that has dropped three times is a fault in itself, for as long as it is remembered.
+void FleetJudge::job_checked(const std::vector<int>& nodes, const JobStart& start, std::int64_t now) {
+  int sound_rails = 0;
+  for (int rail = 0; rail < staging_.rails; ++rail) {
+    const auto works = [&](int node) { return staging_.nodes[node].spell_on(rail, now) == nullptr; };
+    sound_rails += std::ranges::all_of(nodes, works) ? 1 : 0;
+  }
+  const auto complain = [&](const char* what) { breach(no_harm, nodes.front(), what, now); };
+  if (start.runs && start.fewest_ports.value_or(sound_rails) < sound_rails) complain("a job loses a rail that works");
+  const auto flaps = [&](int node) { return has_flapped(node, now); };
+  if (sound_rails < staging_.rails || !start.all_answered || std::ranges::any_of(nodes, flaps)) return;
+  if (!start.runs) complain("a healthy job is refused");
+  if (start.runs && start.was_told) complain("a healthy job is warned or corrected");
+  if (start.seconds > 1) complain("a healthy job waits");
 }
 
 void FleetJudge::job_left_nodes(const Work& work, const SchedulerState& slurm, std::int64_t now) {

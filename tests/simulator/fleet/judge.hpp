@@ -35,6 +35,15 @@ struct Occasion {
   bool got_no_reply = false;  // On no port, in two of its rounds.
 };
 
+// What a job's user could see of its check.
+struct JobStart {
+  bool runs = false;
+  bool all_answered = false;
+  bool was_told = false;  // It got a warning or a correction.
+  double seconds = 0;
+  std::optional<int> fewest_ports;  // Absent: its variables were left alone.
+};
+
 class FleetJudge {
  public:
   FleetJudge(const Staging& staging, FleetScore& score)
@@ -46,6 +55,7 @@ class FleetJudge {
   // After each health check, and each check of a job or a test.
   void locks_taken(int locks, int changes_made, std::int64_t now);
   void job_refused(const std::vector<int>& nodes, const std::vector<bool>& shown_in_slurm, std::int64_t now);
+  void job_checked(const std::vector<int>& nodes, const JobStart& start, std::int64_t now);
   // With the job's record as the prolog and its follower have left it.
   void job_left_nodes(const Work& work, const SchedulerState& slurm, std::int64_t now);
   void job_runs(const Work& work, const JobRecord& record, int restarts_hidden, std::int64_t now);

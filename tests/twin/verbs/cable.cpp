@@ -37,6 +37,14 @@ Cable read_cable(const std::string& name) {
           .table_slots = number("table_slots"),
           .counts_header = number("counts_header") != 0,
           .resolves_in_turn = number("resolves_in_turn") != 0,
+          .lost_arps = number("lost_arps"),
+          .refuses_datagrams = number("refuses_datagrams") != 0,
+          .drops_datagrams = number("drops_datagrams") != 0,
+          .largest_send = number("largest_send"),
+          .dropped_class = number("dropped_class"),
+          .dropped_level = number("dropped_level"),
+          .first_gid = number("first_gid"),
+          .subnet = number("subnet"),
           .manager = number("manager")};
 }
 

@@ -12,6 +12,9 @@ namespace twin {
 
 inline constexpr const char* wire_root = "/run/lab/wire";
 
+// A router reaches a port at its LID plus this.
+inline constexpr int first_forwarding_lid = 0x4000;
+
 // Without its last newline; empty if there is no such file.
 std::string file_text(const std::string& path);
 long file_number(const std::string& path);
@@ -32,11 +35,19 @@ struct Cable {
   int mtu = 0;
   int largest_packet = 0;  // What its switch port passes. Negative: nothing.
   int mbit = 0;
-  bool needs_header = false;      // As a virtual function does.
-  int table_slots = 0;            // Of GIDs, and on InfiniBand of partition keys.
-  bool counts_header = true;      // In the length of a datagram that it receives.
-  bool resolves_in_turn = false;  // One address at a time, as bnxt_re does.
-  int manager = 0;                // Its subnet manager's GUID.
+  bool needs_header = false;       // As a virtual function does.
+  int table_slots = 0;             // Of GIDs, and on InfiniBand of partition keys.
+  bool counts_header = true;       // In the length of a datagram that it receives.
+  bool resolves_in_turn = false;   // One address at a time, as bnxt_re does.
+  int lost_arps = 0;               // So many of a process's first requests for each address get no answer.
+  bool refuses_datagrams = false;  // To make such a queue pair, as MANA does.
+  bool drops_datagrams = false;
+  int largest_send = 0;   // A longer one cannot be posted, as on a lane of Omni-Path. Zero: the MTU.
+  int dropped_class = 0;  // These two: its switch port drops such packets. Zero: none.
+  int dropped_level = 0;
+  int first_gid = 0;  // It drops those from an earlier slot, as a port does that carries RoCE only on a VLAN.
+  int subnet = 0;     // Only a router leads from one InfiniBand subnet of a network to another.
+  int manager = 0;    // Its subnet manager's GUID.
 };
 
 struct Port {

@@ -47,16 +47,23 @@ int resolve_path(ibv_context* context, const ibv_ah_attr& address, Path& path) {
   const Port* port = find_port(*context->device, address.port_num);
   if (port == nullptr) return EINVAL;
   path = {.port = address.port_num, .station = address.dlid, .has_header = address.is_global != 0};
+  path.service_level = address.sl;
+  path.is_forwarded = path.has_header && path.station >= first_forwarding_lid;
+  if (path.is_forwarded) path.station -= first_forwarding_lid;
   if (!path.has_header) return port->ethernet || port->cable.needs_header ? EINVAL : 0;
   path.source = port->gid(address.grh.sgid_index).value_or(GidEntry{});
   path.destination = address.grh.dgid;
+  path.source_index = address.grh.sgid_index;
+  path.traffic_class = address.grh.traffic_class;
   if (!path.source.filled()) return EINVAL;
   if (!port->ethernet) return 0;
   if (is_ipv4(path.source.value) != is_ipv4(path.destination)) return EINVAL;
 
   const auto station = find_neighbour(port->cable.network, path.destination);
   path.station = station.value_or(0);
-  if (station && port->state == IBV_PORT_ACTIVE) return 0;
+  static auto& requests = *new std::map<std::pair<const ibv_device*, int>, int>;
+  const bool is_lost = requests[{context->device, path.station}]++ < port->cable.lost_arps;
+  if (station && port->state == IBV_PORT_ACTIVE && !is_lost) return 0;
   guard.unlock();
   std::this_thread::sleep_for(neighbour_patience);
   return ETIMEDOUT;

@@ -54,6 +54,10 @@ struct Path {
   bool has_header = false;
   GidEntry source;
   ibv_gid destination{};
+  int source_index = 0;
+  int traffic_class = 0;
+  int service_level = 0;
+  bool is_forwarded = false;
 };
 
 struct AddressHandle : ibv_ah {

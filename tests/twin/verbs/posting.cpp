@@ -35,6 +35,9 @@ int post_one_send(QueuePair& queue, const ibv_send_wr& posted) {
   if (queue.unreaped_sends == most.max_send_wr) return ENOMEM;
   Request request = gather(queue, posted);
   if ((posted.send_flags & IBV_SEND_INLINE) != 0 && request.bytes.size() > most.max_inline_data) return ENOMEM;
+  const Port* port = find_port(*queue.context->device, queue.settings.port_num);
+  if (port != nullptr && port->cable.largest_send > 0 && std::ssize(request.bytes) > port->cable.largest_send)
+    return EINVAL;
   ++queue.unreaped_sends;
   if (queue.state != IBV_QPS_RTS) {
     complete_send(queue, posted, IBV_WC_WR_FLUSH_ERR);

@@ -128,6 +128,8 @@ ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {
     return refused(EINVAL);
   }
   const std::lock_guard guard{card().lock};
+  const Port* first = find_port(*pd->context->device, 1);
+  if (shape.qp_type == IBV_QPT_UD && first != nullptr && first->cable.refuses_datagrams) return refused(EOPNOTSUPP);
   auto* queue = new QueuePair{{.context = pd->context,
                                .qp_context = shape.qp_context,
                                .pd = pd,

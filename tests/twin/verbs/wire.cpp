@@ -28,6 +28,11 @@ sockaddr_un socket_address(const Cable& cable, int station, std::uint32_t queue)
 }
 
 bool passes(const Port& port, const Packet& packet) {
+  const Cable& cable = port.cable;
+  if ((cable.dropped_class != 0 && packet.traffic_class == cable.dropped_class) ||
+      (cable.dropped_level != 0 && packet.service_level == cable.dropped_level) ||
+      (cable.drops_datagrams && packet.kind == Packet::Kind::datagram))
+    return false;
   return port.state == IBV_PORT_ACTIVE && packet.largest_bytes <= std::min(port.cable.mtu, port.cable.largest_packet);
 }
 
@@ -35,6 +40,7 @@ bool admits(const QueuePair& queue, const Packet& packet) {
   const Port* port = port_of(queue);
   if (port == nullptr || !passes(*port, packet)) return false;
   if (packet.leaf != port->cable.leaf && (packet.uplink_cut || port->cable.uplink_cut)) return false;
+  if (packet.subnet != port->cable.subnet && !packet.is_forwarded) return false;
   if (packet.has_header ? !port->has_gid(packet.destination, packet.gid_type) : port->cable.needs_header) return false;
   const std::uint16_t own = port->pkey(queue.settings.pkey_index).value_or(0);
   const bool one_partition = (own & ~full_member) != 0 && ((own ^ packet.pkey) & ~full_member) == 0;
@@ -156,7 +162,11 @@ void unplug(QueuePair& queue) {
 
 void transmit(const QueuePair& queue, const Path& path, Packet packet, std::string_view payload) {
   const Port* port = port_of(queue);
-  if (port == nullptr || !passes(*port, packet)) return;
+  packet.traffic_class = path.traffic_class;
+  packet.service_level = path.service_level;
+  if (port == nullptr || !passes(*port, packet) || path.source_index < port->cable.first_gid) return;
+  packet.subnet = port->cable.subnet;
+  packet.is_forwarded = path.is_forwarded;
   packet.from_queue = queue.qp_num;
   packet.from_station = port->cable.station;
   packet.leaf = port->cable.leaf;

@@ -38,6 +38,10 @@ struct Packet {
   ibv_gid_type gid_type = IBV_GID_TYPE_IB;
   ibv_gid source{};
   ibv_gid destination{};
+  int traffic_class = 0;
+  int service_level = 0;
+  int subnet = 0;
+  bool is_forwarded = false;
 };
 
 const Port* port_of(const QueuePair& queue);

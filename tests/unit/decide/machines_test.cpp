@@ -326,7 +326,12 @@ TEST(Machines, ALoneNodesOddCardIsReportedAndASpareIsNot) {
   EXPECT_EQ(
       alone([](MadeMachine& machine) { machine.port("mlx5_2:1").rate_gbps = 100, machine.port("mlx5_2:1").width = 1; }),
       "warning warning:link-narrow[0]");
-  EXPECT_EQ(alone([](MadeMachine& machine) { machine.take_down("mlx5_2:1"); }), "ok note:link-down[0]");
+  EXPECT_EQ(alone([](MadeMachine& machine) { machine.take_down("mlx5_2:1"); }), "warning warning:link-down[0]");
+  const auto never_cabled = [](MadeMachine& machine) {
+    machine.take_down("mlx5_2:1");
+    machine.port("mlx5_2:1").lid = machine.port("mlx5_2:1").sm_lid = 0;
+  };
+  EXPECT_EQ(alone(never_cabled), "ok note:link-down[0]");
   const auto add_spare = [](MadeMachine& machine) {
     Port& spare = machine.add_infiniband({0}, 0);
     spare = {

@@ -143,12 +143,12 @@ TEST(Figures, FullMeasuresEveryPairAndNamesTheOutlier) {
   cluster.job.options.full = true;
   cluster.nodes[1].cable_on(0).speed = {4, 120};
   const Verdict even = verdict_on(cluster);
-  EXPECT_EQ(digest(even), "ok");
+  EXPECT_EQ(digest(even), "ok note:rails-apart[0-4]");
   EXPECT_EQ(even.figures.size(), 5U * 4 * 2);
   cluster.nodes[3].cable_on(1).speed.gbps = 20;
-  EXPECT_EQ(checked(cluster), "warning warning:bandwidth-outlier[3]");
+  EXPECT_EQ(checked(cluster), "warning warning:bandwidth-outlier[3] note:rails-apart[0-4]");
   cluster.nodes[3].cable_on(1).speed = {50, 190};
-  EXPECT_EQ(checked(cluster), "warning warning:latency-outlier[3]");
+  EXPECT_EQ(checked(cluster), "warning warning:latency-outlier[3] note:rails-apart[0-4]");
 }
 
 TEST(Figures, ANodeThatWasOnlyBusyIsMeasuredAgain) {

@@ -105,6 +105,20 @@ TEST(Config, AnErrorGivesItsLineAndCause) {
   for (const auto& [text, error] : cases) EXPECT_THAT(error_in(text), StartsWith("site.toml:" + error)) << text;
 }
 
+TEST(Config, TheLastRailsWinAndAreReadAsPeoplePasteThem) {
+  const std::string text =
+      "[[nodes]]\nhosts = 'gpu[001-002]'\nrails = ['mlx5_0']\r\n[[nodes]]\r\nhosts = 'gpu002'\r\n"
+      "rails = [\r\n ' mlx5_1 ', # GPU 0\r\n 'mlx4_0:2',\r\n 'mlx5_1',\r\n]\r\n";
+  EXPECT_THAT(parsed(text, "gpu001").rails, testing::ElementsAre("mlx5_0"));
+  EXPECT_THAT(parsed(text).rails, testing::ElementsAre("mlx5_1", "mlx4_0:2"));
+  EXPECT_TRUE(parsed(text, "gpu003").rails.empty());
+  for (const char* bad : {"[]", "8", "'mlx5_0'", "['']", "['mlx5_0,mlx5_1']", "['mlx5_0 mlx5_1']", "[0]"}) {
+    EXPECT_THAT(error_in(std::string{"[[nodes]]\nhosts = 'other'\nrails = "} + bad),
+                StartsWith("site.toml:3: 'rails' must be a list of 1 to 64 devices or ports"))
+        << bad;
+  }
+}
+
 TEST(Config, AnEmptyListThatIsLaterATableIsRefused) {
   for (const char* text : {"nodes = []\n[[nodes]]\nhosts = 'a'", "nodes = []\n[nodes.expect]"})
     EXPECT_THAT(error_in(text), StartsWith("site.toml:")) << text;

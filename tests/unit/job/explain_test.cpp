@@ -19,7 +19,8 @@ Explanation explained(const std::string& text) {
   std::list<LocalMachine> machines;
   for (const PastedMachine& pasted : parse_pasted_machines(text).value_or(std::vector<PastedMachine>{})) {
     job.hosts.push_back("n" + std::to_string(job.hosts.size()));
-    machines.emplace_back(NodeContext{.read_inventory = [pasted] { return pasted.inventory; }, .opens_devices = false});
+    machines.emplace_back(NodeContext{.read_inventory = [pasted](Partitions /*wanted*/) { return pasted.inventory; },
+                                      .opens_devices = false});
   }
   return explain_paste(clues, machines.empty() ? Verdict{} : check_offline(job, machines));
 }
@@ -192,8 +193,8 @@ TEST(Explain, NamesAPortWhoseSecondAddressIsInItsPeersSubnet) {
       for (const std::string& address : own)
         port.gids.push_back({static_cast<int>(port.gids.size()), GidKind::roce_v2_ipv4, "::ffff:" + address});
       job.hosts.push_back("n" + std::to_string(job.hosts.size()));
-      machines.emplace_back(
-          NodeContext{.read_inventory = [port] { return Inventory{{port}}; }, .opens_devices = false});
+      machines.emplace_back(NodeContext{.read_inventory = [port](Partitions /*wanted*/) { return Inventory{{port}}; },
+                                        .opens_devices = false});
     }
     return checks::gid_mismatch.nodes_in(check_offline(job, machines).findings).text();
   };

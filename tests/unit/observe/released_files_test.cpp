@@ -182,9 +182,10 @@ TEST(Released, SnapshotsOpenWhole) {
     const Tree tree;
     unpack(release + "/snapshot.tar.gz", tree);
     std::list<LocalMachine> machines;
-    machines.emplace_back(NodeContext{.read_inventory = [&] { return inventory_of(tree.root()); },
-                                      .opens_devices = false,
-                                      .environment = {{"UCX_NET_DEVICES", "mlx9:1"}}});
+    machines.emplace_back(
+        NodeContext{.read_inventory = [&](Partitions /*wanted*/) { return inventory_of(tree.root()); },
+                    .opens_devices = false,
+                    .environment = {{"UCX_NET_DEVICES", "mlx9:1"}}});
     expect_keeps(json_in(release, "snapshot.json"), verdict_json(check_offline({.hosts = {"n2"}}, machines), {"n2"}));
     EXPECT_EQ(format_manifest(inventory_of(tree.root()).interfaces), read_file(tree.path(manifest_file), 1000).value());
   }

@@ -36,8 +36,10 @@ class Unreadable : public testing::Test {
 
   [[nodiscard]] Verdict check() const {
     std::list<LocalMachine> machines;
-    machines.emplace_back(NodeContext{
-        .read_inventory = [&] { return inventory_of(tree_.root()); }, .opens_devices = false, .config = config_});
+    machines.emplace_back(
+        NodeContext{.read_inventory = [&](Partitions /*wanted*/) { return inventory_of(tree_.root()); },
+                    .opens_devices = false,
+                    .config = config_});
     return check_offline({.hosts = {"n1"}}, machines);
   }
 

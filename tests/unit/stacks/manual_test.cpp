@@ -31,6 +31,7 @@ VariableNames declared_variables() {
 TEST(Variables, TheListHoldsAllThatTheRulesName) {
   VariableNames named;
   named.merge(variables_in(SOURCE_DIR "/core/model/fabric.hpp", "\"", "\""));
+  named.merge(variables_in(SOURCE_DIR "/core/stacks/frame/paths.hpp", "\"", "\""));
   for (const std::string& file : list_directory(SOURCE_DIR "/core/stacks")) {
     if (file != "variables.cpp" && file != "frame")
       named.merge(variables_in(SOURCE_DIR "/core/stacks/" + file, "\"", "\""));

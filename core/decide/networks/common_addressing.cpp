@@ -1,4 +1,4 @@
-#include "core/decide/common_addressing.hpp"
+#include "core/decide/networks/common_addressing.hpp"
 
 #include <algorithm>
 #include <map>
@@ -67,6 +67,18 @@ std::optional<GidKind> other_common_gid_kind(const Grouped<NodeView>& nodes, Fab
     });
   }
   return common && !common->empty() ? std::optional{common->back()} : std::nullopt;
+}
+
+std::vector<int> other_addresses(const Grouped<NodeView>& nodes, Fabric fabric) {
+  // Each costs a round.
+  constexpr int most_addresses = 3;
+  std::set<int> others;
+  JobNodes{nodes, fabric}.for_each_ready_port([&](const PortView& port, const RankSet& /*ranks*/) {
+    for (int address = 0; address < std::min(port.addresses, most_addresses); ++address) {
+      if (address != port.address) others.insert(address);
+    }
+  });
+  return {others.begin(), others.end()};
 }
 
 std::optional<std::uint16_t> other_common_pkey(const Grouped<NodeView>& nodes, Fabric fabric) {

@@ -15,6 +15,9 @@ std::optional<GidKind> agreed_gid_kind(const Grouped<NodeView>& nodes, Fabric fa
 // Where the ports of some rail differ in their best kind: the best that all ports of such rails have.
 std::optional<GidKind> other_common_gid_kind(const Grouped<NodeView>& nodes, Fabric fabric);
 
+// Where ports have several GIDs of their best kind: the places among those that some port did not take.
+std::vector<int> other_addresses(const Grouped<NodeView>& nodes, Fabric fabric);
+
 // A partition in which all ready ports of a rail could talk, other than the one that each would take by itself.
 std::optional<std::uint16_t> other_common_pkey(const Grouped<NodeView>& nodes, Fabric fabric);
 
