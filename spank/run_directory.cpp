@@ -155,6 +155,8 @@ void sweep_run_directories() {
 
 void remove_job_directory(std::uint32_t job) { remove_tree(job_directory(job)); }
 
+void remove_hiding_files(std::uint32_t job) { remove_tree(HidingFiles{job}.directory); }
+
 void mark_others_as_shared(std::uint32_t job) {
   const std::string own = std::to_string(job) + ".";
   for (const auto& [folder, suffix] :

@@ -16,6 +16,7 @@ Result<Fd> make_run_directories(const StepRequest& step, uid_t owner, gid_t grou
 
 void remove_run_directories(const StepRequest& step);
 void remove_job_directory(std::uint32_t job);
+void remove_hiding_files(std::uint32_t job);
 
 // The node's counters say nothing of one job while another is there. Each step that ends tells the other jobs so.
 void mark_others_as_shared(std::uint32_t job);

@@ -50,6 +50,13 @@ RankSet ranks_where(const Grouped<Value>& groups, const auto& holds) {
 }
 
 template <typename Value>
+Grouped<Value> within(const Grouped<Value>& groups, const RankSet& ranks) {
+  Grouped<Value> some;
+  for (const Group<Value>& group : groups) add_to(some, group.value, group.ranks.within(ranks));
+  return some;
+}
+
+template <typename Value>
 RankSet ranks_in(const Grouped<Value>& groups) {
   return ranks_where(groups, [](const Value& /*any*/) { return true; });
 }

@@ -282,12 +282,7 @@ Verdict undecided(const Finding& why, const RankSet& ranks) {
 }
 
 Settlement plain_settlement(const NodeView& node, const Choice& choice, std::vector<std::string> usable) {
-  RailCount rails{static_cast<int>(usable.size())};
-  for (const auto* ports : {&node.ports, &node.missing}) {
-    for (const PortView& port : *ports) {
-      if (port.counts_for(choice.fabric) && port.position >= 0 && !port.withheld()) ++rails.all;
-    }
-  }
+  const RailCount rails{static_cast<int>(usable.size()), count_rails(node, choice.fabric)};
   return {.ports = describe_ports(node, choice), .usable = std::move(usable), .rails = rails};
 }
 

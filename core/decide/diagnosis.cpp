@@ -39,7 +39,8 @@ Plan retest_of(const Round& round, const Assessment& seen, const Choice& choice)
           .nodes = round.summary.heard().within(round.plan.nodes),
           .choice = choice,
           .tcp_passed = !seen.tcp_trouble && choice.network.empty(),
-          .lossy = seen.lossy};
+          .lossy = seen.lossy,
+          .tries_across = round.plan.tries_across};
 }
 
 Grouped<Sighting> with_sharing(const Grouped<Sighting>& sightings, const RankSet& shared) {
@@ -175,7 +176,9 @@ bool has_new_loss(const Evidence& last, const Assessment& now, const Evidence& b
 // What stands of a round whose trouble no other has seen: what the nodes say of themselves.
 Assessment without_probes(const Job& job, const RoundView& view, const Choice& choice) {
   Assessment assessment = assess_profiles(Evidence{job, view, choice});
-  count_lost_rails(view.nodes, choice.fabric, assessment);
+  // An old mark must refuse no job.
+  if (!view.any_port([](const PortView& port) { return port.benched; }))
+    count_lost_rails(view.nodes, choice.fabric, assessment);
   assessment.sightings = in_context(assessment.sightings, view.nodes);
   assessment.incomplete = true;
   if (!assessment.failed()) {

@@ -32,7 +32,8 @@ Settlement outline_of(const Settlement& node, const Grouped<Settlement>& whole) 
                                .reason = "the values differ from node to node, and 'verbose' shows them",
                                .routine = change.routine,
                                .per_node = true,
-                               .tidying = change.tidying});
+                               .tidying = change.tidying,
+                               .outranks_file = change.outranks_file});
   }
   return outline;
 }

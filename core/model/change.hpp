@@ -9,6 +9,9 @@
 
 namespace fabric_check {
 
+inline constexpr const char* later_values_win =
+    "a value that is set later wins, unless the program starts as 'fabric-check exec -- PROGRAM'";
+
 struct Change {
   std::string name;
   std::optional<std::string> old_value;
@@ -17,7 +20,8 @@ struct Change {
   bool routine = false;              // Every job on this healthy node gets it, so it is shown only on request.
   bool per_node = false;             // In an outlined settlement: only the node knows the value.
   bool tidying = false;              // It is routine, and nothing shows that the library would fail without it.
-  FABRIC_CHECK_FIELDS(Change, name, old_value, value, reason, routine, per_node, tidying);
+  bool outranks_file = false;        // The job had no such variable, and a library's settings file has another value.
+  FABRIC_CHECK_FIELDS(Change, name, old_value, value, reason, routine, per_node, tidying, outranks_file);
 };
 
 }  // namespace fabric_check

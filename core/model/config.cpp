@@ -10,6 +10,7 @@ Config Config::in_partition(const std::string& name) const {
   if (const auto found = partitions.find(name); found != partitions.end()) {
     own.mode = found->second.mode;
     own.allow_waiver = found->second.allow_waiver;
+    own.hide_dead_ports = found->second.hide_dead_ports;
     own.policy = found->second.policy;
   }
   return own;

@@ -44,6 +44,7 @@ struct PartitionSettings {
   Mode mode = Mode::enforce;
   bool allow_waiver = true;
   Policy policy;
+  bool hide_dead_ports = false;
 };
 
 // The settings as they apply to one node.
@@ -59,6 +60,8 @@ struct Config {
   std::string metrics_file;
   bool through_rdma_cm = false;
   bool warn_slow_path = true;
+  // It is off because no one way of hiding suits both PSM3 and MVAPICH2. docs/hiding.md has the details.
+  bool hide_dead_ports = false;
   std::optional<Expectation> expect;
   std::vector<std::string> ignore;  // Devices, or ports as "mlx5_0:2".
   std::vector<std::string> rails;   // The same, for those of the job's network.

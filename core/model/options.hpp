@@ -26,6 +26,10 @@ struct Options {
   bool operator==(const Options&) const = default;
 };
 
+inline bool allows_hiding(const Options& options) {
+  return !options.warn && !options.off && options.export_when != ExportWhen::never;
+}
+
 inline constexpr std::size_t max_options_bytes = 256;
 
 // `full` meets every pair of up to 64 nodes. Each of its rounds extends the deadline.

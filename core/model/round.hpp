@@ -41,7 +41,7 @@ struct Plan {
   bool awaits_late = false;     // To probe: it begins afresh with the nodes that are late, and waits as long as it can.
   RankSet lossy;                // To retest: these have lost echoes, and so ask again which subnet manager they have.
   bool is_alternative = false;  // To retest: with another address, partition, network or kind of queue than the usual.
-  bool tries_across = false;    // To probe: it pings from one rail to another, although none may be lost.
+  bool tries_across = false;    // It pings from one rail to another, although none may be lost.
   Path path;
   FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline,
                       awaits_late, lossy, is_alternative, tries_across, path);

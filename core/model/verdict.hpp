@@ -69,7 +69,9 @@ struct PortStatus {
   Role role = Role::job;
   std::string why;
   std::optional<int> rail;  // Its place among the ports of the job's network, whether or not it works.
-  FABRIC_CHECK_FIELDS(PortStatus, device, number, state, link_layer, fabric, rate_gbps, network, role, why, rail);
+  bool silent = false;      // It is of the job's network, on a rail that has never had an echo.
+  FABRIC_CHECK_FIELDS(PortStatus, device, number, state, link_layer, fabric, rate_gbps, network, role, why, rail,
+                      silent);
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
 };

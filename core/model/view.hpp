@@ -22,6 +22,14 @@ struct NodeView : HostFacts {
   bool unclear = false;         // Nothing says which of its networks is for jobs.
 };
 
+// Whether or not they work.
+inline int count_rails(const NodeView& node, Fabric fabric) {
+  const auto is_rail = [&](const PortView& port) {
+    return port.counts_for(fabric) && port.position >= 0 && !port.withheld();
+  };
+  return static_cast<int>(std::ranges::count_if(node.ports, is_rail) + std::ranges::count_if(node.missing, is_rail));
+}
+
 // In the order of their rails.
 inline std::vector<std::string> ready_ports(const NodeView& node, Fabric fabric) {
   std::multimap<int, std::string> by_position;

@@ -16,6 +16,7 @@
 #include "core/decide/networks/port_use.hpp"
 #include "core/node/layout.hpp"
 #include "core/node/own_profile.hpp"
+#include "core/node/site_rails.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/probe/access_faults.hpp"
@@ -231,7 +232,8 @@ void LocalMachine::check_access_of_user(const Plan& plan, const Inventory& inven
 void LocalMachine::predict(Profile& profile) const {
   const Choice choice = choice_alone(profile, context_.options);
   const NodeView alone = view_of(profile, choice);
-  const std::vector<std::string> usable = ready_ports(alone, choice.fabric);
+  std::vector<std::string> usable = ready_ports(alone, choice.fabric);
+  std::erase_if(usable, [&](const std::string& label) { return is_listed(context_.hidden_devices, label); });
   const Corrections corrections = corrections_for(context_, inventory_, alone, choice, usable);
   profile.would_change = !corrections.changes.empty() || !corrections.advice.empty();
   for (Finding& finding : profile.findings) {
@@ -252,7 +254,7 @@ Settlement LocalMachine::settle(const Choice& choice, const std::optional<std::v
   std::erase_if(settlement.usable, [&](const std::string& label) {
     const PortFacts* port = port_named(profile_, label);
     return port == nullptr || port->fabric != choice.fabric || !port->active() || port->access || port->ignored ||
-           is_internal(port->use);
+           is_internal(port->use) || contains(context_.hidden_devices, port->device);
   });
   settlement.rails.left = static_cast<int>(settlement.usable.size());
   Corrections corrections = corrections_for(context_, inventory_, node, choice, settlement.usable);

@@ -42,7 +42,8 @@ struct NodeContext {
   std::optional<Providers> providers;
   std::optional<std::vector<std::string>> stored_ports;
   std::optional<Choice> stored_choice;
-  bool tidies = true;  // As in Selection.
+  std::vector<std::string> hidden_devices;  // The job cannot use them, even if they have been repaired.
+  bool tidies = true;                       // As in Selection.
   // A job that was given no device is not refused for that. Only its user can ask for a check of such a job.
   bool runs_without_devices = false;
   std::function<bool()> runs_another_job = [] { return false; };

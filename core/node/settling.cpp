@@ -6,6 +6,7 @@
 #include "core/base/text.hpp"
 #include "core/decide/networks/lost_rails.hpp"
 #include "core/decide/networks/node_networks.hpp"
+#include "core/decide/networks/port_roles.hpp"
 
 namespace fabric_check {
 namespace {
@@ -15,8 +16,9 @@ std::optional<AsidePort::Kind> why_aside(const NodeView& node, const PortView& p
                                          bool tidies) {
   if (port.ignored) return AsidePort::ignored;
   if (port.counts_for(choice.fabric)) return std::nullopt;
+  if (is_silent_rail(node, port, choice)) return AsidePort::silent;
   if (contains(choice.passed_over, port.network)) return tidies ? AsidePort::unfit : AsidePort::other;
-  if (rests(node, port, choice)) return contains(choice.networks, port.network) ? AsidePort::silent : AsidePort::unfit;
+  if (rests(node, port, choice)) return AsidePort::unfit;
   if (is_internal(port.use) || is_unreliable(port.use) || port.use == PortUse::own_subnet || node.expects(Fabric::tcp))
     return AsidePort::unfit;
   if (port.incidental()) return port.use == PortUse::unlisted ? AsidePort::unlisted : AsidePort::management;
@@ -33,6 +35,19 @@ Inventory granted_part(const Inventory& inventory, const NodeView& node) {
       granted.ports.push_back(inventory.ports[index]);
   }
   return granted;
+}
+
+// By driver, and then by PCI address.
+std::vector<std::string> mellanox_devices(const Inventory& inventory) {
+  std::map<std::pair<std::string, std::string>, std::string> sorted;
+  for (const Port& port : inventory.ports) {
+    if ((port.driver == "mlx4_core" || port.driver == "mlx5_core") && !port.device_file.empty())
+      sorted.try_emplace({port.driver, port.pci_address}, port.device);
+  }
+  std::vector<std::string> devices;
+  devices.reserve(sorted.size());
+  for (const auto& [place, device] : sorted) devices.push_back(device);
+  return devices;
 }
 
 }  // namespace
@@ -52,6 +67,7 @@ Selection selection_of(const Inventory& inventory, const Choice& choice, std::ve
   selection.names_mislead = choice.names_mislead;
   selection.has_lost_rail = choice.has_lost_rail;
   selection.rails_apart = choice.rails_apart;
+  selection.mellanox_devices = mellanox_devices(inventory);
   for (const TriedPath& tried : choice.paths) {
     if (tried.silent) selection.silent_paths.push_back(tried.path);
   }

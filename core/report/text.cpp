@@ -8,32 +8,59 @@
 #include <map>
 
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
+#include "core/decide/site_policy.hpp"
 #include "core/policy/jobs/disposal.hpp"
 
 namespace fabric_check {
 namespace {
 
 constexpr std::size_t max_shown = 8;
-constexpr std::size_t max_shown_value_bytes = 200;
-
-std::string host_text(const Hosts& hosts, const RankSet& ranks) {
-  return printable(fold_hosts(hosts_of(hosts, ranks)), 300);
-}
 
 std::string cause_of(const Group<Finding>& group, const Hosts& hosts) {
   return fmt::format("{}: {} [{}]", host_text(hosts, group.ranks), printable(group.value.message),
                      printable(group.value.code));
 }
 
-std::string change_text(const Change& change) {
-  const auto shown = [](const std::string& value) { return shell_word(printable(value, max_shown_value_bytes)); };
-  const std::string name = printable(change.name);
-  std::string text = change.value ? name + "=" + shown(*change.value) : "unset " + name;
-  if (change.per_node) text = name;
-  return change.old_value ? fmt::format("{} (was {})", text, shown(*change.old_value)) : text;
+// What it says, whichever port it is about.
+Finding without_port(Finding finding) {
+  const std::size_t place = finding.message.find(finding.port);
+  if (place != std::string::npos) finding.message.erase(place, finding.port.size());
+  return {.code = finding.code, .severity = finding.severity, .message = finding.message};
+}
+
+// One finding stands for those that say the same of the same nodes' other ports.
+Grouped<Finding> with_ports_folded(const Grouped<Finding>& findings) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::pair<Group<Finding>, Lines>> firsts;
+  for (const Group<Finding>& group : findings) {
+    // Those past the lines that are shown are only counted.
+    const auto last = firsts.begin() + std::min(std::ssize(firsts), std::ptrdiff_t{max_shown});
+    const auto first = std::find_if(firsts.begin(), last, [&](const auto& other) {
+      return other.first.ranks == group.ranks && without_port(other.first.value) == without_port(group.value);
+    });
+    if (first == last || group.value.port.empty()) {
+      firsts.emplace_back(group, Lines{});
+    } else {
+      first->second.push_back(group.value.port);
+    }
+  }
+  Grouped<Finding> folded;
+  for (auto& [group, ports] : firsts) {
+    if (!ports.empty()) {
+      group.value.message +=
+          "; likewise " + (ports.size() > most_named ? fmt::format("{} more ports", ports.size()) : join(ports, ", "));
+    }
+    folded.push_back(std::move(group));
+  }
+  return folded;
 }
 
 }  // namespace
+
+std::string host_text(const Hosts& hosts, const RankSet& ranks) {
+  return printable(fold_hosts(hosts_of(hosts, ranks)), 300);
+}
 
 std::string painted(std::string_view text, Colour colour, const Style& style) {
   return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text) : std::string{text};
@@ -41,53 +68,24 @@ std::string painted(std::string_view text, Colour colour, const Style& style) {
 
 Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style) {
   Grouped<Finding> shown = findings;
-  if (!style.verbose) std::erase_if(shown, [](const auto& group) { return group.value.severity == Severity::note; });
+  if (!style.verbose) {
+    std::erase_if(shown, [](const auto& group) { return group.value.severity == Severity::note; });
+    shown = with_ports_folded(shown);
+  }
   const std::size_t count = style.verbose ? shown.size() : std::min(shown.size(), max_shown);
   Lines lines;
   for (std::size_t i = 0; i < count; ++i) {
     const Finding& finding = shown[i].value;
     const Colour colour = std::array{Colour::cyan, Colour::yellow, Colour::red}.at(static_cast<int>(finding.severity));
     lines.push_back(painted(name_of(finding.severity), colour, style) + ": " + cause_of(shown[i], hosts));
-    if (i + 1 == count || shown[i + 1].value.remedy != finding.remedy)
+    // A user can do nothing about a cable, and need not where the job goes round it.
+    const bool is_for_staff = style.in_job && !style.verbose && finding.severity == Severity::warning &&
+                              (is_lost_rail(finding) || checks::rail_left_out.made(finding));
+    if (!is_for_staff && (i + 1 == count || shown[i + 1].value.remedy != finding.remedy))
       lines.push_back("  remedy: " + printable(finding.remedy));
   }
   if (count < shown.size())
     lines.push_back(fmt::format("{} more findings; 'verbose' shows them", shown.size() - count));
-  return lines;
-}
-
-Lines change_lines(const Grouped<Settlement>& nodes, const Hosts& hosts, ExportWhen when, const Style& style) {
-  Grouped<std::pair<std::string, std::string>> groups;
-  for (const auto& [node, ranks] : nodes) {
-    std::map<std::string, std::vector<std::string>> by_reason;
-    for (const Change& change : node.changes) {
-      if (style.verbose || !change.routine) by_reason[printable(change.reason)].push_back(change_text(change));
-    }
-    for (const auto& [reason, texts] : by_reason) add_to(groups, {reason, join(texts, " ")}, ranks);
-  }
-  const char* verb = when == ExportWhen::never ? "would correct" : "corrected";
-  Lines lines;
-  for (const auto& [change, ranks] : groups) {
-    if (lines.size() == 4 * max_shown) {
-      lines.push_back(fmt::format("{} more such changes", groups.size() - 2 * max_shown));
-      break;
-    }
-    lines.push_back(fmt::format("{}: {}: {}", verb, host_text(hosts, ranks), change.first));
-    lines.push_back("  " + change.second);
-  }
-  return lines;
-}
-
-Lines rail_lines(const Verdict& verdict, const Hosts& hosts) {
-  Grouped<RailCount> counts;
-  for (const auto& [node, ranks] : verdict.nodes) {
-    if (verdict.outcome == Outcome::corrected && node.rails.is_short()) add_to(counts, node.rails, ranks);
-  }
-  Lines lines;
-  for (const auto& [rails, ranks] : counts) {
-    lines.push_back(fmt::format("corrected: {}: {} of {} rails {} left", host_text(hosts, ranks), rails.left, rails.all,
-                                rails.left == 1 ? "is" : "are"));
-  }
   return lines;
 }
 

@@ -17,18 +17,16 @@ inline void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), 
 struct Style {
   bool verbose = false;  // Notes and routine changes too, and no limit on the number of findings.
   bool colour = false;
+  bool in_job = false;  // A job's user reads it, beside the program's own output.
 };
 
 enum class Colour { red = 31, green = 32, yellow = 33, cyan = 36 };
 std::string painted(std::string_view text, Colour colour, const Style& style);
 
-// Node, cause and remedy, with equal findings folded into a host list.
-Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style);
-// One line for each reason.
-Lines change_lines(const Grouped<Settlement>& nodes, const Hosts& hosts, ExportWhen when, const Style& style);
+std::string host_text(const Hosts& hosts, const RankSet& ranks);
 
-// How many rails of how many are left, where a correction leaves some node short.
-Lines rail_lines(const Verdict& verdict, const Hosts& hosts);
+// Node, cause and remedy, with equal findings folded into a host list, and a node's like ports into one line.
+Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style);
 // "ok: fabric roce, all pairs of 4 nodes"
 std::string outcome_line(const Verdict& verdict, const Style& style = {});
 // The gravest finding on one line, or nothing.

@@ -37,6 +37,7 @@ Corrections correct_transport(const Inventory& inventory, const Selection& selec
   correct_mvapich2(correction);
   correct_mvapich(correction);
   correct_intel_mpi(correction);
+  correct_enroot(correction);
   // Beside NCCL on the fabric, MPI only starts the ranks, and vendors keep it on TCP on purpose.
   if (runs_on_nccl) correction.advice = on_gpu_libraries;
   if (variable_in(job, "FABRIC_CHECK_SLOW_PATH") == "ok")

@@ -214,8 +214,7 @@ void correct_nccl_interface(Correction& job, const std::string& library, std::st
       std::any_of(inventory.interfaces.begin(), inventory.interfaces.end(), is_ipoib) ||
       std::any_of(inventory.link_local_interfaces.begin(), inventory.link_local_interfaces.end(), is_ipoib);
   const NcclList list{!is_default ? given : has_ipoib ? "ib" : "^docker,lo,virbr"};
-  // Loopback serves a job of one node.
-  if (list.selects("lo") && !list.excludes()) return;
+  if (list.selects("lo") && job.has_one_node()) return;
 
   Narrowing interfaces =
       job.narrow(InterfaceUsage{.library = library + ", to start up",
@@ -224,8 +223,7 @@ void correct_nccl_interface(Correction& job, const std::string& library, std::st
                                 .is_default = is_default,
                                 .takes_ipv6_link_local = true});
   // It takes the first that matches, and loopback comes first.
-  if (list.selects("lo") && !interfaces.after.empty())
-    interfaces.objection = "the old value selects the loopback interface";
+  if (list.selects("lo") && !interfaces.after.empty()) interfaces.objection = loopback_reason;
   if (interfaces.objection && (!is_default || !interfaces.after.empty()))
     job.set(name, exactly(names_in(interfaces.after)), *interfaces.objection);
 }

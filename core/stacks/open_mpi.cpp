@@ -131,7 +131,8 @@ std::vector<std::string> included(const McaList& list, const InterfaceList& want
 void correct_interfaces(Correction& job, const char* library, const McaLists& lists, bool only_if_set) {
   McaList list{job, lists};
   const Interface loopback{.name = "lo", .addresses = {"127.0.0.1/8"}};
-  if (!list.may_change || (only_if_set && list.entries.empty()) || (!list.excludes && list.lists(naming(loopback))))
+  if (!list.may_change || (only_if_set && list.entries.empty()) ||
+      (!list.excludes && list.lists(naming(loopback)) && job.has_one_node()))
     return;
   const Narrowing interfaces =
       job.narrow(InterfaceUsage{.library = library,

@@ -54,6 +54,7 @@ struct Selection {
   bool has_lost_rail = false;
   bool rails_apart = false;
   std::vector<Path> silent_paths;
+  std::vector<std::string> mellanox_devices;  // As enroot numbers them, with those that the job was not given.
 };
 
 }  // namespace fabric_check

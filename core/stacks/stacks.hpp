@@ -16,6 +16,7 @@ void correct_open_mpi(Correction& job);
 void correct_nccl(Correction& job);
 void correct_nvshmem(Correction& job);
 void correct_omni_path(Correction& job);
+void correct_enroot(Correction& job);
 void warn_of_other_variables(Correction& job);
 
 // NVSHMEM finds its interface as NCCL does.

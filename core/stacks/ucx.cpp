@@ -89,7 +89,8 @@ PortList correct_ucx_devices(Correction& job, const UcxTransports& transports) {
 
   const bool needs_tcp = ports.after.empty();
   Narrowing<InterfaceList> interfaces;
-  if (transports.allow_tcp() && (names_an_interface || (needs_tcp && !contains(devices.names(), "lo")))) {
+  const bool loopback_serves = contains(devices.names(), "lo") && job.has_one_node();
+  if (transports.allow_tcp() && (names_an_interface || (needs_tcp && !loopback_serves))) {
     interfaces =
         job.narrow(InterfaceUsage{.library = "UCX, over TCP",
                                   .variable = ucx_devices,

@@ -29,6 +29,7 @@ std::span<const std::string_view> transport_variables() {
       "I_MPI_OFI_PROVIDER",
       "I_MPI_TCP_NETMASK",
       "MC_GID_INDEX",
+      "MELLANOX_VISIBLE_DEVICES",
       "MPIR_CVAR_CH4_NETMOD",
       "MV2_DEFAULT_GID_INDEX",
       "MV2_DEFAULT_PKEY",

@@ -121,6 +121,11 @@ std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult&
   Verdict verdict = placed.verdict();
   const bool asked_to_speak = refuses || options.verbose || options.full;
   if (step.follows_a_component && !asked_to_speak && !has_trouble_of_its_own(verdict)) return {};
+  if (!step.request.script && step.request.nodes == 1 && !asked_to_speak) {
+    // Each of the job's nodes may have such a step, and none knows what the others have said.
+    verdict.findings = within(verdict.findings, RankSet::of(placed.rank));
+    verdict.nodes = within(verdict.nodes, RankSet::of(placed.rank));
+  }
   if (!step.request.script && !step.request.typed && !refuses) {
     const std::string shown = variable_in(step.given, shown_variable);
     const auto was_shown = [&](const auto& item) { return shown.find(mark_of(item)) != std::string::npos; };
@@ -132,10 +137,10 @@ std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult&
   }
   Lines lines = options.verbose && !verdict.nodes.empty() ? port_table(verdict.nodes, hosts) : Lines{};
   append(lines, pair_matrices(verdict.figures, hosts));
-  const Lines findings = finding_lines(verdict.findings, hosts, {.verbose = options.verbose});
+  const Style style{.verbose = options.verbose, .in_job = true};
+  const Lines findings = finding_lines(verdict.findings, hosts, style);
   append(lines, findings);
-  append(lines, rail_lines(verdict, hosts));
-  append(lines, change_lines(verdict.nodes, hosts, options.export_when, {.verbose = options.verbose}));
+  append(lines, correction_lines(verdict, hosts, options.export_when, style, left_out_ports(placed, step.hidden)));
   const RankSet repaired = checks::memlock_repaired.nodes_in(verdict.findings);
   if (!repaired.empty() && corrects(step, verdict)) {
     lines.push_back(fmt::format("corrected: {}: tasks get the node's own locked-memory limit",

@@ -5,6 +5,7 @@
 
 #include "core/node/local_machine.hpp"
 #include "core/step/earlier_result.hpp"
+#include "core/step/hiding.hpp"
 #include "core/step/step_protocol.hpp"
 
 namespace fabric_check {
@@ -18,6 +19,7 @@ struct StepFacts {
   bool passes_result_on = false;  // The steps of this script cannot count on finding the result on their nodes.
 
   bool follows_a_component = false;  // Of a heterogeneous step.
+  HiddenDevices hidden;
 };
 
 // All that a later step needs of it, as text.

@@ -41,6 +41,20 @@ inline std::string shared_path(std::uint32_t job) { return applied_results + ("/
 inline std::array<std::string, 2> lost_result_paths(std::uint32_t job) {
   return {applied_results + ("/" + std::to_string(job)) + ".lost", state_root + ("/" + std::to_string(job)) + ".lost"};
 }
+// What the job's tasks get in place of the node's own list of devices, where some are hidden from them.
+struct HidingFiles {
+  explicit HidingFiles(std::uint32_t job) : directory(applied_results + ("/" + std::to_string(job)) + ".hiding") {}
+
+  std::string directory;
+  std::string device_list = directory + "/infiniband";
+  std::string character_devices = directory + "/char";
+  std::string placeholder = directory + "/placeholder";
+  std::string device_files = directory + "/device-files";  // One on each line. It is written last.
+  std::string obstacle = directory + "/obstacle";          // Or else this, with the cause.
+};
+inline constexpr const char* device_list_path = "/sys/class/infiniband";
+inline constexpr const char* character_devices_path = "/dev/char";
+
 // The prolog ran, and had no result for the job's steps.
 inline std::string unapplied_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".unapplied";
@@ -64,6 +78,8 @@ inline constexpr const char* job_option_in_prolog = "SPANK_FABRIC_CHECK";
 inline constexpr const char* job_option_in_job = "SLURM_SPANK_FABRIC_CHECK";
 // Set in the step that a batch step starts in order to check the whole allocation.
 inline constexpr const char* relay_variable = "FABRIC_CHECK_RELAY";
+// Set there too, if a step of one node has started it.
+inline constexpr const char* one_node_relay_variable = "FABRIC_CHECK_RELAY_KEEPS";
 // The result of a script's check, for the steps that it starts.
 inline constexpr const char* result_variable = "FABRIC_CHECK_RESULT";
 inline constexpr const char* restart_variable = "SLURM_RESTART_COUNT";

@@ -192,6 +192,8 @@ bool read_shared_setting(const Setting& setting, auto& settings) {
     settings.mode = setting.named<Mode>();
   } else if (setting.is("allow_waiver")) {
     settings.allow_waiver = setting.as<bool>("true or false");
+  } else if (setting.is("hide_dead_ports")) {
+    settings.hide_dead_ports = setting.as<bool>("true or false");
   } else if (setting.is("on_degraded")) {
     settings.policy.on_degraded = setting.named<OnDegraded>();
   } else if (setting.is("findings")) {
@@ -208,11 +210,12 @@ void read_partition(const Setting& table, Config& config) {
     if (setting.is("name")) name = setting.as<std::string>("a partition's name in quotes");
   });
   PartitionSettings& own =
-      config.partitions.try_emplace(name, PartitionSettings{config.mode, config.allow_waiver, config.policy})
+      config.partitions
+          .try_emplace(name, PartitionSettings{config.mode, config.allow_waiver, config.policy, config.hide_dead_ports})
           .first->second;
   table.for_each_key([&](const Setting& setting) {
     if (!setting.is("name") && !read_shared_setting(setting, own))
-      setting.unknown("name, mode, allow_waiver, on_degraded, findings");
+      setting.unknown("name, mode, allow_waiver, hide_dead_ports, on_degraded, findings");
   });
   if (name.empty() || name.find_first_of(", ") != std::string::npos)
     table.fail("[[partitions]] needs the 'name' of one partition");
@@ -251,7 +254,8 @@ void read_setting(const Setting& setting, std::string_view node, Config& config)
   } else {
     setting.unknown(
         "mode, timeout, max_drained, allow_waiver, recheck_after, probation, boot_grace, tcp_ports, metrics_file, "
-        "use_rdma_cm, warn_slow_path, on_degraded, notify, resume_check, auto_test, findings, nodes, partitions");
+        "use_rdma_cm, warn_slow_path, hide_dead_ports, on_degraded, notify, resume_check, auto_test, findings, nodes, "
+        "partitions");
   }
 }
 

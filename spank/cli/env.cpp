@@ -1,3 +1,4 @@
+#include "core/report/corrections.hpp"
 #include "core/report/reasoning.hpp"
 #include "spank/cli/own_corrections.hpp"
 #include "spank/helper/lone_check.hpp"
@@ -14,8 +15,7 @@ Exit run_env(const Arguments& arguments) {
   const Verdict& verdict = result.verdict;
   const ExportWhen when = arguments.options.export_when;
   for (const std::string& line : finding_lines(verdict.findings, hosts, {})) complain(line);
-  for (const std::string& line : rail_lines(verdict, hosts)) complain(line);
-  for (const std::string& line : change_lines(verdict.nodes, hosts, when, {})) complain(line);
+  for (const std::string& line : correction_lines(verdict, hosts, when, {})) complain(line);
   for (const std::string& line : arguments.why ? reasoning_lines(result.reasoning) : Lines{})
     print_lines({"# " + line});
   const Settlement* own = value_of(verdict.nodes, 0);

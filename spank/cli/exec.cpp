@@ -10,6 +10,7 @@
 #include "core/decide/site_policy.hpp"
 #include "core/observe/image/apptainer.hpp"
 #include "core/observe/libraries/libraries.hpp"
+#include "core/report/corrections.hpp"
 #include "core/stacks/correct.hpp"
 #include "core/stacks/launchers.hpp"
 #include "spank/cli/own_corrections.hpp"
@@ -53,9 +54,8 @@ Lines what_to_say(const Arguments& arguments, const LoneResult& result) {
   Verdict verdict = result.verdict;
   if (const auto job = parse_integer<std::uint32_t>(own_variable("SLURM_JOB_ID")))
     drop_advice_already_given({.request = {.job = *job}}, verdict);
-  Lines lines = finding_lines(verdict.findings, result.hosts, {});
-  append(lines, rail_lines(verdict, result.hosts));
-  append(lines, change_lines(verdict.nodes, result.hosts, arguments.options.export_when, {}));
+  Lines lines = finding_lines(verdict.findings, result.hosts, {.in_job = true});
+  append(lines, correction_lines(verdict, result.hosts, arguments.options.export_when, {.in_job = true}));
   return lines;
 }
 

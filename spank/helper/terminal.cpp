@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/policy/pool_node.hpp"
+#include "core/report/corrections.hpp"
 #include "core/report/json.hpp"
 #include "core/report/tables.hpp"
 #include "spank/helper/process_context.hpp"
@@ -36,8 +37,7 @@ Lines verdict_lines(const Verdict& verdict, const Hosts& hosts, ExportWhen when)
   const Style style = terminal_style();
   Lines lines = verdict.nodes.empty() ? Lines{} : port_table(verdict.nodes, hosts);
   append(lines, finding_lines(verdict.findings, hosts, style));
-  append(lines, rail_lines(verdict, hosts));
-  append(lines, change_lines(verdict.nodes, hosts, when, style));
+  append(lines, correction_lines(verdict, hosts, when, style));
   append(lines, {std::string{message_prefix} + outcome_line(verdict, style)});
   return lines;
 }

@@ -66,6 +66,7 @@ void remove_applied_result(std::uint32_t job) {
   end_pending_check(job);
   for (const std::string& path : lost_result_paths(job)) unlink(path.c_str());
   remove_job_directory(job);
+  remove_hiding_files(job);
   remove_result(applied_results, job);
 }
 

@@ -10,6 +10,7 @@
 #include "spank/helper/process_context.hpp"
 #include "spank/hooks/applied_result.hpp"
 #include "spank/hooks/farewell.hpp"
+#include "spank/hooks/hiding_files.hpp"
 #include "spank/hooks/peer_check.hpp"
 #include "spank/pending_check.hpp"
 #include "spank/slurm/addresses.hpp"
@@ -46,6 +47,7 @@ PeerResult check_together(const Hook& hook, const Duty& duty, const Job& job, in
 // Gives the counters that the job starts from, which the history wants too.
 std::optional<CounterSample> store_for_steps(const Hook& hook, const Duty& duty, const StoredResult& stored,
                                              const Inventory& inventory, const std::string& addresses) {
+  if (hook.config.hide_dead_ports) hook.note(write_hiding_files(stored, hook.node, inventory));
   hook.note(store_applied_result(stored, hook.node, inventory));
   if (!addresses.empty()) hook.note(replace_file(addresses_path(stored.job), addresses, 0644));
   const Time limit = duty.limit(counters_share);

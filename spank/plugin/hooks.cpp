@@ -9,6 +9,7 @@
 #include "spank/plugin/afterwards.hpp"
 #include "spank/plugin/apply.hpp"
 #include "spank/plugin/consult.hpp"
+#include "spank/plugin/hiding.hpp"
 #include "spank/plugin/image_lookout.hpp"
 #include "spank/plugin/missing_prolog.hpp"
 #include "spank/plugin/option.hpp"
@@ -50,6 +51,7 @@ struct Step {
 std::optional<Step> checked_step;
 // In a task, between two of its hooks.
 std::optional<Outpost> outpost;
+Result<> hiding;
 
 int guarded(const auto& work) noexcept {
   try {
@@ -90,6 +92,18 @@ void prepare_step(spank_t spank, int count, char** arguments) {
   checked_step = Step{request, std::move(claim), user, find_neighbours(), stands_in};
 }
 
+// In a task, as root.
+void prepare_task(spank_t spank, const Step& step) {
+  const StepRequest& request = step.request;
+  if (has_pending_check(request.job))
+    wait_for_prolog(request, job_environment(spank), step.user, step.stands_in && request.script && step.claim);
+  if (!step.claim) return;
+  const bool hides = has_devices_to_hide(request) && !job_variable(spank, relay_variable);
+  if (!hides && !step.neighbours.before) return;
+  if (auto left = Outpost::leave_behind(user_of(spank))) outpost.emplace(std::move(*left));
+  if (hides) hiding = outpost ? hide_devices(request.job) : system_failure("fork");
+}
+
 // All of this runs as the user.
 void check_task(spank_t spank, const Step& step) {
   StepRequest request = step.request;
@@ -97,8 +111,6 @@ void check_task(spank_t spank, const Step& step) {
   const auto unknown = [&](const std::string& why) {
     return unknown_verdict(request, job_environment(spank), why, is_first);
   };
-  if (has_pending_check(request.job))
-    wait_for_prolog(request, job_environment(spank), step.stands_in && request.script && step.claim);
   const bool needs_outpost = outpost && outpost->is_needed();
   if (!needs_outpost && has_nothing_to_apply(request)) return outpost.reset();
   if (!has_stored_result(request.job) && has_lost_refusal(request.job)) {
@@ -112,14 +124,17 @@ void check_task(spank_t spank, const Step& step) {
   if (spank_get_item(spank, S_JOB_ARGV, &count, &command) == ESPANK_SUCCESS && count > 0) request.program = command[0];
   request.script = request.script || (request.nodes == 1 && job_variable(spank, "SLURM_PTY_PORT"));
 
-  if (needs_outpost) {
-    const auto directives = outpost->ask(request, job_environment(spank));
-    outpost.reset();
-    return apply_directives(spank, request, directives ? *directives : unknown("no answer from outside the container"));
-  }
+  const bool is_in_image = outpost && outpost->has_left_host();
+  const auto from_outpost = needs_outpost ? outpost->ask(request, job_environment(spank)) : std::nullopt;
   outpost.reset();
-  apply_directives(spank, request, directives_for(request, job_environment(spank), is_first));
-  if (step.neighbours.after && is_first && request.rank == 0 && !job_variable(spank, relay_variable))
+  if (needs_outpost) {
+    apply_directives(spank, request, from_outpost ? *from_outpost : unknown("no answer from the task's own helper"));
+  } else {
+    apply_directives(spank, request, directives_for(request, job_environment(spank), is_first));
+  }
+  if (!hiding && is_first)
+    tell_of_failed_hiding(request, job_variable(spank, "SLURMD_NODENAME").value_or(""), hiding.error());
+  if (step.neighbours.after && !is_in_image && is_first && request.rank == 0 && !job_variable(spank, relay_variable))
     post_image_lookout(request);
 }
 
@@ -146,8 +161,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
 
 int slurm_spank_task_init_privileged(spank_t spank, int /*count*/, char** /*arguments*/) {
   return guarded([&] {
-    if (!checked_step || !checked_step->claim || !checked_step->neighbours.before) return;
-    if (auto left = Outpost::leave_behind(user_of(spank))) outpost.emplace(std::move(*left));
+    if (checked_step) prepare_task(spank, *checked_step);
   });
 }
 

@@ -51,10 +51,13 @@ bool stand_in_for_prolog(spank_t spank, const StepRequest& request, const TaskUs
       .has_value();
 }
 
-void wait_for_prolog(const StepRequest& request, char** job_environment, bool rouses_others) {
-  Result<Child> rouser = rouses_others && write_environment(request, job_environment)
-                             ? start_helper("internal-rouse", request)
-                             : tl::unexpected(std::string{});
+void wait_for_prolog(const StepRequest& request, char** job_environment, const TaskUser& user, bool rouses_others) {
+  const auto rouse = [&] {
+    if (become(user) && write_environment(request, job_environment))
+      execute(helper_arguments("internal-rouse", request), helper_environment());
+    return std::string{};
+  };
+  Result<Child> rouser = rouses_others ? Child::fork(rouse) : tl::unexpected(std::string{});
   wait_for_pending_check(request.job, Clock::now() + max_timeout);
   if (rouser) rouser->wait(Clock::now() + min_timeout);
 }

@@ -17,7 +17,8 @@ bool has_lost_refusal(std::uint32_t job);
 // As root, at a step's launch. If the job has had no prolog here, this starts the prolog's check and gives true.
 bool stand_in_for_prolog(spank_t spank, const StepRequest& request, const TaskUser& user);
 
-// In a task, while a check is pending. A script is launched on one node only, so it must rouse the others.
-void wait_for_prolog(const StepRequest& request, char** job_environment, bool rouses_others);
+// In a task that is still root, while a check is pending. A script is launched on one node only, so it must rouse the
+// others.
+void wait_for_prolog(const StepRequest& request, char** job_environment, const TaskUser& user, bool rouses_others);
 
 }  // namespace fabric_check

@@ -14,7 +14,6 @@
 #include "core/base/text.hpp"
 #include "core/model/config.hpp"
 #include "core/model/options.hpp"
-#include "spank/pending_check.hpp"
 #include "spank/plugin/consult.hpp"
 #include "spank/plugin/missing_prolog.hpp"
 
@@ -24,8 +23,8 @@ namespace {
 constexpr std::size_t max_answer_bytes = 64 << 20;
 constexpr int outpost_socket = STDERR_FILENO + 1;
 
-// The task's output, its errors, and its root.
-using PassedFiles = std::array<int, 3>;
+// The task's output, its errors, its root and its working directory.
+using PassedFiles = std::array<int, 4>;
 
 // One byte, with those files.
 class FileMessage {
@@ -72,11 +71,6 @@ void join_cgroups_of(pid_t task) {
   }
 }
 
-bool become(const TaskUser& user) {
-  return setgroups(user.groups.size(), user.groups.data()) == 0 && setresgid(user.gid, user.gid, user.gid) == 0 &&
-         setresuid(user.uid, user.uid, user.uid) == 0;
-}
-
 // The request is the task's StepRequest and then its environment, each entry ending in a NUL.
 void serve(const TaskUser& user) {
   const pid_t task = getppid();
@@ -99,8 +93,8 @@ void serve(const TaskUser& user) {
   dup2((*files)[2], STDIN_FILENO);
   request->in_image = identity_of(STDIN_FILENO) != identity_of("/");
   entries.push_back(nullptr);
-  // A task in a container cannot see a check that runs aside.
-  wait_for_pending_check(request->job, Clock::now() + max_timeout);
+  // UCX reads a settings file there.
+  if (!request->in_image) static_cast<void>(fchdir((*files)[3]) == 0);
   const std::vector<Directive> directives = has_nothing_to_apply(*request)
                                                 ? std::vector<Directive>{{Order::complete}}
                                                 : directives_for(*request, &entries[count], true);
@@ -108,6 +102,11 @@ void serve(const TaskUser& user) {
 }
 
 }  // namespace
+
+bool become(const TaskUser& user) {
+  return setgroups(user.groups.size(), user.groups.data()) == 0 && setresgid(user.gid, user.gid, user.gid) == 0 &&
+         setresuid(user.uid, user.uid, user.uid) == 0;
+}
 
 std::optional<Outpost> Outpost::leave_behind(const TaskUser& user) {
   std::array<int, 2> ends{};
@@ -131,7 +130,11 @@ std::optional<Outpost> Outpost::leave_behind(const TaskUser& user) {
 }
 
 Outpost::Outpost(pid_t pid, Fd socket)
-    : pid_(pid), socket_(std::move(socket)), root_(identity_of("/")), steps_(identity_of(steps_root)) {}
+    : pid_(pid),
+      socket_(std::move(socket)),
+      root_(identity_of("/")),
+      steps_(identity_of(steps_root)),
+      devices_(identity_of(device_list_path)) {}
 
 Outpost::~Outpost() {
   if (pid_ < 0) return;
@@ -140,14 +143,18 @@ Outpost::~Outpost() {
   reap_child(pid_, Clock::now() + std::chrono::seconds{1});
 }
 
-bool Outpost::is_needed() const { return identity_of("/") != root_ || identity_of(steps_root) != steps_; }
+bool Outpost::has_left_host() const { return identity_of("/") != root_ || identity_of(steps_root) != steps_; }
+
+bool Outpost::is_needed() const { return has_left_host() || identity_of(device_list_path) != devices_; }
 
 std::optional<std::vector<Directive>> Outpost::ask(const StepRequest& request, char** job_environment) {
   const Fd root{open("/", O_PATH | O_CLOEXEC)};
+  const Fd here{open(".", O_PATH | O_CLOEXEC)};
   std::string text;
   for (const std::string& argument : request.arguments()) text.append(argument).push_back('\0');
   for (char** entry = job_environment; *entry != nullptr; ++entry) text.append(*entry).push_back('\0');
-  if (!FileMessage{}.send(socket_.get(), {STDOUT_FILENO, STDERR_FILENO, root.get()})) return std::nullopt;
+  if (!FileMessage{}.send(socket_.get(), {STDOUT_FILENO, STDERR_FILENO, root.get(), here ? here.get() : root.get()}))
+    return std::nullopt;
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t sent = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return std::nullopt;

@@ -1,5 +1,6 @@
-// A task that is in its container before our hook runs sees neither the helper nor the job's result. So it first leaves
-// a child behind on the host, which does the plugin's work for it as the job's user.
+// A task that is in its container before our hook runs sees neither the helper nor the job's result. One from which a
+// device is hidden does not see the node as it is. So it first leaves a child behind on the host, which does the
+// plugin's work for it as the job's user.
 #pragma once
 
 #include <sys/types.h>
@@ -19,6 +20,9 @@ struct TaskUser {
   std::vector<gid_t> groups;
 };
 
+// Gives up root for good.
+bool become(const TaskUser& user);
+
 class Outpost {
  public:
   // In the task's process, while that is still root. Nothing if there can be no child.
@@ -28,12 +32,14 @@ class Outpost {
       : pid_(std::exchange(other.pid_, -1)),
         socket_(std::move(other.socket_)),
         root_(other.root_),
-        steps_(other.steps_) {}
+        steps_(other.steps_),
+        devices_(other.devices_) {}
   Outpost& operator=(Outpost&&) = delete;
   // The job's program must not find a child that it did not start.
   ~Outpost();
 
   // Whether the task has another root now, or no longer sees the host's files.
+  [[nodiscard]] bool has_left_host() const;
   [[nodiscard]] bool is_needed() const;
   // Nothing if the child gave no answer.
   std::optional<std::vector<Directive>> ask(const StepRequest& request, char** job_environment);
@@ -45,6 +51,7 @@ class Outpost {
   Fd socket_;
   FileIdentity root_;
   FileIdentity steps_;
+  FileIdentity devices_;
 };
 
 }  // namespace fabric_check

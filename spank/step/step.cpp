@@ -27,6 +27,7 @@
 #include "spank/step/silent_nodes.hpp"
 #include "spank/step/step_records.hpp"
 #include "spank/step/task_image.hpp"
+#include "spank/step/whole_allocation.hpp"
 
 namespace fabric_check {
 namespace {
@@ -66,6 +67,7 @@ class StepCheck {
     if (earlier_ && stops_the_step(earlier_->verdict(), config, options)) return refuse_for_prolog(*earlier_);
     config_ = or_throw(config);
     step_.options = or_throw(options);
+    if (earlier_ && config_.hide_dead_ports) step_.hidden = hidden_by(*earlier_, step_.options);
     if (request.script && earlier_) emit(restart_count_orders(step_.given, earlier_->verdict().own_restarts));
     if (config_.mode != Mode::off && !step_.options.off) check();
   }
@@ -117,7 +119,7 @@ class StepCheck {
          .alike = differs_only_in_variables() && earlier_->verdict().alike && !(fits && names_untried_path())});
     known_silent_ = known_silent_nodes(step_, hosts, earlier_);
     if (!fits || route == Route::probe) earlier_.reset();
-    if (route == Route::alone) return pass_one_node();
+    if (route == Route::alone) return check_one_node(hosts);
     if (route == Route::stored) return apply_earlier(earlier_.value(), hosts);
     if (route == Route::allocation) return check_from_script(hosts);
     meet_peers(hosts);
@@ -179,6 +181,7 @@ class StepCheck {
         check_providers(libfabric(), step_.original, Clock::now() + providers_share.of(deadline_ - Clock::now()));
     if (earlier_) context.stored_ports = earlier_->own()->usable;
     context.stored_choice = earlier_choice();
+    if (step_.hidden.contains(node_)) context.hidden_devices = step_.hidden.at(node_);
     context.tidies = step_.request.items || config_.chooses_ports();
     return machine_.emplace(std::move(context));
   }
@@ -194,6 +197,8 @@ class StepCheck {
                   .may_probe = request.items.has_value(),
                   .absent = known_silent_,
                   .policy = config_.policy};
+    const bool keeps_result = step_.given.contains(one_node_relay_variable);
+    const Result<Fd> announcement = keeps_result ? announce_allocation_check(request.job) : Fd{};
     LocalMachine& own = machine();
     const Time started = Clock::now();
     or_throw(open_slurm());
@@ -206,6 +211,7 @@ class StepCheck {
     run_to_end(participant, [&](const Verdict& verdict) {
       note_silent_nodes(step_, hosts, verdict);
       PlacedResult placed{{request.job, seconds_since_epoch(), 0, fold_hosts(hosts), verdict}, hosts, request.rank};
+      if (keeps_result) keep_allocation_result(placed.result);
       if (step_.given.contains(relay_variable)) {
         return emit({{Order::output, "", speaks_for(verdict, request.rank) ? encode_result(placed.result) + "\n" : ""},
                      {Order::complete}});
@@ -260,11 +266,12 @@ class StepCheck {
     drop_advice_already_given(step_, verdict);
     refused_ = !verdict.lets_job_run() && !step_.options.warn;
     if (speaks) {
-      emit(message_orders(step_, placed, refused_));
+      const std::vector<Directive> lines = message_orders(step_, placed, refused_);
+      emit(refused_ ? lines : without_lines_already_told(step_, lines));
     } else if (tells_own_changes_) {
       PlacedResult changes_only = placed;
       changes_only.result.verdict.findings.clear();
-      emit(message_orders(step_, changes_only, false));
+      emit(without_lines_already_told(step_, message_orders(step_, changes_only, false)));
     }
     if (refused_) return emit({{Order::refuse}, {Order::complete}});
     emit(environment_orders(step_, placed));
@@ -280,7 +287,12 @@ class StepCheck {
     if (step_.request.script) requeue_before_script(step_.request.job);
   }
 
-  void pass_one_node() {
+  // It gets the corrections of the job's nodes, and is never refused for their faults.
+  void check_one_node(const Hosts& step_hosts) {
+    earlier_ = is_component_ ? std::nullopt : result_of_allocation(step_, node_, deadline_);
+    if (earlier_ && earlier_->verdict().verified() && earlier_->fits(step_.options))
+      return apply_earlier(*earlier_, step_hosts);
+    earlier_.reset();
     PlacedResult placed{{.job = step_.request.job, .hosts = node_}, {node_}};
     placed.result.verdict = {
         .outcome = Outcome::ok, .choice = Choice{}, .coverage = "nothing: one node needs no fabric"};

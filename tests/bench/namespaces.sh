@@ -107,7 +107,7 @@ bench_capture() {
   [[ -n $capture ]] || return 0
   read -r ours theirs < <(in_turns env 30 10 "$prefix/bin/fabric-check node --root $capture" \
     "cat $(echo "$capture"/sys/class/infiniband/*/ports/*/state)")
-  row "node --root, against cat of the state files" "$ours" "$theirs" 8
+  row "node --root, against cat of the state files" "$ours" "$theirs" 3
 }
 
 bench_scale() {

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 start_twins() {
-  cmake --build "$build" --parallel "$(nproc)" --target twin_verbs twin_kernel twin_mad >&2
+  cmake --build "$build" --parallel "$(nproc)" --target twin_verbs twin_kernel twin_mad twin_cm >&2
   FABRIC_CHECK_BUILD=$build lab up --prefix "$prefix" --machine "$@"
 }
 
@@ -31,7 +31,7 @@ bench_dgx() {
   local job
   start_twins dgx-h100 --nodes 8
   job=$(allocate 8)
-  checked_twins "srun --fabric-check, 8 DGX twins" ok "$job" 3
+  checked_twins "srun --fabric-check, 8 DGX twins" ok "$job" 2.5
   lab fault rdma-drop n5 2
   checked_twins "the same, with a newly dead rail (target: 3 s more)" corrected "$job" 31
 }
@@ -48,6 +48,19 @@ bench_known_rail() {
   gives_verdict corrected --nodelist='n[1-7,9]'
   gives_verdict ok --nodelist='n[1-8]'
   row "a job under the prolog, with a known dead rail" "$degraded" "$healthy" 1.5
+}
+
+# Both steps start the helper, since both are corrected. With `warn`, nothing is hidden.
+bench_hiding() {
+  local job node hidden shown
+  start_twins dgx-h100 --nodes 3 --prolog
+  for node in $(lab nodes); do lab on "$node" sh -c 'echo "hide_dead_ports = true" >/etc/fabric-check.toml' </dev/null; done
+  lab fault rdma-drop n2 2
+  job=$(allocate 3)
+  local step="srun --jobid=$job --nodes=1 --nodelist=n2"
+  lab run sh -c "$step test ! -e /sys/class/infiniband/mlx5_4 2>/dev/null"
+  read -r hidden shown < <(in_turns "lab run" 50 3 "env $step true" "env SLURM_SPANK_FABRIC_CHECK=warn $step true")
+  row "a task with a hidden device (target: 5 ms more)" "$hidden" "$shown" "$(jq -n "1 + 5 / $shown")"
 }
 
 bench_many_ports() {

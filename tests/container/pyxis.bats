@@ -29,11 +29,23 @@ correction_gets_in() {
   for option in --overlap --fabric-check; do
     run -0 --separate-stderr in_image "$image" -n4 "$option" /bin/sh -c 'echo $FABRIC_CHECK_VERDICT $MV2_IBA_HCA $(ls /run)'
     is "$(tally "$output")" "4 corrected mlx5_1 slurmd"
-    has_once "$stderr" "the job cannot use"
+    has_once "$stderr" "corrected: n"
   done
   lab fault link-down n2 all
   run ! in_image "$image" /bin/sh -c 'echo ran'
   lacks "$output" $'\nran'
+}
+
+@test "a dead port is hidden in the image too, whichever plugin comes first" {
+  image=$(make_image hidden)
+  echo 'hide_dead_ports = true' | configure all
+  # The second job meets a rail that is remembered as never having had an echo.
+  lab fault rdma-drop n2 0
+  for order in before after; do
+    list_plugin "$order"
+    run -0 --separate-stderr in_image "$image" /bin/sh -c 'ls /sys/class/infiniband; [ -f /dev/infiniband/uverbs0 ]'
+    is "$(tally "$output")" "2 mlx5_1"
+  done
 }
 
 @test "listed after it, a correction reaches the task in the image, and each image's fault is named" {
@@ -75,6 +87,7 @@ correction_gets_in() {
 }
 
 @test "the step that checks for a batch script imports no image" {
+  # The second job meets a rail that is remembered as never having had an echo.
   lab fault rdma-drop n2 0
   for order in before after; do
     image=$(make_image "$order")

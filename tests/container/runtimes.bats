@@ -66,6 +66,14 @@ under_apptainer() {
   has "$output" "add --bind /dev/infiniband"
 }
 
+@test "Apptainer starts beside a hidden device, and does not see it" {
+  require_apptainer
+  echo 'hide_dead_ports = true' | configure all
+  lab fault rdma-drop n2 0
+  run -0 --separate-stderr lab run srun --quiet -N2 "$apptainer" --silent exec --userns "$(make_image hidden)" /bin/ls /sys/class/infiniband
+  is "$(tally "$output")" "2 mlx5_1"
+}
+
 @test "a correction survives --cleanenv and --env only through exec" {
   require_apptainer
   image=$(make_image good)

@@ -24,12 +24,12 @@ setup() { reset_fabric_lab; }
   lab fault class-drop n2 0 104
   run -0 lab run NCCL_IB_TC=104 srun -Q -N2 printenv NCCL_IB_TC
   has "$output" "no RDMA passes with traffic class 104 (DSCP 26), as NCCL_IB_TC=104 asks; the default path works"
-  has "$output" $'0\n0'
+  is "$(grep -cx 0 <<<"$output")" 2
   echo NCCL_IB_TC=104 | put_file all /etc/nccl.conf
   job=$(submit --wait -N2 --wrap 'printenv NCCL_IB_TC; srun printenv NCCL_IB_TC')
   for node in n1 n2; do lab on "$node" rm /etc/nccl.conf; done
   has_once "$(job_output "$job")" "as NCCL_IB_TC=104 in /etc/nccl.conf asks"
-  has "$(job_output "$job")" $'0\n0\n0'
+  is "$(grep -cx 0 <<<"$(job_output "$job")")" 3
   has "$(lab on n1 fabric-check report "$job")" "[path-silent]"
   is "$(drained_nodes)$(lab root scontrol show node n2 | grep -E 'degraded|faulty')" ""
 }

@@ -28,8 +28,7 @@ setup() { reset_fabric_lab; }
 
   dead=$(lab counter n1 rxe0) good=$(lab counter n1 rxe1)
   run -0 ring mpich --fabric-check
-  [[ $output == *"ring ok: 2 ranks"* && $output == *"UCX_NET_DEVICES=rxe1:1"* ]]
-  [ "$(grep -c UCX_NET_DEVICES <<<"$output")" = 1 ]
+  [[ $output == *"ring ok: 2 ranks"* && $(grep -c '1 of 2 rails is left' <<<"$output") == 1 ]]
   # The ring sends a megabyte, in packets of a kilobyte. The pings are far fewer.
   (($(lab counter n1 rxe1) - good > 1000 && $(lab counter n1 rxe0) - dead < 500))
 }
@@ -88,7 +87,7 @@ setup() { reset_fabric_lab; }
   lab fault rename n2 0 dead0
   lab fault rename n2 1 rxe0
   for stack in mpich openmpi; do
-    job=$(lab run with-mpi "$stack" sbatch --parsable -N2 --fabric-check --wrap 'printenv UCX_NET_DEVICES; mpiexec ring')
+    job=$(lab run with-mpi "$stack" sbatch --parsable -N2 --fabric-check=verbose --wrap 'printenv UCX_NET_DEVICES; mpiexec ring')
     wait_until 150 job_is "$job" COMPLETED
     run job_output "$job"
     [[ $output == *"ring ok: 2 ranks"* && $output != *$'\n'rxe* ]]
@@ -101,6 +100,47 @@ setup() { reset_fabric_lab; }
   require_mpi mpich
   run -0 "$BATS_TEST_DIRNAME/../../scripts/cure-table" mpich missing-device
   [[ $output == *"| mpich | missing-device | fails | passes |"* ]]
+}
+
+# bats test_tags=vm
+@test "a wrapper that names the dead rail hangs MPICH with the variables alone, and not once the rail is hidden" {
+  require_mpi mpich
+  require_mpi intel
+  configure_nodes 'hide_dead_ports = true'
+  enable_hooks
+  for node in n1 n2; do
+    lab on "$node" sh -ec 'mkdir -p /dev/char; cd /dev; for file in infiniband/*; do ln -sf "../$file" "char/$(stat -c %Hr:%Lr "$file")"; done'
+  done
+  lab fault rdma-drop n2 0
+  wrapped() { lab run timeout "$1" with-mpi "$2" srun -Q -N2 --mpi=pmi2 "${@:3}" env UCX_NET_DEVICES=rxe0:1,rxe1:1 'PSM3_NIC=rxe[01]' ring; }
+  run -124 wrapped 25 mpich --fabric-check=warn
+  for stack in mpich intel; do
+    run -0 wrapped 150 "$stack"
+    [[ $output == *"ring ok: 2 ranks"* ]]
+  done
+  # If it could list this directory, libibverbs would wait there for the hidden device.
+  run -0 lab run srun -Q -N2 sh -c '! ls /dev/char && ! ibv_devinfo -d rxe0 && [ -c "/dev/char/$(stat -c %Hr:%Lr /dev/infiniband/uverbs1)" ]'
+  for node in n1 n2; do lab on "$node" rm -r /dev/char; done
+}
+
+# bats test_tags=vm
+@test "DAPL cannot use the first line of dat.conf, whose port is Down, and passes on the line that is chosen" {
+  [[ -x /usr/bin/dtest ]] || skip "DAPL is missing: scripts/install-deps dapl"
+  for rail in 0 1; do
+    echo "ofa-v2-rxe$rail-1 u2.0 nonthreadsafe default libdaploscm.so.2 dapl.2.0 \"rxe$rail 1\" \"\""
+  done | put_file all /etc/dat.conf
+  lab fault link-down all 0
+  over_dapl() {
+    lab run I_MPI_DAPL_PROVIDER=ofa-v2-rxe0-1 timeout "$1" srun -Q -N2 --kill-on-bad-exit "${@:2}" sh -c '
+      [ "$SLURM_NODEID" = 0 ] || { until [ -e listening ]; do sleep 0.2; done; set -- -h n1; }
+      [ "$SLURM_NODEID" = 1 ] || { until ss -ltn | grep -q :15828; do sleep 0.2; done; touch listening; } &
+      dtest -P "$I_MPI_DAPL_PROVIDER" -b 4096 -B 2 "$@"'
+  }
+  run over_dapl 20
+  [[ $output == *FAILED* && $output != *PASSED* ]]
+  rm -f "$LAB_DIR/listening"
+  run -0 over_dapl 120 --fabric-check
+  [[ $output == *"I_MPI_DAPL_PROVIDER=ofa-v2-rxe1-1 (was ofa-v2-rxe0-1)"* && $output == *PASSED* ]]
 }
 
 @test "fabric=tcp moves a job off a fabric that is down, and export=never only reports" {

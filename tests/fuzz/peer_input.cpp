@@ -3,6 +3,7 @@
 #include "core/exchange/participant.hpp"
 #include "core/exchange/probing/ping.hpp"
 #include "core/policy/pool_node.hpp"
+#include "core/report/corrections.hpp"
 #include "core/report/json.hpp"
 #include "core/report/metrics.hpp"
 #include "core/report/tables.hpp"
@@ -43,7 +44,7 @@ void feed(const simulator::Cluster& cluster, int rank, const std::vector<SharedM
 void report(const Verdict& verdict, const Hosts& hosts) {
   Lines lines{outcome_line(verdict), first_cause(verdict, hosts)};
   append(lines, finding_lines(verdict.findings, hosts, {.verbose = true}));
-  append(lines, change_lines(verdict.nodes, hosts, ExportWhen::needed, {.verbose = true}));
+  append(lines, correction_lines(verdict, hosts, ExportWhen::needed, {.verbose = true}));
   append(lines, port_table(verdict.nodes, hosts));
   append(lines, pair_matrices(verdict.figures, hosts));
   for (const auto& [seen, ranks] : verdict.sightings) lines.push_back(drain_reason(seen.finding));

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Cards and fabrics that behave as some real drivers do.
+# Cards and fabrics that behave as some real drivers do, and other cases that need a lab of their own.
 # shellcheck disable=SC2016,SC2154
 
 load shapes
@@ -54,5 +54,18 @@ load shapes
   is "$(value_of 2 NCCL_IB_GID_INDEX)" 5
   run -0 lab run NCCL_IB_GID_INDEX=3 srun --quiet --nodes=3 printenv NCCL_IB_GID_INDEX
   has "$output" "no RDMA passes with GID index 3"
-  has "$output" $'5\n5\n5'
+  is "$(grep -cx 5 <<<"$output")" 3
+}
+
+@test "without a prolog, a step of one node gets the allocation's corrections, and one check serves all" {
+  start_lab --machine dgx-h100 --nodes 3
+  one_by_one='for node in n1 n2 n3 n2; do srun -N1 -w $node sh -c "echo \$FABRIC_CHECK_VERDICT \$NVSHMEM_HCA_LIST"; done; srun -N1 printenv SLURM_STEP_ID'
+  run -0 lab run salloc --quiet --nodes=3 --fabric-check sh -c "$one_by_one"
+  is "$(xargs <<<"$output")" "ok ok ok ok 5"
+  lab fault rdma-drop n2 1
+  run -0 --separate-stderr lab run salloc --quiet --nodes=3 --fabric-check sh -c "$one_by_one"
+  is "$(xargs <<<"$output")" "corrected corrected ^mlx5_3:1,mlx5_bond_0:1 corrected corrected ^mlx5_3:1,mlx5_bond_0:1 5"
+  has_once "$stderr" "a value that is set later wins"
+  lab fault rdma-drop n2 all
+  run -0 lab run salloc --quiet --nodes=3 --fabric-check srun -N1 true
 }

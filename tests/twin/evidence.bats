@@ -78,7 +78,7 @@ rail_numbers() { jq -r '[.nodes[0].ports[] | select(.rail != null) | "\(.device)
   [ -z "$(drained_nodes)" ]
   lab fault link-down n2 4
   run -1 lab run srun --nodes=3 touch ran
-  has "$output" "the node has lost 5 of its 8 rails [link-down]"
+  has "$output" "the node has lost 5 of its 8 rails; likewise 4 more ports [link-down]"
   is "$(drained_nodes)" n2
 }
 
@@ -153,6 +153,6 @@ rail_numbers() { jq -r '[.nodes[0].ports[] | select(.rail != null) | "\(.device)
   is "$output" $'2\n2\n2'
   run -0 lab run NCCL_IB_SL=3 srun --quiet --nodes=3 printenv NCCL_IB_SL
   has "$output" "no RDMA passes with service level 3, as NCCL_IB_SL=3 asks; the default path works [path-silent]"
-  has "$output" $'0\n0\n0'
+  is "$(grep -cx 0 <<<"$output")" 3
   run -0 lab root fabric-check status
 }

@@ -95,16 +95,39 @@ Grouped<Value> with_errors(const Grouped<Value>& values, const Grouped<FaultyNod
   return all;
 }
 
+// A drain's reason names one port, and so must say how many are like it.
+Grouped<Sighting> with_counts(const Grouped<Sighting>& sightings, const Grouped<NodeView>& nodes, Fabric fabric) {
+  const auto costs_node = [](const Sighting& seen) { return seen.loss == Loss::node && is_lost_rail(seen.finding); };
+  std::map<std::pair<int, std::string>, int> counts;  // By node and code.
+  for (const auto& [seen, ranks] : sightings) {
+    for (const int rank : costs_node(seen) ? ranks.list() : std::vector<int>{}) ++counts[{rank, seen.finding.code}];
+  }
+  Grouped<Sighting> all;
+  for (const auto& [seen, ranks] : sightings) {
+    if (!costs_node(seen)) add_to(all, seen, ranks);
+    for (const int rank : costs_node(seen) ? ranks.list() : std::vector<int>{}) {
+      const int lost = counts[{rank, seen.finding.code}];
+      Sighting counted = seen;
+      if (lost > 1) {
+        const int rails = std::max(lost, count_rails(*value_of(nodes, rank), fabric));
+        counted.finding.observed += fmt::format(" on {} of {} rails", lost, rails);
+      }
+      add_to(all, counted, RankSet::of(rank));
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 void count_lost_rails(const Grouped<NodeView>& nodes, Fabric fabric, Assessment& assessment) {
   const Grouped<FaultyNodes> faulty = faulty_nodes(nodes, fabric, assessment);
-  if (faulty.empty()) return;
   assessment.findings = with_errors(assessment.findings, faulty, [](const Finding& finding) {
     return is_lost_rail(finding) && finding.severity == Severity::warning;
   });
   assessment.sightings =
       with_errors(assessment.sightings, faulty, [](const Sighting& seen) { return seen.loss == Loss::rail; });
+  assessment.sightings = with_counts(assessment.sightings, nodes, fabric);
 }
 
 }  // namespace fabric_check

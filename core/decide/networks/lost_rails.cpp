@@ -73,10 +73,6 @@ void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Ch
                       !view.any_echoes([](const EdgeResult& edge) { return edge.known_loss; });
   if (waited) choice.silent_rails = silent_positions(view.nodes, findings, choice);
 
-  const auto shows = [&](Across across) {
-    return view.any_echoes([&](const EdgeResult& edge) { return edge.across == across; });
-  };
-  choice.rails_apart = shows(Across::apart) && !shows(Across::joined);
   std::set<int> lost;
   for (const auto& [finding, named] : findings) {
     if (finding.severity != Severity::warning || !is_lost_rail(finding)) continue;
@@ -86,6 +82,12 @@ void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Ch
     }
   }
   choice.has_lost_rail = !lost.empty();
+  const auto shows = [&](Across across) {
+    return view.any_echoes([&](const EdgeResult& edge) { return edge.across == across; });
+  };
+  // A late echo also leads to pings across rails, and must not change a healthy job.
+  const bool matters = choice.has_lost_rail || view.round->plan.tries_across;
+  choice.rails_apart = matters && shows(Across::apart) && !shows(Across::joined);
   choice.fewest_rails = fewest_rails(view.nodes, choice.fabric, lost);
   if (!echoes_hide_rails(view)) return;
   const int left = most_rails(view.nodes, choice.fabric) - static_cast<int>(lost.size());

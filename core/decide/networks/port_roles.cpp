@@ -81,6 +81,18 @@ std::string network_number(const NodeView& node, const PortView& port) {
 
 }  // namespace
 
+bool is_silent_rail(const NodeView& node, const PortView& port, const Choice& choice) {
+  if (port.fabric != choice.fabric || !rests(node, port, choice)) return false;
+  const auto size_of = [&](const PortView& one) {
+    return std::ranges::count(node.ports, one.network, &PortView::network);
+  };
+  // A rail may be a subnet of its own, just like those that work.
+  const auto is_its_like = [&](const PortView& other) {
+    return other.counts_for(choice.fabric) && other.make() == port.make() && size_of(other) == size_of(port);
+  };
+  return contains(choice.networks, port.network) || std::ranges::any_of(node.ports, is_its_like);
+}
+
 std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choice) {
   std::vector<PortStatus> ports;
   for (const PortView& port : node.ports) {
@@ -89,6 +101,7 @@ std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choic
                      network_number(node, port), role,
                      role == Role::job ? why_chosen(node, port, choice) : why_left_aside(node, port, choice)});
     if (role == Role::job && port.position >= 0) ports.back().rail = port.position;
+    ports.back().silent = is_silent_rail(node, port, choice);
   }
   return ports;
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/base/host_list.hpp"
 #include "core/base/network.hpp"
+#include "core/base/system/files.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/access/access.hpp"
 #include "core/stacks/frame/names.hpp"
@@ -249,9 +251,14 @@ Narrowing<InterfaceList> Correction::narrow(const InterfaceUsage& usage) {
 }
 
 Objection Correction::against_interfaces(const InterfaceTest& selected) const {
-  // Loopback serves a job of one node.
-  if (selected({.name = "lo", .addresses = {"127.0.0.1/8"}})) return {};
-  return narrowed(InterfaceUsage{.selects = selected}).objection;
+  Objection objection = narrowed(InterfaceUsage{.selects = selected}).objection;
+  if (!objection || !selected({.name = "lo", .addresses = {"127.0.0.1/8"}})) return objection;
+  return has_one_node() ? Objection{} : loopback_reason;
+}
+
+bool Correction::has_one_node() const {
+  const Result<Hosts> hosts = expand_hosts(variable_in(environment(), "SLURM_JOB_NODELIST"));
+  return hosts && hosts->size() == 1;
 }
 
 Objection Correction::against_interface(std::string_view name) const {

@@ -92,6 +92,9 @@ class Correction : public JobVariables {
   [[nodiscard]] Objection against_any_interface() const;
   [[nodiscard]] Objection against_interfaces(const InterfaceTest& selected) const;
   [[nodiscard]] Objection against_interface(std::string_view name) const;
+  // Only such a job can run over loopback.
+  [[nodiscard]] bool has_one_node() const;
+  [[nodiscard]] bool has_fault(const Port& port) const { return aside(port) == nullptr && !is_good(port); }
   // The verified interface; empty if there is none that can be exported.
   [[nodiscard]] std::string interface() const;
 
@@ -108,7 +111,7 @@ class Correction : public JobVariables {
 
  private:
   [[nodiscard]] const AsidePort* aside(const Port& port) const;
-  [[nodiscard]] bool has_fault(const Port& port) const { return aside(port) == nullptr && !is_good(port); }
+
   [[nodiscard]] bool is_good(const Port& port) const;
   [[nodiscard]] PortList replacements(const PortList& lost, const PortTest& sees) const;
   [[nodiscard]] InterfaceList selected_interfaces(const InterfaceUsage& usage) const;
@@ -122,6 +125,7 @@ class Correction : public JobVariables {
 
 inline constexpr const char* pinned_reason = "export=always";
 inline constexpr const char* no_fabric_reason = "the old value needs an RDMA fabric, and the job has none";
+inline constexpr const char* loopback_reason = "loopback joins no two nodes";
 inline constexpr const char* no_port_reason = "the old value selects no usable port";
 
 }  // namespace fabric_check

@@ -44,7 +44,8 @@ void JobVariables::set(std::string_view name, const std::string& value, const Re
                       .value = value.empty() ? std::nullopt : std::optional{value},
                       .reason = reason.routine && follows_fault ? earlier->second.reason : reason.text,
                       .routine = reason.routine && !follows_fault,
-                      .tidying = reason.routine && reason.tidying && !follows_fault};
+                      .tidying = reason.routine && reason.tidying && !follows_fault,
+                      .outranks_file = given == job_.end() && saved != files_.values.end()};
   changes_.erase(change.name);
   const bool file_has_it = !change.old_value && saved != files_.values.end() && saved->second.value == value;
   if (change.value != change.old_value && !file_has_it) changes_.emplace(change.name, change);

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,6 +80,10 @@ __be64 ibv_get_device_guid(ibv_device* device) {
 ibv_context* ibv_open_device(ibv_device* device) {
   const int fd = open(twin::device_file(*device).c_str(), O_RDWR | O_CLOEXEC);
   if (fd < 0) return nullptr;
+  if (struct stat status{}; fstat(fd, &status) != 0 || !S_ISCHR(status.st_mode)) {
+    close(fd);
+    return twin::refused(ENODEV);
+  }
   return new ibv_context{.device = device,
                          .ops = {.poll_cq = twin::poll_completions,
                                  .req_notify_cq = twin::request_notice,

@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "core/policy/jobs/disposal.hpp"
+#include "core/report/corrections.hpp"
 #include "core/report/text.hpp"
 #include "tests/simulator/resolutions.hpp"
+#include "tests/simulator/schedule.hpp"
 #include "tests/simulator/site.hpp"
 #include "tests/unit/decide/checked.hpp"
 
@@ -149,7 +151,32 @@ TEST(LostRails, ShowWhetherRailsAreApartAlsoWhenAllNodesHaveLostOne) {
   for (Node& node : cluster.nodes) node.port_on(2).state = PortState::down;
   const Verdict verdict = verdict_on(cluster);
   EXPECT_TRUE(verdict.choice->rails_apart);
-  EXPECT_EQ(rail_lines(verdict, cluster.job.hosts), Lines{"corrected: n[0-2]: 3 of 4 rails are left"});
+  EXPECT_EQ(correction_lines(verdict, cluster.job.hosts, ExportWhen::needed, {.in_job = true}),
+            Lines{"corrected: n[0-2]: 3 of 4 rails are left"});
+}
+
+TEST(LostRails, AnEchoThatIsOnlyLateShowsNothingOfThem) {
+  Cluster cluster = healthy(2, 2, Fabric::roce);
+  cluster.nodes[1].cable_on(1).resolves_in = 300ms;
+  const Verdict verdict = verdict_on(cluster);
+  EXPECT_EQ(digest(verdict), "ok");
+  EXPECT_FALSE(verdict.choice->rails_apart);
+}
+
+TEST(LostRails, OldMarksAloneMakeNoNodeFaulty) {
+  // Two of a node's three rails have marks and work. Its one round loses their pings, and there is no time for another.
+  const simulator::Run run = run_check(draw_schedule(79140).cluster);
+  EXPECT_EQ(run.enacted.at(0).outcome, Outcome::unknown);
+}
+
+TEST(LostRails, ADrainsReasonCountsThem) {
+  Site site{3, rails_and_storage};
+  site.job();
+  const auto observed = [&] { return site.job().sightings.at(0).value.finding.observed; };
+  for (int rail = 0; rail < 5; ++rail) site.machines[1].cable(label_of(rail)).dead = true;
+  EXPECT_EQ(observed(), "no echo on 5 of 8 rails");
+  for (int rail = 0; rail < 8; ++rail) site.machines[1].take_down(label_of(rail));
+  EXPECT_THAT(observed(), testing::EndsWith(" on 8 of 8 rails"));
 }
 
 TEST(SiteRails, OutrankEveryGuess) {

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/report/corrections.hpp"
 #include "core/report/json.hpp"
 #include "core/report/tables.hpp"
 #include "core/report/text.hpp"
@@ -63,7 +64,8 @@ TEST(Outlines, AScriptGetsWhatItWouldFromAllSettlements) {
 }
 
 TEST(Outlines, TheUserIsToldWhichVariablesChanged) {
-  const Lines lines = change_lines(with_outlines(fifty_nodes()), make_cluster(50, 0).job.hosts, ExportWhen{}, {});
+  const Lines lines =
+      correction_lines({.nodes = with_outlines(fifty_nodes())}, make_cluster(50, 0).job.hosts, ExportWhen{}, {});
   for (const char* line : {"corrected: n[0-49]: the others are broken",
                            "corrected: n[32-49]: the values differ from node to node, and 'verbose' shows them",
                            "  UCX_NET_DEVICES (was mlx5_99:1)"})

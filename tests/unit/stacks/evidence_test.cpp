@@ -55,6 +55,26 @@ TEST(RailsApart, KeepNcclToItsOwnRailWhileItHasSeveral) {
   EXPECT_EQ(node.leave_out("mlx5_1:1").value("NCCL_CROSS_NIC"), unset);
 }
 
+TEST(Loopback, JoinsNoTwoNodes) {
+  const TestNode node;
+  node.expect_replaced("NCCL_SOCKET_IFNAME", {"lo", "=lo", "lo,eth0"}, "=eth0");
+  node.expect_replaced("OMPI_MCA_btl_tcp_if_include", {"lo", "127.0.0.0/8"}, "10.0.0.0/24");
+  node.expect_kept("OMPI_MCA_btl_tcp_if_include", {"lo,eth0"});
+  EXPECT_TRUE(node.changes({{"NCCL_SOCKET_IFNAME", "lo"}, {"SLURM_JOB_NODELIST", "n1"}}).empty());
+  EXPECT_FALSE(node.changes({{"NCCL_SOCKET_IFNAME", "lo"}, {"SLURM_JOB_NODELIST", "n[1-2]"}}).empty());
+}
+
+TEST(Enroot, IsGivenTheNumbersOfTheDevicesThatAreLeft) {
+  constexpr const char* name = "MELLANOX_VISIBLE_DEVICES";
+  TestNode node{Fabric::ib, 3};
+  node.selection.mellanox_devices = {"mlx5_2", "not_granted", "mlx5_0", "mlx5_1"};
+  node.expect_kept(name, {"all"});
+  node.leave_out("mlx5_0:1");
+  EXPECT_EQ(node.value(name), unset) << "a value would turn the hook on";
+  node.expect_replaced(name, {"all", "0,1,2,3"}, "0,1,3");
+  node.expect_kept(name, {"0,3", "2", "none", "void", "2,9"});
+}
+
 TEST(NamedPaths, EachIsProbedAndOnlyASilentOneIsChanged) {
   struct Case {
     Fabric fabric;

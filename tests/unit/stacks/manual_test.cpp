@@ -14,7 +14,8 @@ using VariableNames = std::set<std::string>;
 VariableNames variables_in(const std::string& path, const std::string& before, const std::string& after) {
   const std::string text = read_file(path, std::size_t{1} << 20).value();
   const std::regex pattern{
-      before + "((?:MV2|MVP|I_MPI|FI|PSM3|UCX|OMPI|NCCL|GLOO|DAT|NVSHMEM|PSM2|HFI|PRTE|MPIR|MC|OFI)_\\w+)" + after};
+      before + "((?:MV2|MVP|I_MPI|FI|PSM3|UCX|OMPI|NCCL|GLOO|DAT|NVSHMEM|PSM2|HFI|PRTE|MPIR|MC|OFI|MELLANOX)_\\w+)" +
+      after};
   VariableNames names;
   for (std::sregex_iterator match{text.begin(), text.end(), pattern}; match != std::sregex_iterator{}; ++match) {
     names.insert((*match)[1]);

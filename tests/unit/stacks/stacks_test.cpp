@@ -154,8 +154,9 @@ TEST(Interfaces, AMissingOneIsReplacedAndAnUnknownOneKept) {
        {"FI_TCP_IFACE", "FI_SOCKETS_IFACE", "GLOO_SOCKET_IFNAME", "I_MPI_HYDRA_IFACE", "UCX_NET_DEVICES"}) {
     TestNode node;
     node.inventory.interfaces.push_back({.name = "docker0", .host_local = true});
-    node.expect_kept(name, {"eth0", "lo"});
-    node.expect_replaced(name, {"ib0", "docker0"}, "eth0");
+    node.expect_kept(name, {"eth0"});
+    node.expect_replaced(name, {"ib0", "docker0", "lo"}, "eth0");
+    EXPECT_EQ(node.value(name, {{name, "lo"}, {"SLURM_JOB_NODELIST", "n1"}}), "lo") << name;
     node.inventory.interfaces.clear();
     node.expect_kept(name, {"ib0"});
   }

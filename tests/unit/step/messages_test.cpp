@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/report/corrections.hpp"
 #include "core/report/tables.hpp"
 
 namespace fabric_check {
@@ -13,6 +14,34 @@ TEST(HostLists, FoldingKeepsOrderAndPadding) {
   }
   EXPECT_EQ(numbered_hosts("r[1-2]n[1-2]"), (Hosts{"r1n1", "r1n2", "r2n1", "r2n2"}));
   for (const char* bad : {"", "n[", "n[2-1]", "n[a]", "a b", "n[0-100000]"}) EXPECT_FALSE(expand_hosts(bad)) << bad;
+}
+
+TEST(Messages, ANodesLikePortsTakeOneLineUnlessVerbose) {
+  Grouped<Finding> findings;
+  const auto lines_with = [&](const std::string& port, const Style& style = {}) {
+    add_to(findings, {"link-down", Severity::warning, port, port + " is Down", "", "", "check it"}, RankSet::of(0));
+    return finding_lines(findings, {"n1"}, style);
+  };
+  EXPECT_EQ(lines_with("a:1", {.in_job = true}), Lines{"warning: n1: a:1 is Down [link-down]"});
+  EXPECT_EQ(lines_with("b:1"), (Lines{"warning: n1: a:1 is Down; likewise b:1 [link-down]", "  remedy: check it"}));
+  EXPECT_EQ(lines_with("c:1", {.verbose = true}).size(), 4);
+  lines_with("d:1");
+  EXPECT_EQ(lines_with("e:1").front(), "warning: n1: a:1 is Down; likewise 4 more ports [link-down]");
+}
+
+TEST(Messages, InAJobACorrectionIsOneLineWithTheUsersOwnValues) {
+  const Settlement lost{.changes = {{.name = "A", .value = "1", .reason = "why"},
+                                    {.name = "B", .old_value = "0", .value = "1", .reason = "why"},
+                                    {.name = "C", .value = "1", .reason = "why", .outranks_file = true}},
+                        .rails = {7, 8}};
+  const Settlement peer{.changes = {{.name = "A", .value = "1", .reason = "counts must agree"}}, .rails = {8, 8}};
+  const Verdict verdict{.outcome = Outcome::corrected, .nodes = {{lost, RankSet::of(0)}, {peer, RankSet::of(1)}}};
+  const auto lines = [&](const Style& style) {
+    return correction_lines(verdict, {"n1", "n2"}, ExportWhen::needed, style);
+  };
+  EXPECT_EQ(lines({.in_job = true}),
+            Lines{"corrected: n1: 7 of 8 rails are left; why: B=1 (was 0) C=1 (over a settings file)"});
+  EXPECT_EQ(lines({.verbose = true, .in_job = true}).size(), 5);
 }
 
 TEST(Messages, EqualFindingsFoldAndShareARemedy) {
@@ -38,7 +67,7 @@ TEST(Messages, ManyFindingsAreCutShortUnlessVerbose) {
 
 TEST(Messages, AChangeGivesItsReasonAndBothValuesOnce) {
   const Settlement node{.changes = {{"A", "old one", "new", "why"}, {"B", "x", std::nullopt, "why"}}};
-  EXPECT_EQ(change_lines({{node, RankSet::all(2)}}, numbered_hosts("n[1-2]"), ExportWhen::needed, {}),
+  EXPECT_EQ(correction_lines({.nodes = {{node, RankSet::all(2)}}}, numbered_hosts("n[1-2]"), ExportWhen::needed, {}),
             (Lines{"corrected: n[1-2]: why", "  A=new (was 'old one') unset B (was x)"}));
 }
 
