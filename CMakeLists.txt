@@ -14,6 +14,7 @@ endif()
 option(BUILD_TESTING "Build the tests" OFF)
 option(CMAKE_UNITY_BUILD "Compile each source folder as one file, which is much quicker" ON)
 option(FABRIC_CHECK_WERROR "Treat warnings as errors" OFF)
+option(FABRIC_CHECK_PORTABLE "Find Slurm where the helper runs, and not where it was built" OFF)
 # Loading the shared C++ library would take longer than the rest of a start-up. Empty this where there is no static one.
 set(FABRIC_CHECK_RUNTIME -static-libstdc++ -static-libgcc CACHE STRING "How to link the C++ run-time library")
 
@@ -33,10 +34,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
-pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs librdmacm)
+pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs)
 # Headers only: libfabric takes 300 ms to load, so it is opened at run time and only when needed.
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
-# So is libibmad.
+# So are libibmad and librdmacm.
+find_path(RDMACM_INCLUDE_DIR rdma/rdma_cma.h REQUIRED)
 find_path(IBMAD_INCLUDE_DIR infiniband/mad.h REQUIRED)
 
 add_subdirectory(core)

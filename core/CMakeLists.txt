@@ -14,7 +14,7 @@ set(fmt_target $<IF:$<CONFIG:Debug>,fmt::fmt,fmt::fmt-header-only>)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${base_sources})
 add_library(fabric_check_core STATIC ${sources})
-target_include_directories(fabric_check_core SYSTEM PUBLIC ${LIBFABRIC_INCLUDE_DIR} ${IBMAD_INCLUDE_DIR}
+target_include_directories(fabric_check_core SYSTEM PUBLIC ${LIBFABRIC_INCLUDE_DIR} ${IBMAD_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR}
                                                     PRIVATE ${TOML_INCLUDE_DIR})
 # It changes macros that its neighbours use.
 set_source_files_properties(store/toml_tree.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

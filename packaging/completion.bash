@@ -10,7 +10,7 @@ _fabric_check() {
     [snapshot]='--root'
     [report]='--json'
     [status]='--since --html --json'
-    [test]='--partition --full --json'
+    [test]='--partition --job --good --share --full --json'
     [resume]='--all --verify'
     [release]='--all'
     [ticket]=''
@@ -32,7 +32,7 @@ _fabric_check() {
 
   case $previous in
     --root) source=(-d) ;;
-    --config | --html) source=(-f) ;;
+    --config | --html | --share) source=(-f) ;;
     --user) source=(-u) ;;
     --name) source=(-A hostname) ;;
     --fabric) source=(-W 'ib roce iwarp efa opa cxi tcp') ;;

@@ -10,6 +10,7 @@ BuildRequires:  gcc-c++ libstdc++-static cmake ninja-build pkgconfig slurm-devel
 BuildRequires:  fmt-devel cli11-devel json-devel tomlplusplus-devel expected-devel
 # libslurm is opened at run time, so rpm does not find it. Its number changes with each Slurm release.
 Requires:       %{libslurm}()(64bit)
+Requires:       librdmacm.so.1()(64bit)
 Recommends:     libfabric libibmad.so.5()(64bit)
 
 %global __provides_exclude ^fabric_check\\.so

@@ -96,8 +96,9 @@ std::string explanation_json(const Verdict& verdict, const Hosts& hosts, const E
   Document document = verdict_document(verdict, hosts);
   document["seen"] = explanation.evidence;
   document["causes"] = Document::array();
-  for (const Cause* cause : explanation.causes)
-    document["causes"].push_back({{"code", cause->code}, {"cause", cause->words}, {"command", cause->command}});
+  for (const LikelyCause& cause : explanation.causes)
+    document["causes"].push_back({{"code", cause.code}, {"cause", cause.words}, {"command", cause.command}});
+  document["first_to_fail"] = explanation.first_to_fail;
   document["cannot_show"] = explanation.cannot_show;
   document["next"] = explanation.next_step;
   return document_text(document);
@@ -107,6 +108,7 @@ std::string test_json(const TestResults& results) {
   Document document = verdict_document(results.verdict, results.hosts);
   for (std::size_t index = 0; index < results.hosts.size(); ++index)
     document["nodes"][index]["verdict"] = name_of(results.outcomes[index]);
+  document["exclude"] = fold_hosts(nodes_to_avoid(results));
   return document_text(document);
 }
 

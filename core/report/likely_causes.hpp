@@ -6,9 +6,17 @@
 
 namespace fabric_check {
 
+struct LikelyCause {
+  std::string id;
+  std::string code;
+  std::string words;
+  std::string command;
+};
+
 struct Explanation {
-  Lines evidence;                    // What was recognised in the text.
-  std::vector<const Cause*> causes;  // The likeliest first.
+  Lines evidence;                   // What was recognised in the text.
+  std::vector<LikelyCause> causes;  // The likeliest first.
+  std::string first_to_fail;        // Empty if the text does not tell.
   std::string cannot_show;
   std::string next_step;
 };

@@ -7,6 +7,7 @@
 #include "core/duties/returning.hpp"
 #include "core/policy/drains/switch_review.hpp"
 #include "core/policy/records/comment.hpp"
+#include "spank/admin/members.hpp"
 #include "spank/helper/outside_jobs.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/hooks/slurm_controller.hpp"
@@ -53,16 +54,26 @@ class ProgressBar {
   bool on_terminal_ = isatty(STDERR_FILENO) == 1 && own_variable("TERM") != "dumb";
 };
 
-// The nodes that saw a switch fail take its mark back by themselves, but they need not be the ones that were tested.
-void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results) {
-  for (const PoolNode& node : cluster.pool()) {
-    for (const Mark& suspect : marks_of_kind(node.marks(), marks::suspect)) {
-      const auto clears = [&](const TestedGroup& group) { return clears_switch(suspect, group.verdict, group.hosts); };
-      if (std::none_of(results.groups.begin(), results.groups.end(), clears)) continue;
-      if (take_back_suspicion(suspect, *slurm_controller({.config = config})))
-        complain("switch " + suspect.port + " is no longer suspect");
-    }
+// Slurm gives no job a drained node.
+std::optional<std::string> partition_for_job(const ClusterView& cluster, const Hosts& hosts) {
+  for (const std::string& partition : cluster.partitions_of(hosts.front())) {
+    const auto is_offered = [&](const std::string& host) {
+      return cluster.find(host)->in_service() && contains(cluster.partitions_of(host), partition);
+    };
+    if (std::ranges::all_of(hosts, is_offered)) return partition;
   }
+  return std::nullopt;
+}
+
+Verdict check_idle_nodes(const ClusterView& cluster, const Hosts& hosts, const TestRequest& request) {
+  Verdict verdict = check_reserved(hosts, request);
+  const std::optional<std::string> partition = needs_a_job(verdict) ? partition_for_job(cluster, hosts) : std::nullopt;
+  try {
+    if (partition) return check_over_streams(in_own_job(*partition), hosts, request);
+  } catch (const Unanswered& error) {
+    complain(error.what());
+  }
+  return verdict;
 }
 
 }  // namespace
@@ -98,16 +109,44 @@ Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster) {
   return named;
 }
 
+// The nodes that saw a switch fail take its mark back by themselves, but they need not be the ones that were tested.
+void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results) {
+  for (const PoolNode& node : cluster.pool()) {
+    for (const Mark& suspect : marks_of_kind(node.marks(), marks::suspect)) {
+      const auto clears = [&](const TestedGroup& group) { return clears_switch(suspect, group.verdict, group.hosts); };
+      if (std::none_of(results.groups.begin(), results.groups.end(), clears)) continue;
+      if (take_back_suspicion(suspect, *slurm_controller({.config = config})))
+        complain("switch " + suspect.port + " is no longer suspect");
+    }
+  }
+}
+
+TestResults run_tests(const ClusterView& cluster, const Hosts& targets, NodeTests tests) {
+  ProgressBar bar{targets.size()};
+  std::vector<double> seconds;
+  tests.progress = [&](std::size_t done) { bar.show(done); };
+  tests.check = [&seconds, check = tests.check](const Hosts& hosts) {
+    const Time started = Clock::now();
+    Verdict verdict = check(hosts);
+    seconds.push_back(std::chrono::duration<double>{Clock::now() - started}.count());
+    return verdict;
+  };
+  TestResults results = test_nodes(cluster, targets, tests);
+  bar.show(targets.size());
+  for (std::size_t index = 0; index < seconds.size(); ++index) results.groups[index].seconds = seconds[index];
+  return results;
+}
+
 TestResults run_node_tests(const Arguments& arguments, const Config& config, const ClusterView& cluster,
                            const Hosts& targets) {
   const TestRequest request{arguments.config, config.timeout, arguments.options.full};
   release_nodes_on_interrupt();
-  ProgressBar bar{targets.size()};
-  TestResults results = test_nodes(cluster, targets,
-                                   {config, request.full ? most_measured_at_once : most_tested_at_once,
-                                    [&](const Hosts& hosts) { return check_reserved(hosts, request); },
-                                    [&](std::size_t done) { bar.show(done); }, arguments.verify});
-  bar.show(targets.size());
+  TestResults results =
+      run_tests(cluster, targets,
+                {.config = config,
+                 .most_at_once = request.full ? most_measured_at_once : most_tested_at_once,
+                 .check = [&](const Hosts& hosts) { return check_idle_nodes(cluster, hosts, request); },
+                 .before_resume = arguments.verify});
   clear_passed_switches(config, cluster, results);
   return results;
 }

@@ -29,7 +29,11 @@ ClusterView load_cluster(const Config& config);
 // The operands, each once. An operand may also be the name of a partition. Throws if Slurm has no such node.
 Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster);
 
-// With a progress bar on standard error.
+void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results);
+
+// With a progress bar on standard error, and the time of each check.
+TestResults run_tests(const ClusterView& cluster, const Hosts& targets, NodeTests tests);
+// The same for root, outside any job.
 TestResults run_node_tests(const Arguments& arguments, const Config& config, const ClusterView& cluster,
                            const Hosts& targets);
 

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "core/report/json.hpp"
 #include "core/report/tables.hpp"
 #include "spank/admin/session.hpp"
+#include "spank/admin/share.hpp"
 #include "spank/helper/outside_jobs.hpp"
+#include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
 
 namespace fabric_check {
@@ -22,17 +25,53 @@ Lines test_lines(const TestResults& results) {
   return lines;
 }
 
+std::string exclusion_advice(const Hosts& avoided) {
+  return "for the next submission: --exclude=" + shell_word(fold_hosts(avoided));
+}
+
+Exit print_good_nodes(const TestResults& results, std::size_t wanted) {
+  Grouped<Finding> findings = results.verdict.findings;
+  std::erase_if(findings, [](const Group<Finding>& group) { return group.value.severity == Severity::note; });
+  for (const std::string& line : finding_lines(findings, results.hosts, {.verbose = true}))
+    write_all(STDERR_FILENO, std::string{message_prefix} + line + "\n");
+  const Hosts good = nodes_that_pass_together(results, wanted);
+  if (good.size() < wanted) {
+    complain(
+        fmt::format("{} nodes are wanted, and only {} of {} pass together", wanted, good.size(), results.hosts.size()));
+    return Exit::failed;
+  }
+  print_lines({fold_hosts(good)});
+  return Exit::usable;
+}
+
+Exit print_results(const TestResults& results, const Arguments& arguments) {
+  if (arguments.good > 0) return print_good_nodes(results, arguments.good);
+  print_lines(arguments.json ? Lines{test_json(results)} : test_lines(results));
+  return exit_for(results.verdict);
+}
+
+FinishedTest test_outside_jobs(const Arguments& arguments) {
+  const Config config = begin_session(arguments);
+  const ClusterView cluster = load_cluster(config);
+  return {run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster)), without_allocation()};
+}
+
 }  // namespace
 
 Exit run_test(const Arguments& arguments) {
-  if (arguments.operands.empty() && arguments.partition.empty())
-    throw std::runtime_error("test takes a host list or --partition");
-  require_root("test", "Slurm lets nobody else reach a node outside a job");
-  const Config config = begin_session(arguments);
-  const ClusterView cluster = load_cluster(config);
-  const TestResults results = run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster));
-  print_lines(arguments.json ? Lines{test_json(results)} : test_lines(results));
-  return exit_for(results.verdict);
+  const bool is_outside_jobs = getuid() == 0 && (!arguments.operands.empty() || !arguments.partition.empty());
+  // Under `srun fabric-check test` the first task tests for all.
+  const bool is_later_task = parse_integer<int>(own_variable("SLURM_PROCID")).value_or(0) > 0;
+  if (is_later_task && !is_outside_jobs && arguments.job.empty() && arguments.good == 0) return Exit::usable;
+
+  const FinishedTest test = is_outside_jobs ? test_outside_jobs(arguments) : test_in_job(arguments);
+  const Exit status = print_results(test.results, arguments);
+  const Hosts avoided = nodes_to_avoid(test.results);
+  if (!is_outside_jobs && !avoided.empty() && !arguments.json && arguments.good == 0)
+    print_lines({std::string{message_prefix} + exclusion_advice(avoided)});
+  std::fflush(stdout);
+  if (!arguments.share.empty()) share_test(test, arguments.share);
+  return status;
 }
 
 }  // namespace fabric_check

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "core/base/rank_set.hpp"
 #include "core/model/config.hpp"
 #include "spank/build_info.hpp"
 #include "spank/slurm/library.hpp"
@@ -10,6 +11,7 @@ namespace fabric_check {
 namespace {
 
 constexpr const char* general_help = R"(Examples:
+  salloc -N16 fabric-check test       test the fabric between those nodes
   srun --fabric-check -N4 ./app       check a job's nodes, then correct or refuse it
   fabric-check node                   check this machine
   ibstat | fabric-check explain -     diagnose pasted output
@@ -137,12 +139,23 @@ class CommandLine {
     status.add_option("--html", arguments_.html, "Also write the status as a page")->type_name("FILE");
     add_json(status);
 
-    CLI::App& test =
-        add("test", run_test, "Test nodes against idle ones, outside any job", "sudo fabric-check test 'gpu[001-004]'");
-    test.add_option("NODES", arguments_.operands, "A host list");
-    test.add_option("--partition", arguments_.partition, "All nodes of this partition")->type_name("NAME");
+    CLI::App& test = add("test", run_test, "Test the fabric between a job's nodes, or as root any nodes",
+                         "salloc -N16 fabric-check test");
+    CLI::Option* nodes = test.add_option("NODES", arguments_.operands, "A host list (default: this job's nodes)");
+    CLI::Option* partition =
+        test.add_option("--partition", arguments_.partition, "As root: all nodes of this partition")->type_name("NAME");
+    test.add_option("--job", arguments_.job, "The nodes of this running job")
+        ->type_name("JOBID")
+        ->excludes(nodes, partition);
+    test.add_option("--share", arguments_.share,
+                    "Also write a .tar.gz for a bug report, with names and addresses replaced")
+        ->type_name("FILE");
     test.add_flag("--full", arguments_.options.full, "Also measure bandwidth and latency");
     add_json(test);
+    test.add_option("--good", arguments_.good, "Print only a host list of N nodes that pass together")
+        ->type_name("N")
+        ->check(CLI::Range(1, max_nodes).description(""))
+        ->excludes("--json");
 
     CLI::App& resume =
         add("resume", run_resume, "Undo fabric-check's own drains", "sudo fabric-check resume --verify 'gpu[001-004]'");

@@ -1,9 +1,18 @@
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
+#include "core/base/system/fd.hpp"
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
 #include "core/node/offline.hpp"
+#include "core/observe/paste/log_excerpt.hpp"
 #include "core/observe/paste/paste.hpp"
 #include "core/report/json.hpp"
+#include "core/stacks/correct.hpp"
+#include "spank/findings_page.hpp"
 #include "spank/helper/terminal.hpp"
 
 namespace fabric_check {
@@ -14,8 +23,9 @@ constexpr std::size_t max_pasted_nodes = 1024;
 std::vector<PastedMachine> read_paste(const std::string& file, Clues& clues) {
   const bool piped = file == "-";
   const auto located = [&](const std::string& error) { return (piped ? "standard input" : file) + ": " + error; };
-  const std::string text =
-      or_throw(piped ? read_all(STDIN_FILENO, max_paste_bytes).map_error(located) : read_file(file, max_paste_bytes));
+  const Fd opened{piped ? -1 : open(file.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!piped && !opened) throw std::runtime_error(system_failure(file).value());
+  const std::string text = or_throw(read_log_excerpt(piped ? STDIN_FILENO : opened.get()).map_error(located));
   add_clues(text, clues);
   auto machines = parse_pasted_machines(text);
   if (machines || !machines.error().starts_with(no_ports_error))
@@ -24,7 +34,7 @@ std::vector<PastedMachine> read_paste(const std::string& file, Clues& clues) {
   add_clues(text, own);
   if (!own.empty()) return {};
   throw std::runtime_error(located(machines.error()) +
-                           ". It has no error text that is known here either; 'srun -N2 --fabric-check=verbose true' "
+                           ". It has no error text that is known here either; 'salloc -N3 fabric-check test' "
                            "checks the nodes themselves");
 }
 
@@ -40,22 +50,71 @@ std::string unused_name(const Hosts& hosts, const std::string& wanted) {
   return name;
 }
 
+// Its author has told MVAPICH to use the Ethernet port.
+bool wants_roce(const Environment& variables, const std::vector<Inventory>& machines) {
+  const auto is_on = [&](const char* name) { return variable_in(variables, name) == "1"; };
+  const auto has_roce = [](const Inventory& one) {
+    return std::ranges::count(one.ports, Fabric::roce, &Port::fabric) > 0;
+  };
+  return std::ranges::any_of(std::array{"MV2_USE_RDMAOE", "MV2_USE_RoCE", "MV2_USE_ROCE", "MVP_USE_ROCE"}, is_on) &&
+         std::ranges::any_of(machines, has_roce);
+}
+
+// "[words](page.md)" gives "words".
+std::string without_links(std::string text) {
+  for (std::size_t middle = text.find("]("); middle != std::string::npos; middle = text.find("](")) {
+    text.erase(middle, text.find(')', middle) + 1 - middle);
+    text.erase(text.rfind('[', middle), 1);
+  }
+  return text;
+}
+
+// From its row in the manual.
+Exit describe_finding(const std::string& code, bool as_json) {
+  const std::string_view page = findings_page;
+  const std::string_view rest = page.substr(page.find("\n| `" + code + "` |") + 1);
+  const std::string row = without_links(std::string{rest.substr(0, rest.find('\n'))});
+  const std::vector<std::string_view> cells = split(row, '|');
+  nlohmann::ordered_json document{{"code", code}};
+  Lines lines{code};
+  std::size_t column = 1;
+  for (const char* heading : {"severity", "meaning", "remedy", "drains"}) {
+    const std::string_view cell = trim(cells.at(column++));
+    document[heading] = cell;
+    lines.push_back(fmt::format("  {}: {}", heading, cell));
+  }
+  print_lines(as_json ? Lines{document.dump(2)} : lines);
+  return Exit::usable;
+}
+
 }  // namespace
 
 Exit run_explain(const Arguments& arguments) {
+  const std::string& first = arguments.operands.front();
+  if (arguments.operands.size() == 1 && find_check(first) != nullptr && access(first.c_str(), F_OK) != 0)
+    return describe_finding(first, arguments.json);
   Job job{.options = arguments.options};
-  std::list<LocalMachine> machines;
   Clues clues;
+  std::vector<Inventory> inventories;
   for (const std::string& file : arguments.operands) {
     for (PastedMachine& pasted : read_paste(file, clues)) {
-      if (machines.size() == max_pasted_nodes)
+      const std::string name = pasted.name.empty() ? name_from_file(file) : pasted.name;
+      for (const std::string& remark : pasted.remarks) clues.remarks.push_back(printable(name) + ": " + remark);
+      if (pasted.inventory.ports.empty()) continue;
+      if (inventories.size() == max_pasted_nodes)
         throw std::runtime_error("more than " + std::to_string(max_pasted_nodes) + " nodes");
-      job.hosts.push_back(unused_name(job.hosts, pasted.name.empty() ? name_from_file(file) : pasted.name));
-      machines.emplace_back(NodeContext{
-          .read_inventory = [inventory = std::move(pasted.inventory)](Partitions /*wanted*/) { return inventory; },
-          .opens_devices = false,
-          .options = job.options});
+      job.hosts.push_back(unused_name(job.hosts, name));
+      inventories.push_back(std::move(pasted.inventory));
     }
+  }
+  std::erase_if(clues.variables, [](const auto& variable) { return !is_transport_variable(variable.first); });
+  if (!job.options.fabric && wants_roce(clues.variables, inventories)) job.options.fabric = Fabric::roce;
+  std::list<LocalMachine> machines;
+  for (const Inventory& inventory : inventories) {
+    machines.emplace_back(NodeContext{.read_inventory = [&inventory](Partitions /*wanted*/) { return inventory; },
+                                      .opens_devices = false,
+                                      .options = job.options,
+                                      .environment = clues.variables});
   }
   const Verdict verdict =
       machines.empty() ? Verdict{.coverage = "nothing: the text shows no ports"} : check_offline(job, machines);

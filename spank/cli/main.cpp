@@ -41,6 +41,8 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (command == "internal-farewell") return run_farewell(rest);
   if (command == "internal-prolog") return run_prolog_aside(rest);
   if (command == "internal-test") return run_test_task(rest);
+  if (command == "internal-member") return run_test_member(rest);
+  if (command == "internal-capture") return run_capture_member(rest);
   if (command == "internal-ticket") return run_ticket_task(rest);
   const auto more = rest.begin() + std::min(rest.size(), StepRequest{}.arguments().size());
   const auto request = StepRequest::from_arguments({rest.begin(), more});

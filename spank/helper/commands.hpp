@@ -25,6 +25,9 @@ struct Arguments {
   bool why = false;
   bool verify = false;
   std::string partition;
+  std::string job;
+  std::size_t good = 0;
+  std::string share;
   std::string since;
   std::string html;
   std::vector<std::string> operands;
@@ -59,6 +62,8 @@ Exit run_follower(const std::vector<std::string>& arguments);
 Exit run_farewell(const std::vector<std::string>& arguments);
 Exit run_prolog_aside(const std::vector<std::string>& arguments);
 Exit run_test_task(const std::vector<std::string>& arguments);
+Exit run_test_member(const std::vector<std::string>& arguments);
+Exit run_capture_member(const std::vector<std::string>& arguments);
 Exit run_ticket_task(const std::vector<std::string>& arguments);
 
 template <typename Value>

@@ -11,6 +11,7 @@
 #include "core/base/system/calls.hpp"
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
+#include "core/exchange/streams/hub.hpp"
 #include "core/store/result_file.hpp"
 #include "spank/helper/installed_files.hpp"
 #include "spank/helper/process_context.hpp"
@@ -21,8 +22,7 @@
 namespace fabric_check {
 namespace {
 
-// For the launch, with the site's prolog.
-constexpr std::chrono::seconds launch_patience{30};
+constexpr const char* srun_failed = "srun ";
 
 // A process tests one lot of nodes at a time.
 struct StandingReservation {
@@ -57,23 +57,9 @@ class TestReservation {
 }  // namespace
 
 ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline) {
-  const std::string count = std::to_string(hosts.size());
-  std::vector<std::string> command{"srun",
-                                   "--no-allocate",
-                                   "--quiet",
-                                   "--job-name=fabric-check",
-                                   "--nodelist=" + fold_hosts(hosts),
-                                   "--nodes=" + count,
-                                   "--ntasks=" + count,
-                                   "--distribution=cyclic",
-                                   "--mpi=none",
-                                   "--cpu-bind=none",
-                                   "--input=none",
-                                   "--chdir=/",
-                                   "--kill-on-bad-exit=0",
-                                   "--wait=0",
-                                   "--propagate=NONE",
-                                   own_executable()};
+  std::vector<std::string> command = one_task_on_each(hosts.size());
+  command.insert(command.begin(), {"srun", "--no-allocate", "--quiet", "--nodelist=" + fold_hosts(hosts)});
+  command.insert(command.end(), {"--input=none", "--propagate=NONE", own_executable()});
   command.insert(command.end(), arguments.begin(), arguments.end());
   ProgramOutput output = run_slurm_program(command, deadline);
   const std::string_view warning = "srun: do not allocate resources\n";
@@ -96,8 +82,17 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request) {
   }
   if (best) return *best;
   const std::string complaint = output.errors.empty() ? "" : ": " + printable(trim(output.errors), 300);
-  return undecided(incomplete_check("srun " + (output.ended ? "gave no verdict" : output.ended.error()) + complaint),
-                   RankSet::all(count));
+  return undecided(
+      incomplete_check(srun_failed + (output.ended ? "gave no verdict" : output.ended.error()) + complaint),
+      RankSet::all(count));
+}
+
+bool needs_a_job(const Verdict& verdict) {
+  const auto tells_of_srun = [](const Finding& finding) {
+    return checks::check_incomplete.made(finding) && finding.message.starts_with(srun_failed);
+  };
+  return !checks::device_cgroup.nodes_in(verdict.findings).empty() ||
+         !ranks_where(verdict.findings, tells_of_srun).empty();
 }
 
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
@@ -113,12 +108,7 @@ Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
 }
 
 void release_nodes_on_interrupt() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
-    struct sigaction action {};
-    if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&signals, number);
-  }
+  const sigset_t signals = interrupting_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread{[signals] {
     int number = 0;

@@ -18,7 +18,10 @@ struct TestRequest {
 
 // One check of these nodes together. It is `unknown` if it could not be run.
 Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request);
-// The same, with the scheduler kept off the nodes meanwhile. One that it has just given a job gets no check.
+// Such a check got no adapter, since those are resources of jobs; or srun could not find the nodes, as before
+// Slurm 23.11 it cannot those of a cloud.
+bool needs_a_job(const Verdict& verdict);
+// check_outside_jobs, with the scheduler kept off the nodes meanwhile. One that it has just given a job gets no check.
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request);
 
 // From now on, Ctrl-C and the like delete a test's reservation before they end this process. It must have no other

@@ -25,6 +25,16 @@ Inherited& inherited() {
   return kept;
 }
 
+sigset_t interrupting_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    struct sigaction action {};
+    if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&signals, number);
+  }
+  return signals;
+}
+
 std::string own_node_name() {
   const std::string named = own_variable("SLURMD_NODENAME");
   const std::string host = own_host_name();

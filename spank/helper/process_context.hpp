@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <optional>
 #include <string>
 
@@ -24,6 +25,9 @@ struct Inherited {
   void (*on_broken_pipe)(int) = nullptr;
 };
 Inherited& inherited();
+
+// Ctrl-C and the like, unless this process was started to ignore them.
+sigset_t interrupting_signals();
 
 // Slurm's name for this node, else its short host name.
 std::string own_node_name();

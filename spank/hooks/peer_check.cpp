@@ -33,9 +33,14 @@ std::string root_socket_path(const std::string& name, int rank) {
 
 PeerResult check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck& check) {
   const Job& job = check.job;
-  const RootSocket socket{root_socket_path(check.name, check.rank)};
-  SlurmChannel channel{job.hosts, check.rank, [&](int peer) { return root_socket_path(check.name, peer); },
-                       check.nonce};
+  std::optional<RootSocket> socket;
+  std::optional<SlurmChannel> through_slurmd;
+  if (check.channel == nullptr) {
+    socket.emplace(root_socket_path(check.name, check.rank));
+    through_slurmd.emplace(
+        job.hosts, check.rank, [&](int peer) { return root_socket_path(check.name, peer); }, check.nonce);
+  }
+  Channel& channel = through_slurmd ? *through_slurmd : *check.channel;
   LocalMachine machine{check.context};
   machine.survey_ahead(first_plan(job));
   const Timing timing{duty.records_time() - hook.started, second_look_pause,

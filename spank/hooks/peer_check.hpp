@@ -1,4 +1,4 @@
-// Root's check of several nodes together, for the prolog and for a test.
+// A check of several nodes together, for the prolog and for a test.
 #pragma once
 
 #include "core/exchange/participant.hpp"
@@ -13,6 +13,7 @@ struct PeerCheck {
   std::string nonce;
   NodeContext context;
   LeaderHooks hooks;
+  Channel* channel = nullptr;  // Null: slurmd carries the messages, between root's sockets.
 };
 
 struct PeerResult : NodeCheck {

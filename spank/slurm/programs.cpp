@@ -28,14 +28,45 @@ std::string slurm_program(const std::string& name, const std::string& search_pat
   return "/usr/bin/" + name;
 }
 
-ProgramOutput run_slurm_program(std::vector<std::string> arguments, Time deadline) {
+Environment cluster_environment() {
   Environment environment{{"PATH", "/usr/sbin:/usr/bin:/sbin:/bin"}};
   for (const char* name : {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_SACK_SOCKET", "LD_LIBRARY_PATH", "TZ"}) {
     if (const char* value = std::getenv(name)) environment[name] = value;
   }
+  return environment;
+}
+
+Environment without_srun_options(Environment job, const std::vector<std::string>& kept) {
+  std::erase_if(job, [&](const auto& entry) {
+    const std::string& name = entry.first;
+    // With pyxis's, it would import the job's image on every node.
+    return (name.starts_with("SLURM") || name.starts_with("PYXIS_") || name.starts_with("SRUN_") ||
+            name.starts_with("_SLURM")) &&
+           !contains(kept, name);
+  });
+  for (const auto& [name, value] : cluster_environment()) {
+    if (name.starts_with("SLURM")) job[name] = value;
+  }
+  return job;
+}
+
+std::vector<std::string> one_task_on_each(std::size_t nodes) {
+  const std::string count = std::to_string(nodes);
+  return {"--job-name=fabric-check",
+          "--nodes=" + count,
+          "--ntasks=" + count,
+          "--distribution=cyclic",
+          "--mpi=none",
+          "--cpu-bind=none",
+          "--chdir=/",
+          "--kill-on-bad-exit=0",
+          "--wait=0"};
+}
+
+ProgramOutput run_slurm_program(std::vector<std::string> arguments, Time deadline) {
   arguments.front() = slurm_program(arguments.front(), text_of(std::getenv("PATH")));
   const Fd errors{memfd_create("errors", MFD_CLOEXEC)};
-  auto child = Child::spawn(arguments, environment_entries(environment), -1, errors.get());
+  auto child = Child::spawn(arguments, environment_entries(cluster_environment()), -1, errors.get());
   if (!child) return {"", tl::unexpected(child.error())};
   ProgramOutput output;
   for (auto piece = child->read_some(deadline);

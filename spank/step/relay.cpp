@@ -13,19 +13,11 @@ namespace {
 
 constexpr std::size_t max_relayed_bytes = 32 << 20;
 
-// srun takes most of its options from variables too, and the job's would reshape or redirect this step.
 Environment relay_environment(Environment job, const std::string& items) {
   const std::vector<std::string> kept{
       "SLURM_JOB_ID",   "SLURM_JOB_NODELIST",  "SLURM_JOB_NUM_NODES", "SLURM_JOB_CPUS_PER_NODE",
       "SLURM_HET_SIZE", "SLURM_JOB_PARTITION", aliases_variable};
-  std::erase_if(job, [&](const auto& entry) {
-    const std::string& name = entry.first;
-    // With pyxis's, it would import the job's image on every node.
-    return (name.starts_with("SLURM") || name.starts_with("PYXIS_") || name.starts_with("SRUN_") ||
-            name.starts_with("_SLURM")) &&
-           !contains(kept, name);
-  });
-  if (const std::string conf = own_variable("SLURM_CONF"); !conf.empty()) job["SLURM_CONF"] = conf;
+  job = without_srun_options(std::move(job), kept);
   if (!items.empty()) job[job_option_in_job] = items;
   job[relay_variable] = "1";
   return job;
@@ -43,12 +35,10 @@ Exit run_rouse(const StepRequest& request) {
 }
 
 Result<StoredResult> check_allocation(const Environment& job, const std::string& items, int nodes, Time deadline) {
-  const std::string count = std::to_string(nodes);
-  auto srun =
-      Child::spawn({slurm_program("srun", variable_in(job, "PATH")), "--overlap", "--job-name=fabric-check",
-                    "--nodes=" + count, "--ntasks=" + count, "--distribution=cyclic", "--mpi=none", "--cpu-bind=none",
-                    "--input=none", "--chdir=/", "--kill-on-bad-exit=0", "--wait=0", "--propagate=NONE", "/bin/true"},
-                   environment_entries(relay_environment(job, items)));
+  std::vector<std::string> command = one_task_on_each(nodes);
+  command.insert(command.begin(), slurm_program("srun", variable_in(job, "PATH")));
+  command.insert(command.end(), {"--overlap", "--input=none", "--propagate=NONE", "/bin/true"});
+  auto srun = Child::spawn(command, environment_entries(relay_environment(job, items)));
   if (!srun) return tl::unexpected(srun.error());
   std::string output;
   for (auto piece = srun->read_some(deadline); piece && !piece->empty() && output.size() < max_relayed_bytes;

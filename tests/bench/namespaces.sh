@@ -14,6 +14,29 @@ checked_step() {
 bench_step4() { checked_step 4 30 1.4; }
 bench_step64() { checked_step 64 7 1.8; }
 
+bench_test64() {
+  local job tested plain helper
+  lab up --nodes 64 --prefix "$prefix" --no-plugin
+  job=$(allocate 64) helper=$(lab prefix)/bin/fabric-check
+  [[ $(lab run "$helper" test --job "$job" --good 64) == 'n[1-64]' ]]
+  read -r tested plain < <(in_turns "lab run" 3 2 "$helper test --job $job" "srun --jobid=$job true")
+  row "test in a job, 64 nodes" "$tested" "$plain" 3
+}
+
+# NCCL's chatter, with one error at the very end.
+bench_explain() {
+  local log megabytes seconds kib
+  log=$(mktemp)
+  for megabytes in 10 100 1000; do
+    head -c "${megabytes}MB" < <(yes 'gpu017:4711:4800 [3] NCCL INFO Channel 02/0 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA') >"$log"
+    printf '\ngpu018:99:120 [0] NCCL WARN NET/IB : Got completion from peer 10.0.0.2<40011> with error 12, opcode 0, len 0, vendor err 129\n' >>"$log"
+    [[ $("$prefix/bin/fabric-check" explain "$log") == *port-unreachable* ]]
+    read -r seconds kib < <(/usr/bin/time --quiet -f '%e %M' "$prefix/bin/fabric-check" explain "$log" 2>&1 >/dev/null)
+    echo "explain, a log of $megabytes MB: $seconds s and $((kib / 1024)) MiB (targets: 100 MB/s, 100 MiB)"
+  done
+  rm "$log"
+}
+
 # Two jobs share the nodes, and the result of one is taken away.
 bench_reuse() {
   local stored bare node reused judged plain variables="UCX_NET_DEVICES=eth0 NCCL_SOCKET_IFNAME=eth0"

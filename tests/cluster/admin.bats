@@ -30,6 +30,24 @@ teardown() { :; }
   wait_until 10 nothing_left
 }
 
+@test "what root finds in a user's job is recorded, unless the site's prolog keeps root out" {
+  job=$(submit -N4 --wrap 'sleep 100')
+  wait_until 30 job_is "$job" RUNNING
+  run -0 as_admin test --job "$job"
+  lab fault link-down n2 0
+  run -0 as_user test --job "$job"
+  has "$output" "--exclude=n2"
+  echo 'auto_test = false' | lab root tee -a /etc/fabric-check.toml
+  run -0 as_admin test --job "$job"
+  has "$output" "runs as its owner, and is not recorded"
+  has "$output" "--exclude=n2"
+  status_is ""
+  site_settings
+  run -0 as_admin test --job "$job"
+  status_is "degraded n2 mlx5_0:1 link-down"
+  is "$(job_state "$job")" RUNNING
+}
+
 @test "a missing node, too few rights and an absent controller are each named" {
   for command in test ticket 'resume --verify'; do
     read -ra words <<<"$command"

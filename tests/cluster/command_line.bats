@@ -170,6 +170,12 @@ rejects() {
   "$cases/run" "$(command -v fabric-check)" "$cases"/{machines,variables}
 }
 
+@test "explain gets the corpus's cases right" {
+  cases=$source_dir/../shared/cases
+  [[ -d $cases ]] || skip "there is no corpus in $cases"
+  "$cases/run" "$(command -v fabric-check)" "$cases/explain"
+}
+
 @test "node --root passes the corpus's real machines" {
   corpus=$source_dir/../shared/corpus
   [[ -d $corpus ]] || skip "there is no corpus in $corpus"

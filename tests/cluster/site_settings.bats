@@ -74,6 +74,11 @@ each_node_looks_addresses_up_once() {
 @test "dynamic nodes find each other, and a dead one is drained" {
   start_site --with dynamic
   each_node_looks_addresses_up_once
+  # Before 23.11 that takes a job, since srun finds no such node without one.
+  wait_until 30 nothing_runs
+  run -0 lab root "$LAB_PREFIX/bin/fabric-check" test lab
+  has "$output" "mlx5_1:1  ib      active"
+  wait_until 30 nothing_runs
   dead_node_is_drained
 }
 

@@ -30,7 +30,10 @@ bool print_costs(double message_ms) {
       passed = passed && cost.outcome == (corrects ? Outcome::corrected : Outcome::ok);
     }
   }
-  return passed;
+  const TestCost test = cost_of_test(2'000, std::chrono::duration_cast<Duration>(Milliseconds{message_ms}));
+  fmt::print("`test` in a job of 2,000 nodes: {} in {} steps and {:.0f} ms; srun takes {} bytes, and sends {}\n",
+             name_of(test.outcome), test.steps, Milliseconds{test.time}.count(), test.bytes_in, test.bytes_out);
+  return passed && test.outcome == Outcome::ok;
 }
 
 bool print_resolutions(std::uint64_t seed, int checks, int nodes) {

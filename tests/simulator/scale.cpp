@@ -1,5 +1,8 @@
 #include "tests/simulator/scale.hpp"
 
+#include "core/exchange/streams/hub.hpp"
+#include "core/exchange/streams/stream_channel.hpp"
+#include "core/policy/testing/node_tests.hpp"
 #include "tests/simulator/run.hpp"
 
 namespace fabric_check::simulator {
@@ -27,6 +30,27 @@ Cost cost_of_check(int nodes, Duration message_cost, bool corrects) {
   for (const Ending& node : run.nodes) most.outcome = std::max(most.outcome, node.verdict.value_or(Verdict{}).outcome);
   most.time = run.last_answer();
   return most;
+}
+
+TestCost cost_of_test(int nodes, Duration message_cost) {
+  TestCost cost;
+  const auto check = [&](const Hosts& hosts) {
+    Cluster cluster = make_cluster(static_cast<int>(hosts.size()), 8);
+    cluster.shuffle_cables();
+    cluster.messaging.cost = message_cost;
+    const Run run = run_check(cluster, [&](int from, int to, const Message& message) {
+      const std::size_t bytes = frames_of(from, to, message).size();
+      cost.bytes_in += bytes;
+      cost.bytes_out += bytes * hosts.size();
+    });
+    ++cost.steps;
+    cost.time += run.last_answer();
+    return run.nodes.front().verdict.value_or(Verdict{});
+  };
+  const Hosts hosts = expand_hosts("n[1-" + std::to_string(nodes) + "]").value();
+  const NodeTests tests{.most_at_once = most_tested_over_streams, .check = check, .job = "1"};
+  cost.outcome = test_nodes(view_of_job(hosts, ""), hosts, tests).verdict.outcome;
+  return cost;
 }
 
 }  // namespace fabric_check::simulator

@@ -18,4 +18,15 @@ struct Cost {
 // With `corrects`, a step finds that one node has lost a rail, and each node then needs a list of ports of its own.
 Cost cost_of_check(int nodes, Duration message_cost, bool corrects);
 
+// `test` in a healthy job, over srun's streams. The time is that of its checks, without starting their steps.
+struct TestCost {
+  Outcome outcome = Outcome::unknown;
+  int steps = 0;
+  Duration time{};
+  std::size_t bytes_in = 0;   // From the nodes to srun.
+  std::size_t bytes_out = 0;  // From srun to the nodes, each of which gets all.
+};
+
+TestCost cost_of_test(int nodes, Duration message_cost);
+
 }  // namespace fabric_check::simulator

@@ -125,6 +125,10 @@ std::optional<std::string> Child::read_some(Time deadline) {
   return std::string(buffer.data(), count > 0 ? static_cast<std::size_t>(count) : 0);
 }
 
+void Child::send_signal(int number) const {
+  if (pid_ > 0) kill(pid_, number);
+}
+
 Result<> Child::wait(Time deadline) {
   const auto status = reap_child(pid_, deadline);
   if (!status) return tl::unexpected(std::string{"did not finish in time"});

@@ -31,6 +31,7 @@ class Child {
   [[nodiscard]] int fd() const { return output_.get(); }
   // The next piece of output: empty at its end, absent if nothing came by the deadline.
   std::optional<std::string> read_some(Time deadline);
+  void send_signal(int number) const;
   // Waits for a clean exit. The error says how the child ended instead.
   Result<> wait(Time deadline);
   // All of the output of a child that exits cleanly by the deadline.

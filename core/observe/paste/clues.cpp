@@ -46,10 +46,59 @@ void add_limits(std::string_view text, Clues& clues) {
   }
 }
 
+// From the start of the line that has `first`, to the end of that which has `last`.
+std::string_view lines_around(std::string_view text, const std::vector<std::size_t>& starts, std::size_t first,
+                              std::size_t last) {
+  const std::size_t begin =
+      std::max(*std::prev(std::upper_bound(starts.begin(), starts.end(), first)), first - std::min(first, longest_gap));
+  const auto next = std::lower_bound(starts.begin(), starts.end(), last);
+  return text.substr(begin, std::min(next == starts.end() ? text.size() : *next, last + longest_gap) - begin);
+}
+
+// "error: n2: mlx5_0:1 is Down [link-down]"
+void add_own_findings(std::string_view text, Clues& clues) {
+  constexpr std::size_t most_findings = 8;
+  for (const std::string_view lead : {"error: ", "warning: "}) {
+    for (std::size_t at = text.find(lead); at != std::string::npos; at = text.find(lead, at + 1)) {
+      const std::string_view rest = text.substr(at + lead.size(), longest_gap);
+      const std::size_t end = std::min(rest.find(lead), rest.size());
+      const std::size_t open = rest.substr(0, end).find(" [");
+      const std::size_t close = rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", open + 2);
+      if (open == std::string::npos || close == std::string::npos || rest[close] != ']') continue;
+      const std::string code{rest.substr(open + 2, close - open - 2)};
+      if (contains(code, '-') && clues.own_findings.size() < most_findings &&
+          std::ranges::count(clues.own_findings, code, &OwnFinding::code) == 0)
+        clues.own_findings.push_back({code, std::string{rest.substr(0, open)}});
+    }
+  }
+}
+
+// "NAME=value", "-genv NAME value", and NCCL's "NAME set to value".
+void add_variables(std::string_view text, Clues& clues) {
+  const std::vector<std::string_view> words = split(text, ' ');
+  const auto word_at = [&](std::size_t place) { return place < words.size() ? words[place] : std::string_view{}; };
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string_view name = words[at].substr(0, words[at].find('='));
+    if (!contains(name, '_') || name.front() < 'A' || name.front() > 'Z') continue;
+    std::string_view value = words[at].substr(std::min(name.size() + 1, words[at].size()));
+    // A quote has become a blank.
+    if (words[at].ends_with('=') || (value.empty() && (word_at(at - 1) == "-genv" || word_at(at - 1) == "-env")))
+      value = word_at(at + 1);
+    if (value.empty() && word_at(at + 1) == "set" && word_at(at + 2) == "to") value = word_at(at + 3);
+    value = value.substr(0, value.find_last_not_of(".,;:)?!") + 1);
+    if (!value.empty()) clues.variables[std::string{name}] = value;
+  }
+}
+
 }  // namespace
 
+bool shows_error(std::string_view pasted, const KnownError& error) {
+  return find_error(lower_case(flowing_text(pasted)), error).has_value();
+}
+
 void add_clues(std::string_view pasted, Clues& clues) {
-  const std::string flowing = flowing_text(pasted);
+  std::vector<std::size_t> line_starts;
+  const std::string flowing = flowing_text(pasted, &line_starts);
   const std::string lower = lower_case(flowing);
   std::multimap<std::size_t, SeenError> by_place;
   for (const KnownError& error : known_errors()) {
@@ -57,10 +106,15 @@ void add_clues(std::string_view pasted, Clues& clues) {
     const auto place =
         std::any_of(clues.errors.begin(), clues.errors.end(), is_it) ? std::nullopt : find_error(lower, error);
     if (place)
-      by_place.emplace(place->first, SeenError{&error, flowing.substr(place->first, place->second - place->first)});
+      by_place.emplace(place->first,
+                       SeenError{&error, flowing.substr(place->first, place->second - place->first),
+                                 std::string{lines_around(flowing, line_starts, place->first, place->second)}});
   }
   for (auto& [place, seen] : by_place) clues.errors.push_back(std::move(seen));
   add_limits(lower, clues);
+  add_own_findings(flowing, clues);
+  add_variables(flowing, clues);
+  if (clues.first_failure.rank.empty()) clues.first_failure = launchers_first_failure(flowing);
 }
 
 }  // namespace fabric_check

@@ -12,6 +12,13 @@ struct Cause {
   std::string_view code;  // The finding that would confirm it.
   std::string_view words;
   std::string_view command;  // It tells this cause from the others.
+  bool is_networks = true;
+};
+
+enum class Certainty {
+  vague,  // Many faults end in it, so it counts for little beside another.
+  plain,
+  stated,  // It names its own cause, which outranks every guess.
 };
 
 struct KnownError {
@@ -19,7 +26,7 @@ struct KnownError {
   std::string_view text;                   // In lower case, with no quotes and no space before a colon.
   std::string_view then;                   // If not empty, this must follow soon after.
   std::array<std::string_view, 3> causes;  // The likeliest first.
-  bool is_vague = false;                   // Many faults end in it, so it counts for little beside another.
+  Certainty certainty = Certainty::plain;
 };
 
 std::span<const Cause> known_causes();

@@ -6,7 +6,9 @@
 
 #include "core/base/text.hpp"
 #include "core/observe/paste/listings.hpp"
+#include "core/observe/paste/prompts.hpp"
 #include "core/observe/paste/rdma_link.hpp"
+#include "core/observe/paste/tables.hpp"
 #include "core/observe/port_values.hpp"
 
 namespace fabric_check {
@@ -125,15 +127,35 @@ std::optional<Port> pasted_port(const std::string& name, const PasteValues& devi
   return port;
 }
 
+// ibv_devinfo gives "transport: InfiniBand" on RoCE too. Only a subnet manager gives LIDs.
+void add_port(Port port, const ListedPort& listed, PastedMachine& machine) {
+  const bool is_in_doubt = port.fabric == Fabric::ib && port.link_layer == LinkLayer::unspecified &&
+                           port.lid.value_or(0) == 0 && port.sm_lid.value_or(0) == 0 && port.driver != "ib_qib";
+  if (is_in_doubt) {
+    machine.remarks.push_back(fmt::format("{} is {}; its link layer is not shown", port.label(), name_of(port.state)));
+    return;
+  }
+  if (value_of(listed.values, PasteKey::state) == state_not_shown)
+    machine.remarks.push_back(port.label() + " is taken to be Active; its state is not shown");
+  machine.inventory.ports.push_back(std::move(port));
+}
+
 }  // namespace
 
 Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text) {
   if (text.size() > max_paste_bytes) {
     return tl::unexpected(fmt::format("larger than the limit of {} bytes", max_paste_bytes));
   }
-  // The other tools tell more, and so come later.
-  std::vector<Listing> listings = group_listings(find_rdma_links(text));
-  for (Listing& listing : group_listings(find_paste_fields(text))) listings.push_back(std::move(listing));
+  std::vector<Listing> listings;
+  // The tools that tell more come later.
+  for (const auto find : {find_table_rows, find_rdma_links, find_paste_fields}) {
+    for (const HostsPart& part : split_at_prompts(text)) {
+      for (Listing& listing : group_listings(find(part.text))) {
+        if (listing.source.empty()) listing.source = part.host;
+        listings.push_back(std::move(listing));
+      }
+    }
+  }
   std::vector<PastedMachine> machines;
   for (const ListedMachine& listed : group_machines(listings)) {
     if (listed.order.size() > max_ports_per_machine) {
@@ -142,14 +164,15 @@ Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text) 
     PastedMachine machine{.name = listed.source};
     for (const auto& key : listed.order) {
       auto port = pasted_port(key.first, listed.devices.at(key.first), listed.ports.at(key));
-      if (port) machine.inventory.ports.push_back(std::move(*port));
+      if (port) add_port(std::move(*port), listed.ports.at(key), machine);
     }
-    if (!machine.inventory.ports.empty()) machines.push_back(std::move(machine));
+    if (!machine.inventory.ports.empty() || !machine.remarks.empty()) machines.push_back(std::move(machine));
   }
   if (machines.empty()) {
     return tl::unexpected(
         std::string{no_ports_error} +
-        "; expected the output of rdma link, or of ibstat, ibv_devinfo or ibstatus from the line that names a device "
+        "; expected the output of rdma link, ibdev2netdev or show_gids, or of ibstat, ibv_devinfo or ibstatus from the "
+        "line that names a device "
         "(\"CA 'mlx5_0'\", \"hca_id: mlx5_0\" or \"Infiniband device 'mlx5_0' port 1 status:\") to its ports' states");
   }
   return machines;

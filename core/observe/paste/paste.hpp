@@ -1,4 +1,4 @@
-// Ports from the output of ibstat, ibstatus, ibv_devinfo or rdma link, as people paste it.
+// Ports from the output of ibstat, ibstatus, ibv_devinfo, rdma link and the like, as people paste it.
 #pragma once
 
 #include <string>
@@ -18,9 +18,11 @@ inline constexpr std::string_view no_ports_error = "no ports found";
 struct PastedMachine {
   std::string name;     // What pdsh or `srun -l` put before its lines; else empty.
   Inventory inventory;  // Ports only, in the order of the text. What is shown twice is merged, and the later wins.
+  std::vector<std::string> remarks;  // On ports whose link layer or state is not shown.
 };
 
-// One or more machines. They are told apart by the prefixes of their lines, or by two GUIDs for one device name.
+// One or more machines. They are told apart by the prefixes of their lines, by the shell's prompts, or by two GUIDs for
+// one device name.
 Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text);
 
 }  // namespace fabric_check

@@ -59,12 +59,13 @@ std::string_view without_margin(std::string_view line) {
   return trim(line.substr(std::min(line.find_first_not_of("> #"), line.size())));
 }
 
-std::string flowing_text(std::string_view pasted) {
+std::string flowing_text(std::string_view pasted, std::vector<std::size_t>* line_starts) {
   const std::string plain = plain_text(pasted);
   std::string text;
   for (const std::string_view line : split(plain, '\n')) {
     const std::string_view bare = without_margin(line);
     if (bare.starts_with(':') && !text.empty()) text.pop_back();
+    if (!bare.empty() && line_starts != nullptr) line_starts->push_back(text.size());
     if (!bare.empty()) text.append(bare).push_back(' ');
   }
   return text;

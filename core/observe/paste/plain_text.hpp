@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fabric_check {
 
@@ -11,6 +12,7 @@ std::string plain_text(std::string_view pasted);
 // A line of that, without the signs that quote it.
 std::string_view without_margin(std::string_view line);
 // All of it on one line, so that it does not matter where it was wrapped.
-std::string flowing_text(std::string_view pasted);
+// `line_starts` gets the place at which each line begins there.
+std::string flowing_text(std::string_view pasted, std::vector<std::size_t>* line_starts = nullptr);
 
 }  // namespace fabric_check

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/fields.hpp"
+#include "core/base/names.hpp"
 #include "core/base/system/files.hpp"
 
 namespace fabric_check {
@@ -18,9 +20,12 @@ struct Recording {
   struct Entry {
     Kind kind = Kind::directory;
     std::string content;  // A file's bytes or a link's target.
+    FABRIC_CHECK_FIELDS(Entry, kind, content);
   };
   std::map<std::string, Entry> entries;
+  FABRIC_CHECK_FIELDS(Recording, entries);
 };
+constexpr auto names_of(Recording::Kind /*tag*/) { return std::array{"directory", "file", "link"}; }
 
 // A directory that is missing is still a value, in which nothing is found. What is there but cannot be read looks the
 // same to the reader, who must ask take_failure() before believing that anything is absent.

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/base/system/process.hpp"
+#include "core/base/text.hpp"
 #include "core/observe/sysfs/counters.hpp"
 #include "core/observe/sysfs/interfaces.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
@@ -16,6 +17,16 @@ namespace {
 
 constexpr mode_t snapshot_file_mode = 0644;
 constexpr auto tar_time_limit = std::chrono::seconds{60};
+
+// It has a plain name, at the top or in a directory of the recording.
+bool stays_inside(const Recording& recording, const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  const std::string name = path.substr(slash + 1);
+  if (name.empty() || name == "." || name == ".." || name.find('\0') != std::string::npos) return false;
+  if (slash == std::string::npos) return true;
+  const auto parent = recording.entries.find(path.substr(0, slash));
+  return parent != recording.entries.end() && parent->second.kind == Recording::Kind::directory;
+}
 
 Result<> stage_entry(const std::string& path, const Recording::Entry& entry) {
   if (entry.kind == Recording::Kind::directory) return make_directories(path);
@@ -63,11 +74,7 @@ Result<std::string> archive_recording(const Recording& recording) {
 
 }  // namespace
 
-Result<> write_snapshot(const std::string& root, const std::string& file, const std::vector<std::string>& files) {
-  // The archive is renamed into place, which would replace a device or a link such as /dev/stdout.
-  if (struct stat status{}; lstat(file.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    return tl::unexpected(file + ": exists and is not a regular file");
-  }
+Result<Recording> record_snapshot(const std::string& root, const std::vector<std::string>& files) {
   Recording recording;
   const auto inventory = read_inventory(root, files, &recording);
   if (!inventory) return tl::unexpected(inventory.error());
@@ -78,6 +85,23 @@ Result<> write_snapshot(const std::string& root, const std::string& file, const 
   interfaces.insert(interfaces.end(), inventory->link_local_interfaces.begin(), inventory->link_local_interfaces.end());
   recording.entries[manifest_file] = {Recording::Kind::file, format_manifest(interfaces)};
   for (const char* name : {"etc", "proc"}) recording.entries.try_emplace(name);
+  return recording;
+}
+
+Result<> write_snapshot(const std::string& root, const std::string& file, const std::vector<std::string>& files) {
+  return record_snapshot(root, files).and_then([&](const Recording& recording) {
+    return write_archive(recording, file);
+  });
+}
+
+Result<> write_archive(const Recording& recording, const std::string& file) {
+  // The archive is renamed into place, which would replace a device or a link such as /dev/stdout.
+  if (struct stat status{}; lstat(file.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    return tl::unexpected(file + ": exists and is not a regular file");
+  }
+  for (const auto& [path, entry] : recording.entries) {
+    if (!stays_inside(recording, path)) return tl::unexpected("a snapshot has a bad path: " + printable(path, 200));
+  }
   return archive_recording(recording).and_then([&](const std::string& archive) {
     return replace_file(file, archive, snapshot_file_mode, Durability::survives_crash);
   });

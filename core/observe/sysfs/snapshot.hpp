@@ -4,12 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "core/base/system/files.hpp"
+#include "core/observe/sysfs/directory.hpp"
 
 namespace fabric_check {
 
-// Writes a .tar.gz of all that read_inventory and read_counters find below `root` ("" is the live machine). Unpacked,
-// it is a root from which they read the same. On failure `file` is left as it was. `files` are as for read_inventory.
+// All that read_inventory and read_counters find below `root` ("" is the live machine). Written out, it is a root from
+// which they read the same. `files` are as for read_inventory.
+Result<Recording> record_snapshot(const std::string& root, const std::vector<std::string>& files);
+
+// As a .tar.gz. On failure `file` is left as it was. The recording may be a peer's: it cannot write outside its tree.
+Result<> write_archive(const Recording& recording, const std::string& file);
+
+// Both of those.
 Result<> write_snapshot(const std::string& root, const std::string& file, const std::vector<std::string>& files = {});
 
 }  // namespace fabric_check

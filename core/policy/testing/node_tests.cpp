@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "core/checks/traffic/traffic.hpp"
@@ -39,6 +40,33 @@ bool missed_the_fabric(const Verdict& verdict) {
   return !ranks_where(verdict.findings, shows_it).empty();
 }
 
+RankSet places_to_avoid(const TestResults& results) {
+  RankSet places = ranks_where(results.verdict.findings, [](const Finding& finding) {
+    return finding.severity != Severity::note && (is_lost_rail(finding) || checks::node_silent.made(finding));
+  });
+  for (int place = 0; place < std::ssize(results.hosts); ++place) {
+    if (results.outcomes[place] == Outcome::failed) places.insert(place);
+  }
+  return places;
+}
+
+// The sets of nodes that checks with no fault have joined.
+std::vector<std::set<std::string>> joined_nodes(const std::vector<TestedGroup>& groups) {
+  std::vector<std::set<std::string>> sets;
+  for (const TestedGroup& group : groups) {
+    if (!spoilers_in(group.verdict).empty()) continue;
+    std::set<std::string> joined{group.hosts.begin(), group.hosts.end()};
+    std::erase_if(sets, [&](const std::set<std::string>& earlier) {
+      const bool meets =
+          std::ranges::any_of(group.hosts, [&](const std::string& host) { return earlier.contains(host); });
+      if (meets) joined.insert(earlier.begin(), earlier.end());
+      return meets;
+    });
+    sets.push_back(std::move(joined));
+  }
+  return sets;
+}
+
 class Testing {
  public:
   Testing(const ClusterView& cluster, const Hosts& targets, const NodeTests& tests)
@@ -66,7 +94,8 @@ class Testing {
     Verdict& whole = results_.verdict;
     conclude(whole, {}, {}, false);
     whole.outcome = *std::max_element(results_.outcomes.begin(), results_.outcomes.end());
-    whole.coverage = fmt::format("{} of {} nodes, outside any job", free.size(), results_.hosts.size());
+    whole.coverage = fmt::format("{} of {} nodes, {}", free.size(), results_.hosts.size(),
+                                 tests_.job.empty() ? "outside any job" : "in job " + tests_.job);
     return std::move(results_);
   }
 
@@ -81,7 +110,7 @@ class Testing {
     const RankSet targets = RankSet::all(static_cast<int>(lot.targets.size()));
     const RankSet spoilers = spoilers_in(group.verdict).within(everyone);
     if (spoilers.empty()) return accept(group, targets);
-    if (!checks::device_cgroup.nodes_in(group.verdict.findings).empty()) {
+    if (tests_.job.empty() && !checks::device_cgroup.nodes_in(group.verdict.findings).empty()) {
       for (const std::string& name : lot.targets)
         leave_unknown(name, "Slurm gives a test no adapter that is a GRES",
                       "resume it without --verify, and let a job try it");
@@ -177,6 +206,31 @@ class Testing {
 
 TestResults test_nodes(const ClusterView& cluster, const Hosts& targets, const NodeTests& tests) {
   return Testing{cluster, targets, tests}.run();
+}
+
+ClusterView view_of_job(const Hosts& hosts, const std::string& partition) {
+  std::vector<PoolNode> pool;
+  pool.reserve(hosts.size());
+  for (const std::string& host : hosts) pool.push_back({.name = host});
+  return {std::move(pool), {{partition, hosts}}, {}};
+}
+
+Hosts nodes_to_avoid(const TestResults& results) { return hosts_of(results.hosts, places_to_avoid(results)); }
+
+Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted) {
+  const RankSet avoided = places_to_avoid(results);
+  RankSet most;
+  for (const std::set<std::string>& joined : joined_nodes(results.groups)) {
+    RankSet taken;
+    for (const Outcome outcome : {Outcome::ok, Outcome::warning}) {
+      for (int place = 0; place < std::ssize(results.hosts) && std::cmp_less(taken.size(), wanted); ++place) {
+        if (results.outcomes[place] == outcome && !avoided.has(place) && joined.contains(results.hosts[place]))
+          taken.insert(place);
+      }
+    }
+    if (taken.size() > most.size()) most = taken;
+  }
+  return hosts_of(results.hosts, most);
 }
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// Tests any number of nodes outside a job, in as few checks as give each of them a result of its own.
+// Tests any number of nodes, in as few checks as give each of them a result of its own.
 #pragma once
 
 #include <functional>
@@ -10,6 +10,7 @@ namespace fabric_check {
 struct TestedGroup {
   Hosts hosts;
   Verdict verdict;
+  double seconds = 0;
 };
 
 struct TestResults {
@@ -29,9 +30,21 @@ struct NodeTests {
   std::function<Verdict(const Hosts&)> check;
   std::function<void(std::size_t targets_done)> progress = [](std::size_t /*targets_done*/) {};
   bool before_resume = false;
+  std::string job;  // The one whose nodes these are, if any.
 };
 
 // The targets must be distinct nodes of the cluster. One that is busy or absent is left alone, and `unknown`.
 TestResults test_nodes(const ClusterView& cluster, const Hosts& targets, const NodeTests& tests);
+
+// The nodes of one job, as a cluster of their own.
+ClusterView view_of_job(const Hosts& hosts, const std::string& partition);
+
+// The targets that failed, have lost a rail, or did not answer. With nothing to correct it, a job may hang on any of
+// them.
+Hosts nodes_to_avoid(const TestResults& results);
+
+// Up to that many targets that passed with all of their rails, in checks that have nodes in common. Those with no
+// warning are taken first.
+Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted);
 
 }  // namespace fabric_check

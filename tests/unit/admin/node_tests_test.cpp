@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
 #include "tests/simulator/run.hpp"
 
 namespace fabric_check::simulator {
@@ -105,6 +106,20 @@ TEST_F(TestingNodes, AdaptersThatSlurmWithholdsFailNoNode) {
 TEST_F(TestingNodes, WithNoPartnerNothingIsShown) {
   for (int number = 2; number <= 12; ++number) node(number).busy = true;
   EXPECT_EQ(outcomes("n1"), "unknown:n1");
+}
+
+TEST(GoodNodes, AreThoseThatPassedInChecksWithNodesInCommon) {
+  TestResults results{expand_hosts("n[1-8]").value(), std::vector<Outcome>(8, Outcome::ok)};
+  for (const char* hosts : {"n[1-3]", "n[4-6]", "n[6-8]"}) results.groups.push_back({expand_hosts(hosts).value()});
+  results.outcomes[3] = Outcome::warning;
+  EXPECT_EQ(fold_hosts(nodes_that_pass_together(results, 8)), "n[4-8]");
+  EXPECT_EQ(fold_hosts(nodes_that_pass_together(results, 4)), "n[5-8]");
+  EXPECT_EQ(nodes_to_avoid(results), Hosts{});
+
+  results.verdict.findings = {{checks::port_unreachable.finding({.port = "mlx5_0:1"}), RankSet::of(3)}};
+  results.outcomes[0] = Outcome::failed;
+  EXPECT_EQ(fold_hosts(nodes_that_pass_together(results, 8)), "n[5-8]");
+  EXPECT_EQ(fold_hosts(nodes_to_avoid(results)), "n[1,4]");
 }
 
 }  // namespace

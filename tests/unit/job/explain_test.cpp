@@ -1,11 +1,16 @@
 // What `explain` makes of whole messages. The causes are model-labelled, from each library's source or public reports.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <set>
 
+#include "core/base/system/fd.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
 #include "core/node/offline.hpp"
+#include "core/observe/paste/log_excerpt.hpp"
 #include "core/observe/paste/paste.hpp"
 #include "core/report/likely_causes.hpp"
 
@@ -25,10 +30,10 @@ Explanation explained(const std::string& text) {
   return explain_paste(clues, machines.empty() ? Verdict{} : check_offline(job, machines));
 }
 
-std::vector<std::string_view> first_two_causes(const std::string& text) {
-  std::vector<std::string_view> ids;
-  for (const Cause* cause : explained(text).causes) {
-    if (ids.size() < 2) ids.push_back(cause->id);
+std::vector<std::string> first_two_causes(const std::string& text) {
+  std::vector<std::string> ids;
+  for (const LikelyCause& cause : explained(text).causes) {
+    if (ids.size() < 2) ids.push_back(cause.id);
   }
   return ids;
 }
@@ -143,12 +148,12 @@ TEST(Explain, ReadsAnErrorAlikeHoweverItWasPasted) {
 TEST(Explain, AHealthyPasteGetsNoCauseButANextStep) {
   const Explanation healthy = explained(card_with("Active", "InfiniBand") + "max locked memory (kbytes, -l) unlimited");
   EXPECT_TRUE(healthy.causes.empty());
-  EXPECT_TRUE(explanation_lines(healthy).back().starts_with("next: run 'srun"));
+  EXPECT_TRUE(explanation_lines(healthy).back().starts_with("next: run 'salloc"));
 }
 
 TEST(Explain, ALowLimitIsACause) {
   EXPECT_EQ(first_two_causes("core file size (blocks, -c) 0\nmax locked memory       (kbytes, -l) 64\n"),
-            std::vector<std::string_view>{"memlock"});
+            Lines{"memlock"});
 }
 
 TEST(Explain, ReadsRdmaLinkOfSeveralNodes) {
@@ -166,6 +171,89 @@ TEST(Explain, ReadsRdmaLinkOfSeveralNodes) {
   EXPECT_EQ(first.link_layer, LinkLayer::infiniband);
   EXPECT_EQ(second.state, PortState::down);
   EXPECT_EQ(second.link_layer, LinkLayer::ethernet);
+}
+
+TEST(Explain, WhatATextStatesOutranksEveryGuess) {
+  const std::string guesses = "Call to ibv_modify_qp failed\nNo IB devices found\nunhandled system error\n";
+  for (const auto& [cause, text] :
+       std::vector<Message>{{"abi", "Driver efa does not support the kernel ABI of 2"},
+                            {"gpu-memory", "torch.OutOfMemoryError: CUDA out of memory."},
+                            {"link-down", "fabric-check: error: n[2-3]: a:1 is Down [link-down]"}})
+    EXPECT_EQ(first_two_causes(guesses + text).at(0), cause);
+  EXPECT_TRUE(explained(guesses + "Detected 1 oom_kill event").causes.at(0).words.starts_with("not the network: "));
+}
+
+const std::string echo_line = "[rank0]: Connection closed by peer [10.0.0.2]:4011\n";
+const std::string lost_line =
+    "7: gpu12:20:31 [3] net_ib.cc:99 NCCL WARN NET/IB: Got completion from peer 10.0.0.2<4011> with status=12 hca "
+    "mlx5_3\n";
+
+TEST(Explain, NamesTheNodeThePortAndTheFirstRankToFail) {
+  const Explanation lost = explained(echo_line + lost_line);
+  EXPECT_TRUE(lost.evidence.at(1).ends_with("(rank 7 on gpu12, port mlx5_3, peer 10.0.0.2)")) << lost.evidence[1];
+  EXPECT_EQ(lost.first_to_fail, "rank 7 on gpu12");
+  EXPECT_EQ(explained(echo_line).first_to_fail, "rank 0");
+  EXPECT_EQ(explained(echo_line + "srun: error: n4: task 9: Killed\n").first_to_fail, "rank 9 on n4");
+  EXPECT_EQ(
+      explained(echo_line + "Root Cause (first observed failure):\n[0]:\n  host : n5\n  rank : 12 (local_rank: 4)")
+          .first_to_fail,
+      "rank 12 on n5");
+}
+
+Result<std::string> excerpt_of(const std::string& log, off_t size = 0) {
+  const Fd file{memfd_create("log", 0)};
+  write_all(file.get(), log);
+  if (size > 0 && ftruncate(file.get(), size) != 0) return "";
+  lseek(file.get(), 0, SEEK_SET);
+  return read_log_excerpt(file.get());
+}
+
+TEST(Explain, ALongLogGivesWhatItsFewLinesWouldWhereverTheyAre) {
+  std::string filler;
+  while (filler.size() < max_paste_bytes + (64 << 10)) filler += "step 1234: loss 0.5; ibv_reg_mr took 2 ms\n";
+  const std::string few = echo_line + lost_line + card_with("Down", "InfiniBand");
+  for (std::size_t shift = 0; shift < 400; shift += 57) {
+    // They lie across the end of a piece that is read.
+    const std::string excerpt =
+        excerpt_of(filler.substr(0, max_paste_bytes + (64 << 10) - shift) + "\n" + few + filler).value();
+    EXPECT_LT(excerpt.size(), 100 << 10);
+    EXPECT_EQ(explanation_lines(explained(excerpt)), explanation_lines(explained(few))) << shift;
+  }
+  for (const KnownError& error : known_errors()) {
+    const std::string line = fmt::format("{} {} .", error.text, error.then);
+    EXPECT_TRUE(shows_error(excerpt_of(std::string(max_paste_bytes, '.') + line).value(), error)) << line;
+  }
+  EXPECT_EQ(excerpt_of("", max_log_bytes + 1).error(), "larger than the limit of 1073741824 bytes");
+}
+
+std::string ports_read_from(const std::string& text) {
+  Lines parts;
+  for (const PastedMachine& machine : parse_pasted_machines(text).value_or(std::vector<PastedMachine>{})) {
+    for (const Port& port : machine.inventory.ports)
+      parts.push_back(
+          fmt::format("{} {} {} {}", machine.name, port.label(), name_of(port.fabric), name_of(port.state)));
+    append(parts, machine.remarks);
+  }
+  return join(parts, ";");
+}
+
+TEST(Explain, ReadsTablesAndStatesNothingThatTheyDoNotShow) {
+  EXPECT_EQ(ports_read_from("n1: mlx5_0 port 1 ==> ib0 (Up)\nn1: mlx5_1 port 1 ==> net1 (Down)\n"),
+            "n1 mlx5_0:1 ib active;mlx5_1:1 is down; its link layer is not shown");
+  EXPECT_EQ(ports_read_from("0000:3b:00.0 mlx5_0 (MT4123 - MCX6) CX6 fw 20.39.1002 port 1 (DOWN  ) ==> ens1 (Down)"),
+            " mlx5_0:1 roce down");
+  EXPECT_EQ(ports_read_from("rxe0\t1\t1\t0000:0000:0000:0000:0000:ffff:0a01:0005\t10.1.0.5  \tv2\teth0"),
+            " rxe0:1 roce active;rxe0:1 is taken to be Active; its state is not shown");
+  EXPECT_EQ(ports_read_from("fabric-check: n[1-2]  mlx5_0:1  ib  active  400  yes"),
+            "n1 mlx5_0:1 ib active;n2 mlx5_0:1 ib active");
+}
+
+TEST(Explain, NeverMergesTwoHosts) {
+  for (const std::string prompt : {"ann@{}:~$ ", "[root@{} tmp]# ", "(base) ann@{}:/opt$ ", "ann@login:~$ ssh {} "}) {
+    const auto typed = [&](const char* host) { return fmt::format(fmt::runtime(prompt), host) + "ibdev2netdev\n"; };
+    EXPECT_EQ(ports_read_from(typed("a") + "x0 port 1 ==> ib0 (Up)\n" + typed("b") + "x1 port 1 ==> ib0 (Down)\n"),
+              "a x0:1 ib active;b x1:1 ib down");
+  }
 }
 
 TEST(Explain, ItsTableNamesOnlyRealCausesAndCodes) {

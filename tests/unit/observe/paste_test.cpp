@@ -114,7 +114,7 @@ TEST(Paste, Ibstat) {
   const Port& port = inventory.ports.at(0);
   EXPECT_EQ(port.model + " " + port.firmware + " " + port.physical_state, "MT4099 2.42.5000 LinkUp");
   EXPECT_EQ(port.sm_lid, 0);
-  EXPECT_EQ(summary(pasted("CA: 'mlx5_1'\nPort 2:\nState: Armed")), "mlx5_1:2 ib armed 0");
+  EXPECT_EQ(summary(pasted("CA: 'mlx5_1'\nPort 2:\nState: Armed\nBase lid: 3")), "mlx5_1:2 ib armed 0");
   EXPECT_EQ(summary(pasted("iWARP RNIC 'a0'\niWARP RNIC type: x\nPort 1:\nState: Active")), "a0:1 iwarp active 0");
 }
 
@@ -151,12 +151,15 @@ TEST(Paste, VariantsGiveEveryFieldUnchanged) {
 }
 
 TEST(Paste, CutOrFilteredListings) {
-  EXPECT_EQ(summary(pasted(ibstat_text.substr(0, ibstat_text.find("State: Down")))),
-            "mlx4_0:1 ib init 56, mlx4_0:2 ib unknown 0");
+  const std::string cut = ibstat_text.substr(0, ibstat_text.find("State: Down"));
+  EXPECT_EQ(summary(pasted(cut)), "mlx4_0:1 ib init 56");
+  EXPECT_EQ(join(parse_pasted_machines(cut).value().front().remarks, "; "),
+            "mlx4_0:2 is unknown; its link layer is not shown");
   const std::string headless = ibstat_text.substr(ibstat_text.find("Port 1:"));
   EXPECT_EQ(summary(pasted(headless + devinfo_text)), "rocep3s0:1 roce active 100");
-  EXPECT_EQ(summary(pasted("CA 'a0'\nPort 1:\nState: Active\n...\n" + headless)), "a0:1 ib active 0");
-  EXPECT_EQ(summary(pasted("CA 'a0'\nState: Down\nRate: 10\nState: Active\nRate: 40\nCA 'a1'\nState: Active\n")),
+  EXPECT_EQ(summary(pasted("CA 'a0'\nPort 1:\nState: Active\nBase lid: 3\n...\n" + headless)), "a0:1 ib active 0");
+  EXPECT_EQ(summary(pasted("CA 'a0'\nState: Down\nRate: 10\nBase lid: 1\nState: Active\nRate: 40\nBase lid: 2\n"
+                           "CA 'a1'\nState: Active\nBase lid: 3\n")),
             "a0:1 ib down 10, a0:2 ib active 40, a1:1 ib active 0");
 }
 

@@ -1,0 +1,25 @@
+// What `test --share` puts in its archive. It says nothing of which site or machines it is from.
+#pragma once
+
+#include "core/observe/sysfs/directory.hpp"
+#include "core/policy/testing/node_tests.hpp"
+#include "core/report/sharing/disguise.hpp"
+#include "core/report/text.hpp"
+
+namespace fabric_check {
+
+inline constexpr std::size_t most_shared_snapshots = 16;
+
+struct SharedTest {
+  TestResults results;
+  Lines versions;
+  std::map<std::string, Recording> snapshots;  // By host.
+};
+
+// One node of each kind, where nodes are of a kind if their ports and verdicts are alike. The gravest come first.
+Hosts nodes_to_capture(const TestResults& results);
+
+// result.json, timings.txt, versions.txt, and a folder for each snapshot.
+Recording shared_files(const SharedTest& test, std::seed_seq& secret_seed);
+
+}  // namespace fabric_check
