@@ -18,6 +18,12 @@ start_lab() {
 # For teardown_file.
 stop_lab() { [[ -z ${FABRIC_LAB:-} ]] || lab down; }
 
+# For the teardown of a test that has failed.
+show_logs() {
+  local node
+  for node in $(lab nodes); do lab log "$node" | tail -n 20 | sed "s/^/$node: /"; done
+}
+
 # For setup.
 reset_lab() {
   lab reset

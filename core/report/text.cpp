@@ -103,7 +103,12 @@ std::string first_cause(const Verdict& verdict, const Hosts& hosts) {
   return any ? cause_of(verdict.findings.front(), hosts) : "";
 }
 
-std::string time_text(std::int64_t time) { return fmt::format("{:%F %T}", fmt::localtime(time)); }
+std::string time_text(std::int64_t time) {
+  const std::time_t moment = time;
+  std::tm local{};
+  localtime_r(&moment, &local);
+  return fmt::format("{:%F %T}", local);
+}
 
 std::string age_text(std::int64_t time, std::int64_t now) {
   using namespace std::chrono;

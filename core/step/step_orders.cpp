@@ -61,7 +61,8 @@ void add_settings_files(const StepFacts& step, const std::vector<Change>& own, s
 }
 
 // A value that merely tidies would defeat the script's own "${NAME:-...}". Its tasks get it all the same.
-std::vector<Change> script_changes(const StepFacts& step, Grouped<Settlement> nodes, int rank) {
+std::vector<Change> script_changes(const StepFacts& step, const Verdict& verdict, int rank) {
+  Grouped<Settlement> nodes = verdict.nodes;
   for (auto& [node, ranks] : nodes) std::erase_if(node.changes, [](const Change& change) { return change.tidying; });
   std::vector<Change> changes = changes_for_script(nodes);
   add_settings_files(step, value_of(nodes, rank)->changes, changes);
@@ -81,7 +82,7 @@ Environment wanted_environment(const StepFacts& step, const PlacedResult& placed
         ranks_where(verdict.nodes, [&](const Settlement& node) { return node.usable != own->usable; }).empty();
     if (alike || !script) wanted[ports_variable] = join(own->usable, ",");
     if (corrects(step, verdict)) {
-      apply_changes(wanted, script ? script_changes(step, verdict.nodes, placed.rank) : own->changes);
+      apply_changes(wanted, script ? script_changes(step, verdict, placed.rank) : own->changes);
     }
   }
   if (!script) return wanted;

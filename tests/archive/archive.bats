@@ -20,7 +20,8 @@ newest_version() { objdump -T "$helper" | grep -oP "$1_\K[0-9.]+" | sort -V | ta
 @test "it runs under AlmaLinux 8's own loader and glibc, where this system's programs do not" {
   tools=${FABRIC_LAB_CACHE:-/var/cache/fabric-check-lab}/portable
   glibc=$tools/$(uname -m)-conda-linux-gnu/sysroot/lib64
-  under_glibc() { "$glibc"/ld-linux-*.so.* --inhibit-cache --library-path "$glibc:$tools/lib" "$@"; }
+  loaders=("$glibc"/ld-linux-*.so.*)
+  under_glibc() { "${loaders[0]}" --inhibit-cache --library-path "$glibc:$tools/lib" "$@"; }
   has "$(under_glibc "$glibc/libc.so.6")" "version 2.28"
   run ! under_glibc /usr/bin/srun --version
   run -0 under_glibc "$helper" node --root "$BATS_TEST_DIRNAME/../data/wrong-port"

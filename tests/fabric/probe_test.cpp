@@ -19,8 +19,8 @@ namespace {
 using namespace std::chrono_literals;
 using Datagrams = std::vector<std::string>;
 
-constexpr PortChoice by_ud{};
-constexpr PortChoice by_cm{.through_rdma_cm = true};
+const PortChoice by_ud{};
+const PortChoice by_cm{.through_rdma_cm = true};
 
 const Port& rail(std::size_t number) {
   static const Inventory inventory = read_inventory("").value();

@@ -112,6 +112,7 @@ setup() { reset_fabric_lab; }
     lab on "$node" sh -ec 'mkdir -p /dev/char; cd /dev; for file in infiniband/*; do ln -sf "../$file" "char/$(stat -c %Hr:%Lr "$file")"; done'
   done
   lab fault rdma-drop n2 0
+  # shellcheck disable=SC2317 # run calls it.
   wrapped() { lab run timeout "$1" with-mpi "$2" srun -Q -N2 --mpi=pmi2 "${@:3}" env UCX_NET_DEVICES=rxe0:1,rxe1:1 'PSM3_NIC=rxe[01]' ring; }
   run -124 wrapped 25 mpich --fabric-check=warn
   for stack in mpich intel; do
@@ -204,6 +205,7 @@ setup() { reset_fabric_lab; }
 @test "a wrapper that names a dead port hangs MPICH, and runs through exec" {
   require_mpi mpich
   lab fault rdma-drop n2 0
+  # shellcheck disable=SC2317 # run calls it.
   wrapped() { lab run timeout "$1" with-mpi mpich srun -Q -N2 --mpi=pmi2 --fabric-check env UCX_NET_DEVICES=rxe0:1 "${@:2}" ring; }
   run ! wrapped 20
   [[ $output != *"ring ok"* ]]

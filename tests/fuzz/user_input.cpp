@@ -44,7 +44,8 @@ void pastes(std::string_view input) {
   auto machines = parse_pasted_machines(input);
   if (!machines) return demand_printable(machines.error());
   demand(!machines->empty(), "a paste shows a machine");
-  for (auto& [name, inventory] : *machines) {
+  for (PastedMachine& machine : *machines) {
+    Inventory& inventory = machine.inventory;
     limit_ports(inventory);
     demand(!make_profile(inventory, {}, {}, 0).ports.empty(), "a pasted machine has a port");
     const Port& port = inventory.ports.back();

@@ -102,11 +102,11 @@ start_hung_job() {
   is "$output" "fabric-check: there is no running job 99999"
   run -2 in_job "$helper" test n7
   has "$output" "n7 is not a node of job"
-  job=$(lab root sbatch --parsable -N1 --output=/dev/null --wrap 'sleep 100')
-  wait_until 30 job_is "$job" RUNNING
-  run -2 lab run "$helper" test --job "$job"
+  roots_job=$(lab root sbatch --parsable -N1 --output=/dev/null --wrap 'sleep 100')
+  wait_until 30 job_is "$roots_job" RUNNING
+  run -2 lab run "$helper" test --job "$roots_job"
   has "$output" "only its owner or root"
-  lab root scancel "$job"
+  lab root scancel "$roots_job"
 
   lab on n2 mount -t tmpfs empty "${helper%/*}"
   run in_job "$helper" test

@@ -5,7 +5,10 @@ load ../lab
 load ../fabric/fabric
 load ../cluster/checks
 
-teardown() { stop_lab; }
+teardown() {
+  [[ -n ${BATS_TEST_COMPLETED:-} ]] || show_logs
+  stop_lab
+}
 
 start_shape() {
   shape=$1
@@ -102,7 +105,8 @@ dead_nodes_are_drained() {
   lab fault rdma-drop n2 all
   run ! lab run srun --quiet --nodelist=n1,n2,n3 touch ran
   [ ! -e "$LAB_DIR/ran" ]
-  [[ $(drained_nodes) == n2 && $(node_reason n2) == "fabric-check: port-unreachable "* ]]
+  is "$(drained_nodes)" n2
+  has "$(node_reason n2)" "fabric-check: port-unreachable "
   lab fault link-down n3 all
   echo 'max_drained = 3' | configure n3
   run health_check n3

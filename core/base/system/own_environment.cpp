@@ -1,6 +1,9 @@
 #include "core/base/system/own_environment.hpp"
 
+#include <features.h>
+#if __GLIBC_PREREQ(2, 32)
 #include <sys/single_threaded.h>
+#endif
 
 #include <cstdlib>
 #include <stdexcept>
@@ -12,7 +15,10 @@ namespace {
 
 // The kernel also lists an emulator's threads, and the C library also counts those that have ended.
 void require_one_thread(const std::string& name) {
-  if (__libc_single_threaded == 0 && list_directory("/proc/self/task").size() > 1)
+#if __GLIBC_PREREQ(2, 32)
+  if (__libc_single_threaded != 0) return;
+#endif
+  if (list_directory("/proc/self/task").size() > 1)
     throw std::logic_error("cannot change " + name + " while threads run");
 }
 

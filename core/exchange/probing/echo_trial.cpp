@@ -116,8 +116,13 @@ bool EchoTrial::ping(int volley) {
     if ((volley < pair.first_volley && !may_cross) || !is_worth_trying(pair)) continue;
     const Sent small = pair.small ? Sent::done : send(pair, false);
     const Sent sent = std::max(small, send(pair, true));
-    const bool best_hope =
-        pair.likely || (own_waiting & ~own_with_likely_) != 0 || (target_waiting & ~target_with_likely_) != 0;
+    if (sent == Sent::done) {
+      own_with_route_ |= pair.own_bit();
+      target_with_route_ |= pair.target_bit();
+    }
+    // Each guess without a route takes seconds to fail, and a port that has a route need not wait for them all.
+    const bool best_hope = pair.likely || (own_waiting & ~(own_with_likely_ | own_with_route_)) != 0 ||
+                           (target_waiting & ~(target_with_likely_ | target_with_route_)) != 0;
     if (best_hope && (sent == Sent::resolving || sent == Sent::local_fault)) counts = false;
     if (best_hope && sent == Sent::local_fault) fault_ = pair.own->port->fault();
   }

@@ -74,6 +74,8 @@ class EchoTrial {
   PortMask matched_target_ = 0;
   PortMask own_with_likely_ = 0;
   PortMask target_with_likely_ = 0;
+  PortMask own_with_route_ = 0;  // A ping has left from them.
+  PortMask target_with_route_ = 0;
   std::optional<std::string> fault_;
 };
 

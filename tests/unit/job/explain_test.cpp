@@ -214,8 +214,8 @@ TEST(Explain, ALongLogGivesWhatItsFewLinesWouldWhereverTheyAre) {
   const std::string few = echo_line + lost_line + card_with("Down", "InfiniBand");
   for (std::size_t shift = 0; shift < 400; shift += 57) {
     // They lie across the end of a piece that is read.
-    const std::string excerpt =
-        excerpt_of(filler.substr(0, max_paste_bytes + (64 << 10) - shift) + "\n" + few + filler).value();
+    const std::string before = filler.substr(0, max_paste_bytes + (64 << 10) - shift);
+    const std::string excerpt = excerpt_of(join({before, few + filler}, "\n")).value();
     EXPECT_LT(excerpt.size(), 100 << 10);
     EXPECT_EQ(explanation_lines(explained(excerpt)), explanation_lines(explained(few))) << shift;
   }
