@@ -119,9 +119,12 @@ SrunLine step_as_owner(const std::string& job, const std::string& uid, const std
 
 SrunLine without_allocation() { return srun_with({"--no-allocate", "--propagate=NONE"}, cluster_environment()); }
 
-SrunLine in_own_job(const std::string& partition) {
-  return srun_with({"--partition=" + partition, "--exclusive", "--immediate=10", "--time=5", "--propagate=NONE"},
-                   cluster_environment());
+SrunLine in_own_job(const std::string& partition, const std::string& gres) {
+  SrunLine srun =
+      srun_with({"--partition=" + partition, "--exclusive", "--immediate=10", "--time=5", "--propagate=NONE"},
+                cluster_environment());
+  if (!gres.empty()) srun.command.push_back("--gres=" + gres);
+  return srun;
 }
 
 Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std::string>& arguments,
@@ -138,14 +141,15 @@ Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std:
   Hub hub{hosts};
   relay_streams(hub, child, input, signals, patience);
   input.reset();
+  // What srun says of being ended is not why it waited.
+  const std::string complaints =
+      read_file("/proc/self/fd/" + std::to_string(errors.get()), max_complaint_bytes).value_or("");
   // srun then ends its step. If it were killed, the step would stay.
   if (!hub.all_ended()) child.send_signal(SIGTERM);
   std::ignore = child.finish(Clock::now() + ending_patience);
   signals.die_if_one_came();
   if (hub.heard_any()) return hub;
-  lseek(errors.get(), 0, SEEK_SET);
-  throw Unanswered(fmt::format("srun started no task on {}: {}", fold_hosts(hosts),
-                               why_nothing_started(read_all(errors.get(), max_complaint_bytes).value_or(""))));
+  throw Unanswered(fmt::format("srun started no task on {}: {}", fold_hosts(hosts), why_nothing_started(complaints)));
 }
 
 Verdict check_over_streams(const SrunLine& srun, const Hosts& hosts, const TestRequest& request) {

@@ -20,7 +20,7 @@ SrunLine step_of_job(const std::string& job);
 SrunLine step_as_owner(const std::string& job, const std::string& uid, const std::string& gid);
 // These two are root's. The second makes a job, which gets all of the nodes' resources or fails at once.
 SrunLine without_allocation();
-SrunLine in_own_job(const std::string& partition);
+SrunLine in_own_job(const std::string& partition, const std::string& gres);
 
 // Gives the hub once the members have ended, or have had `patience` since they started. Throws Unanswered if srun
 // starts none. Ctrl-C and the like end the step, and then this process.

@@ -69,7 +69,7 @@ Verdict check_idle_nodes(const ClusterView& cluster, const Hosts& hosts, const T
   Verdict verdict = check_reserved(hosts, request);
   const std::optional<std::string> partition = needs_a_job(verdict) ? partition_for_job(cluster, hosts) : std::nullopt;
   try {
-    if (partition) return check_over_streams(in_own_job(*partition), hosts, request);
+    if (partition) return check_over_streams(in_own_job(*partition, common_gres(cluster, hosts)), hosts, request);
   } catch (const Unanswered& error) {
     complain(error.what());
   }

@@ -54,7 +54,7 @@ Result<> write_hiding_files(const StoredResult& result, const std::string& node,
   if (devices.empty()) return {};
   const HidingFiles files{result.job};
   Result<> filled = make_directories(files.directory).and_then([&] { return fill(files, devices, inventory); });
-  if (!filled) replace_file(files.obstacle, filled.error(), 0644);
+  if (!filled) std::ignore = replace_file(files.obstacle, filled.error(), 0644);
   return filled.map_error([](const std::string& cause) { return "hid no device: " + cause; });
 }
 

@@ -85,7 +85,7 @@ Exit check_job(Hook hook, Place place) {
   if (!rank) throw std::runtime_error(hook.node + " is not among the job's nodes");
   or_throw(open_slurm());
   const bool together = prologs_run_together();
-  if (access(prolog_note, F_OK) != 0 && make_directories(run_root)) replace_file(prolog_note, "", 0644);
+  if (access(prolog_note, F_OK) != 0 && make_directories(run_root)) std::ignore = replace_file(prolog_note, "", 0644);
   if (together && place == Place::in_prolog && must_check_aside()) return check_aside(hook);
   hook.user = User{number_from_slurmd("SLURM_JOB_UID"), number_from_slurmd("SLURM_JOB_GID")};
   const Duty duty = hook.duty();

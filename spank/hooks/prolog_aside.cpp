@@ -57,7 +57,7 @@ Exit run_prolog_aside(const std::vector<std::string>& arguments) {
   const bool finished = check && check->finish(deadline);
   if (!run_has_ended()) {
     // Else each of the job's steps would start the check again.
-    if (access(prolog_note, F_OK) == 0) replace_file(unapplied_path(id), "", 0644);
+    if (access(prolog_note, F_OK) == 0) std::ignore = replace_file(unapplied_path(id), "", 0644);
     end_pending_check(id);
   }
   return finished ? Exit::usable : Exit::unknown;

@@ -32,6 +32,7 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
     PoolNode& made = pool.emplace_back(PoolNode{node.name, (node.node_state & NODE_STATE_DRAIN) != 0,
                                                 base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_FAIL) != 0});
     made.kind = fmt::format("{} {} {} {}", text_of(node.features), text_of(node.gres), node.cpus, node.real_memory);
+    made.gres = text_of(node.gres);
     made.weight = node.weight;
     made.comment = text_of(node.comment);
     made.busy =

@@ -22,7 +22,7 @@ std::optional<Answer> read_recent(const std::string& cache, std::int64_t lifetim
 
 template <typename Answer>
 void keep_recent(const std::string& cache, const Answer& answer) {
-  if (!cache.empty()) replace_file(cache, encode_versioned(answer, Answer::version), 0600);
+  if (!cache.empty()) std::ignore = replace_file(cache, encode_versioned(answer, Answer::version), 0600);
 }
 
 }  // namespace fabric_check

@@ -46,7 +46,7 @@ std::vector<Finding> untold_findings(const StepRequest& request, const Watch& st
   const Result<Fd> lock = lock_file(path + ".lock", Clock::now() + told_lock_patience);
   Told told = read_told_file(path);
   std::vector<Finding> findings = judge_run(start, now, end, told);
-  write_told_file(path, told);
+  std::ignore = write_told_file(path, told);
   return findings;
 }
 

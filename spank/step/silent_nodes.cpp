@@ -51,7 +51,7 @@ void note_silent_nodes(const StepFacts& step, const Hosts& hosts, const Verdict&
   NodeNames names;
   add_names(names, read_note(path));
   add_names(names, hosts_of(hosts, silent));
-  replace_file(path, fold_hosts({names.begin(), names.end()}), 0600);
+  std::ignore = replace_file(path, fold_hosts({names.begin(), names.end()}), 0600);
 }
 
 }  // namespace fabric_check

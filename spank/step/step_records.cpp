@@ -20,7 +20,7 @@ constexpr std::chrono::seconds watch_patience{1};
 void leave_step_records(const StepRequest& request, const PlacedResult& placed, const Inventory* inventory) {
   const Settlement* own = placed.own();
   if (!placed.verdict().verified() || !placed.verdict().choice || own == nullptr) return;
-  replace_file(request.result_file(), brief_result(placed.result), 0600);
+  std::ignore = replace_file(request.result_file(), brief_result(placed.result), 0600);
   if (own->usable.empty() || access(watch_path(request.job).c_str(), F_OK) == 0) return;
   const auto known = inventory == nullptr ? std::nullopt : std::optional{*inventory};
   finish_by(Clock::now() + watch_patience, [known, fabric = placed.verdict().choice->fabric, ports = own->usable,

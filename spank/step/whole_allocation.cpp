@@ -18,7 +18,7 @@ Result<Fd> announce_allocation_check(std::uint32_t job) {
 }
 
 void keep_allocation_result(const StoredResult& result) {
-  replace_file(allocation_path(result.job), encode_result(result), 0600);
+  std::ignore = replace_file(allocation_path(result.job), encode_result(result), 0600);
 }
 
 std::optional<PlacedResult> result_of_allocation(const StepFacts& step, const std::string& node, Time deadline) {
@@ -33,12 +33,12 @@ std::optional<PlacedResult> result_of_allocation(const StepFacts& step, const st
   // Such steps often start on all nodes at once, and one check will do for them.
   constexpr std::chrono::milliseconds head_start{300};
   if (node != hosts.front()) std::this_thread::sleep_for(head_start);
-  lock_file(allocation_lock_path(job), deadline);
+  std::ignore = lock_file(allocation_lock_path(job), deadline);
   if (auto placed = kept()) return placed;
 
   Environment environment = step.original;
   environment[one_node_relay_variable] = "1";
-  check_allocation(environment, *step.request.items + ",", static_cast<int>(hosts.size()), deadline);
+  std::ignore = check_allocation(environment, *step.request.items + ",", static_cast<int>(hosts.size()), deadline);
   return kept();
 }
 

@@ -65,3 +65,8 @@ only_granted_devices_are_exported() {
   only_granted_devices_are_exported
   is "$(drained_nodes)" ""
 }
+
+@test "root's test takes a job, since Slurm gives it the adapters in no other way" {
+  run -0 lab root fabric-check test 'n[1-2]' --json
+  is "$(jq --compact-output '[.fabric, (.nodes[] | [.ports[] | select(.usable)] | length)]' <<<"$output")" '["roce",3,3]'
+}

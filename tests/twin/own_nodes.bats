@@ -134,3 +134,19 @@ start_hung_job() {
   run -3 lab run env "SLURM_JOB_ID=$job" 'SLURM_JOB_NODELIST=n[1-3]' "$helper" test
   has "$output" "srun started no task on n[1-3]: srun: error:"
 }
+
+@test "a job that stays too busy for a step is told so" {
+  start_hung_job
+  lab root scontrol suspend "$job"
+  run -3 lab run env "SLURM_JOB_ID=$job" 'SLURM_JOB_NODELIST=n[1-3]' "$helper" test
+  has "$output" "srun started no task on n[1-3]: the job could take no step for 30 s"
+  lab root scontrol resume "$job"
+  is "$(steps_of "$job")" "batch hung"
+}
+
+# bats test_tags=slurm:2302
+@test "a command that needs libslurm says which release the archive is for" {
+  [[ -n ${FABRIC_TEST_ARCHIVE:-} ]] || skip "FABRIC_TEST_ARCHIVE is not set"
+  run -3 lab run "$helper" status
+  has "$output" "built for Slurm 22.05, which is not installed"
+}

@@ -42,12 +42,28 @@ bool missed_the_fabric(const Verdict& verdict) {
 
 RankSet places_to_avoid(const TestResults& results) {
   RankSet places = ranks_where(results.verdict.findings, [](const Finding& finding) {
-    return finding.severity != Severity::note && (is_lost_rail(finding) || checks::node_silent.made(finding));
+    return finding.severity != Severity::note && is_lost_rail(finding);
   });
+  // If no node answers, the cause is not the nodes'.
+  const RankSet silent = checks::node_silent.nodes_in(results.verdict.findings);
+  if (silent.size() < std::ssize(results.hosts)) places.merge(silent);
   for (int place = 0; place < std::ssize(results.hosts); ++place) {
     if (results.outcomes[place] == Outcome::failed) places.insert(place);
   }
   return places;
+}
+
+// A job cannot ask for shares of a GPU beside the whole of it.
+std::vector<std::string> whole_devices(std::string_view gres) {
+  std::vector<std::string> devices;
+  for (std::string_view entry : split(gres, ',')) {
+    // The sockets in "gpu:8(S:0,2)" may have commas too.
+    entry = entry.substr(0, entry.find('('));
+    const bool is_share = entry.starts_with("mps:") || entry.starts_with("shard:");
+    if (contains(entry, ':') && !is_share && entry.find(":no_consume") == std::string::npos)
+      devices.emplace_back(entry);
+  }
+  return devices;
 }
 
 // The sets of nodes that checks with no fault have joined.
@@ -213,6 +229,15 @@ ClusterView view_of_job(const Hosts& hosts, const std::string& partition) {
   pool.reserve(hosts.size());
   for (const std::string& host : hosts) pool.push_back({.name = host});
   return {std::move(pool), {{partition, hosts}}, {}};
+}
+
+std::string common_gres(const ClusterView& cluster, const Hosts& hosts) {
+  std::vector<std::string> common = whole_devices(cluster.find(hosts.front())->gres);
+  for (const std::string& host : hosts) {
+    const std::vector<std::string> own = whole_devices(cluster.find(host)->gres);
+    std::erase_if(common, [&](const std::string& one) { return !contains(own, one); });
+  }
+  return join(common, ",");
 }
 
 Hosts nodes_to_avoid(const TestResults& results) { return hosts_of(results.hosts, places_to_avoid(results)); }

@@ -39,6 +39,9 @@ TestResults test_nodes(const ClusterView& cluster, const Hosts& targets, const N
 // The nodes of one job, as a cluster of their own.
 ClusterView view_of_job(const Hosts& hosts, const std::string& partition);
 
+// For `--gres`: all that each of these nodes has, since `--exclusive` alone gives a job none. It may be empty.
+std::string common_gres(const ClusterView& cluster, const Hosts& hosts);
+
 // The targets that failed, have lost a rail, or did not answer. With nothing to correct it, a job may hang on any of
 // them.
 Hosts nodes_to_avoid(const TestResults& results);

@@ -122,5 +122,24 @@ TEST(GoodNodes, AreThoseThatPassedInChecksWithNodesInCommon) {
   EXPECT_EQ(fold_hosts(nodes_to_avoid(results)), "n[1,4]");
 }
 
+TEST(CommonGres, IsTheWholeDevicesThatEveryNodeHas) {
+  const ClusterView cluster{{{.name = "a", .gres = "gpu:h100:8(S:0,2),shard:64(S:0,2),nic:8,fast:no_consume:1"},
+                             {.name = "b", .gres = "nic:8(S:0-1)"},
+                             {.name = "c"}},
+                            {},
+                            {}};
+  EXPECT_EQ(common_gres(cluster, {"a"}), "gpu:h100:8,nic:8");
+  EXPECT_EQ(common_gres(cluster, {"a", "b"}), "nic:8");
+  EXPECT_EQ(common_gres(cluster, {"a", "c"}), "");
+}
+
+TEST(GoodNodes, ASilentNodeIsAvoidedUnlessAllAreSilent) {
+  TestResults results{{"n1", "n2"}, {Outcome::ok, Outcome::unknown}};
+  results.verdict.findings = {{checks::node_silent.finding({}), RankSet::of(1)}};
+  EXPECT_EQ(nodes_to_avoid(results), Hosts{"n2"});
+  results.verdict.findings.front().ranks = RankSet::all(2);
+  EXPECT_EQ(nodes_to_avoid(results), Hosts{});
+}
+
 }  // namespace
 }  // namespace fabric_check::simulator
