@@ -1,5 +1,5 @@
 # Examples, the JSON Schema, completion and man pages. None of them enables anything.
-install(FILES fabric-check.toml alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(FILES fabric-check.toml alerts.yml grafana-dashboard.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/fabric-check.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/fabric-check)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME fabric-check)
 

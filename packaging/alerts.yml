@@ -33,7 +33,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has {{ $labels.code }}; run 'fabric-check node' there"
+          summary: "{{ $labels.device }}:{{ $labels.port }} of {{ $labels.instance }} has {{ $labels.code }}; run 'fabric-check node' there"
 
       - alert: FabricCheckCannotDecide
         expr: increase(fabric_check_verdicts_total{verdict="unknown"}[1h]) > 3

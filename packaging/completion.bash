@@ -13,7 +13,7 @@ _fabric_check() {
     [test]='--partition --job --good --share --full --json'
     [resume]='--all --verify'
     [release]='--all'
-    [ticket]=''
+    [ticket]='--json'
     [doctor]=''
     [prolog]=''
     [epilog]=''

@@ -38,6 +38,16 @@ bool takes_peers_to_see(std::string_view code) {
   return check != nullptr && check->possible_drain().value_or(Drain{}).returns == Returns::on_probation;
 }
 
+bool shows_alone(std::string_view code) {
+  const Check* check = find_check(symptom_of(code));
+  return check != nullptr && check->drain && !takes_peers_to_see(code);
+}
+
+std::string_view symptom_of(std::string_view code) {
+  if (code == checks::no_subnet_manager.code) return checks::port_init.code;
+  return code == checks::fabric_unreachable.code ? checks::pair_unreachable.code : code;
+}
+
 void Report::sight(Finding finding, const RankSet& ranks, Loss loss, std::optional<Excuse> excuse,
                    std::vector<std::string> active_ports) {
   add(finding, ranks);

@@ -43,6 +43,7 @@ struct Check {
   std::optional<Drain> drain_on_request;  // For a check with no `drain`, of something that no user can cause.
   bool loses_rail = false;                // The port that it names is left out.
   Raises raises = Raises::warnings;
+  bool is_of_one_job = false;          // It tells of a job or its user. A node's record takes it only with a ruling.
   std::span<const char* const> reads;  // Files for Host::text(). Snapshots have them too.
 
   // It sets those that it needs; facts.hpp says what each is given.
@@ -81,6 +82,10 @@ const Check* find_check(std::string_view code);
 // Whether only traffic from other nodes can show a fault of that code, or show it gone.
 bool takes_peers_to_see(std::string_view code);
 
+// Whether a node alone can see a fault of that code gone.
+bool shows_alone(std::string_view code);
+// A check of many nodes has another code for what a few nodes show too. This gives the code of the few.
+std::string_view symptom_of(std::string_view code);
 std::vector<std::string> files_that_checks_read();
 
 // Where one check puts what it finds. Its findings get its code.

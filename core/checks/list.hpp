@@ -72,4 +72,5 @@
   CHECK(firmware_differs)              \
   CHECK(task_far_from_port)            \
   CHECK(node_silent)                   \
+  CHECK(settings_invalid)              \
   CHECK(check_incomplete)

@@ -21,6 +21,8 @@ struct Duty {
   std::shared_ptr<Controller> controller;
   std::shared_ptr<OwnNode> own;
   bool is_test = false;
+  // The test is one step in telling a node from its switch. Its two nodes are only witnesses.
+  bool is_for_switch = false;
 
   // That share of the timeout from now, within the deadline.
   [[nodiscard]] Time limit(Share share) const {

@@ -30,8 +30,12 @@ Duty with_settings(Duty duty, Config settings) {
 
 // Somebody may have overwritten the Comment, and a node with no history has yet to read it.
 bool must_look_at_slurm(const Duty& duty, const History& history) {
-  return !history.published || std::ranges::any_of(marks_of(history), &Mark::shows_open_fault) ||
-         !duty.own->is_known_undrained();
+  // A repair under maintenance starts the counts afresh, and only Slurm can tell of one.
+  const auto is_urgent = [](const Mark& mark) {
+    const Check* check = mark.shows_finding() ? find_check(mark.code) : nullptr;
+    return mark.shows_loss() || (check != nullptr && check->on_counters != nullptr);
+  };
+  return !history.published || std::ranges::any_of(marks_of(history), is_urgent) || !duty.own->is_known_undrained();
 }
 
 History history_of_this_boot(OwnNode& own) {

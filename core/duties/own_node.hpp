@@ -6,6 +6,7 @@
 #include "core/base/system/clock.hpp"
 #include "core/base/system/files.hpp"
 #include "core/policy/ledger/ledger.hpp"
+#include "core/policy/notice.hpp"
 
 namespace fabric_check {
 
@@ -22,6 +23,7 @@ class OwnNode {
   // Under a lock. It gives the changed history even if that could not be stored.
   virtual History update_history(const std::function<History(History)>& change) = 0;
 
+  virtual void add_to_journal(const Marks& entries) = 0;
   // That Slurm has no drain of ours on this node. It holds for an hour, and no reboot or full disk can keep it
   // standing.
   virtual bool is_known_undrained() = 0;
@@ -41,6 +43,8 @@ class OwnNode {
   virtual std::string kept_job_notes(std::uint32_t job) = 0;
   // For the plugin, which then stops the job whatever becomes of the calls to the controller.
   virtual void store_refusal(const Hosts& hosts, const Verdict& verdict) = 0;
+  // It has `tell_site` called in a process that outlives this one, and returns at once.
+  virtual void tell_site_later(const std::vector<Notice>& lost_rails) = 0;
   // Those that have ports whose counters have risen.
   virtual void tell_running_jobs(const std::vector<CounterEvent>& risen) = 0;
 };

@@ -4,14 +4,25 @@
 #include "core/checks/links/links.hpp"
 #include "core/duties/enacting.hpp"
 #include "core/duties/steering.hpp"
+#include "core/duties/telling.hpp"
 #include "core/policy/drains/switch_review.hpp"
+#include "core/policy/drains/weights.hpp"
+#include "core/policy/ledger/journal.hpp"
 #include "core/policy/ledger/records.hpp"
+#include "core/policy/ledger/standing_findings.hpp"
 #include "core/policy/records/node_marks.hpp"
 
 namespace fabric_check {
 namespace {
 
-Result<History> write_comment(const Duty& duty) {
+// A fault costs one write, with or without a Weight.
+Result<> write_changes(const Duty& duty, const PoolNode& node, const std::string& comment, std::uint32_t weight) {
+  const auto new_weight = weight == node.weight ? std::nullopt : std::optional{weight};
+  if (comment != node.comment) return duty.controller->set_node_comment(duty.node, comment, new_weight);
+  return new_weight ? duty.controller->set_node_weight(duty.node, weight) : Result<>{};
+}
+
+Result<History> write_comment(const Duty& duty, std::optional<bool> goes_last) {
   const Result<PoolNode> node = duty.controller->load_node(duty.node);
   if (!node) return tl::unexpected(node.error());
   if (node->drained_by_us()) duty.own->set_known_undrained(false);
@@ -23,9 +34,11 @@ Result<History> write_comment(const Duty& duty) {
   });
   const Marks marks = marks_of(history);
   const std::string comment = with_own_marks(node->comment, marks);
-  return (comment == node->comment ? Result<>{} : duty.controller->set_node_comment(duty.node, comment)).map([&] {
+  const std::uint32_t weight = goes_last ? weight_if(*goes_last, LastFor::own_fault, node->weight) : node->weight;
+  return write_changes(duty, *node, comment, weight).map([&] {
     return duty.own->update_history([&](History known) {
       known.published = marks;
+      known.goes_last = goes_last.value_or(known.goes_last);
       return known;
     });
   });
@@ -60,12 +73,45 @@ bool may_have_been_drained(const NodeCheck& check) {
          (check.hosts.size() > 1 && !check.verdict.decider);
 }
 
+Occasion occasion_of(const Duty& duty) {
+  if (duty.is_test) return Occasion::test;
+  return duty.job ? Occasion::prolog : Occasion::health_check;
+}
+
+Marks losses_in(const History& history) {
+  Marks losses = marks_of(history);
+  std::erase_if(losses, [](const Mark& mark) {
+    return !mark.shows_loss() && mark.kind != marks::drained && mark.kind != marks::relinked;
+  });
+  return losses;
+}
+
+void tell_of_losses(const Duty& duty, const History& before, const History& history,
+                    const std::vector<Finding>& degraded) {
+  if (duty.config.notify.empty()) return;
+  const Marks earlier = losses_in(before);
+  const Marks losses = losses_in(history);
+  const bool has_lost_more = std::ranges::any_of(
+      losses, [&](const Mark& mark) { return mark.kind != marks::relinked && !contains(earlier, mark); });
+  const bool watches_for_an_end = !history.told_incidents.empty() && (!duty.job || losses != earlier);
+  if (degraded.empty() && !has_lost_more && !watches_for_an_end) return;
+
+  std::vector<Notice> lost_rails;
+  lost_rails.reserve(degraded.size());
+  for (const Finding& lost : degraded)
+    lost_rails.push_back({NoticeKind::degraded, duty.node, lost.code, lost.port, lost.message});
+  // Slurm ends all that a test's task has started.
+  if (duty.is_test) return tell_site(duty, lost_rails);
+  duty.own->tell_site_later(lost_rails);
+}
+
 }  // namespace
 
-History sync_with_slurm(const Duty& duty, History history) {
+History sync_with_slurm(const Duty& duty, History history, std::optional<bool> goes_last) {
   // This goes first, so that whoever drains the node meanwhile takes it back.
   duty.own->set_known_undrained(true);
-  Result<History> synced = duty.ask_controller(duty.limit(comment_share), [duty] { return write_comment(duty); });
+  Result<History> synced =
+      duty.ask_controller(duty.limit(comment_share), [duty, goes_last] { return write_comment(duty, goes_last); });
   if (synced) return std::move(*synced);
   duty.own->set_known_undrained(false);
   duty.own->log("the node's Comment is not up to date: " + synced.error());
@@ -83,40 +129,61 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
   std::vector<Finding> degraded;
   std::vector<CounterEvent> risen;
   const std::int64_t now = own.wall_clock();
+  History before;
   History history = own.update_history([&](History known) {
+    before = known;
     Entry entry = enter_check(brought_up_to(std::move(known), own.boot(), now), check, now);
     degraded = std::move(entry.newly_degraded);
     if (sample) entry.history = with_sample(std::move(entry.history), *sample, "", risen);
+    if (!duty.is_for_switch)
+      entry.history = with_findings(std::move(entry.history), check, occasion_of(duty), duty.config.policy, now);
     return more(with_neighbours(std::move(entry.history), neighbours));
   });
+  if (duty.job) own.add_to_journal(job_entries(check, *duty.job, duty.config.mode, now));
+  own.add_to_journal(node_entries(before, history, now));
 
-  for (const Finding& lost : degraded) {
-    own.log(lost.port + " is degraded [" + lost.code + "]");
-    duty.controller->notify({NoticeKind::degraded, duty.node, lost.code, lost.port, lost.message});
-  }
+  for (const Finding& lost : degraded) own.log(lost.port + " is degraded [" + lost.code + "]");
   if (history.suspect_switch) clear_switch_if_passed(duty, check, *history.suspect_switch);
   if (!risen.empty()) {
     own.tell_running_jobs(risen);
     history = own.history();
   }
-  steer_queue(duty, check, history);
+  wake_waiting_jobs(duty, check, history);
   // The Comment lists the jobs that still exclude this node.
   if (!history.waiting_jobs.empty()) history.waiting_jobs = own.history().waiting_jobs;
   // Links that drop under a maintenance reservation do not count as flapping, and only Slurm can tell of one.
   const auto is_drop = [](const CounterEvent& rise) { return contains(drop_counters, rise.counter); };
   const bool asks_about_drops = !duty.job && std::ranges::any_of(risen, is_drop);
-  if (has_news(history) || asks_about_drops) history = sync_with_slurm(duty, std::move(history));
+  const std::optional<bool> goes_last = goes_last_if_due(duty, history);
+  if (has_news(history) || asks_about_drops || goes_last)
+    history = sync_with_slurm(duty, std::move(history), goes_last);
+  tell_of_losses(duty, before, history, degraded);
   return history;
+}
+
+void record_obstacle(const Duty& duty, const std::optional<Finding>& obstacle) {
+  const std::int64_t now = duty.own->wall_clock();
+  const History before = duty.own->history();
+  if (!obstacle && with_obstacle(before, obstacle, now) == before) return;
+  History history =
+      duty.own->update_history([&](History known) { return with_obstacle(std::move(known), obstacle, now); });
+  duty.own->add_to_journal(node_entries(before, history, now));
+  // A health check also puts back a mark that was overwritten.
+  if (has_news(history) || (obstacle && !duty.job)) sync_with_slurm(duty, std::move(history));
 }
 
 std::vector<CounterEvent> record_counters(const Duty& duty, const std::vector<Port>& ports, const std::string& job) {
   std::vector<CounterEvent> risen;
   const auto sample = duty.own->sample_counters(ports, duty.limit(counters_share));
   if (!sample) return risen;
-  duty.own->update_history([&](History known) {
+  History before;
+  const History history = duty.own->update_history([&](History known) {
+    before = known;
     known = brought_up_to(std::move(known), duty.own->boot(), sample->time);
-    return with_sample(with_ports(std::move(known), ports, sample->time), *sample, job, risen);
+    known = with_sample(with_ports(std::move(known), ports, sample->time), *sample, job, risen);
+    return risen.empty() ? known : with_counter_findings(std::move(known), duty.config.policy, sample->time);
   });
+  duty.own->add_to_journal(node_entries(before, history, sample->time));
   return risen;
 }
 

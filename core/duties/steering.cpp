@@ -1,30 +1,10 @@
 #include "core/duties/steering.hpp"
 
-#include "core/policy/drains/weights.hpp"
 #include "core/policy/jobs/waking.hpp"
 #include "core/policy/records/node_marks.hpp"
 
 namespace fabric_check {
 namespace {
-
-void keep_weight(const Duty& duty, const History& history) {
-  const bool is_sick = std::ranges::any_of(
-      marks_of(history), [](const Mark& mark) { return mark.kind == marks::degraded || mark.kind == marks::faulty; });
-  const bool enforces = duty.config.mode == Mode::enforce;
-  const bool goes_last = is_sick && enforces;
-  // The health check looks each time, since the site or `scontrol reconfigure` may have set the weight meanwhile.
-  const bool is_due = duty.job ? enforces && goes_last != history.goes_last : goes_last || history.goes_last;
-  if (!is_due) return;
-  const Result<> set = duty.ask_controller(duty.limit(comment_share), [duty, goes_last] {
-    return duty.controller->load_node(duty.node).and_then(
-        [&](const PoolNode& node) { return set_last(node, goes_last, LastFor::own_fault, *duty.controller); });
-  });
-  if (!set) return duty.own->log("the node's Weight is not up to date: " + set.error());
-  duty.own->update_history([&](History known) {
-    known.goes_last = goes_last;
-    return known;
-  });
-}
 
 History with_job_woken(History history, const WaitingJob& before, const std::optional<WaitingJob>& after) {
   // A prolog may have refused the job again meanwhile.
@@ -56,8 +36,15 @@ void wake_jobs(const Duty& duty, Repair repair, std::vector<WaitingJob> jobs) {
 
 }  // namespace
 
-void steer_queue(const Duty& duty, const NodeCheck& check, const History& history) {
-  keep_weight(duty, history);
+std::optional<bool> goes_last_if_due(const Duty& duty, const History& history) {
+  const bool enforces = duty.config.mode == Mode::enforce;
+  const bool goes_last = is_sick(history) && enforces;
+  // The health check looks each time, since the site or `scontrol reconfigure` may have set the weight meanwhile.
+  const bool is_due = duty.job ? enforces && goes_last != history.goes_last : goes_last || history.goes_last;
+  return is_due ? std::optional{goes_last} : std::nullopt;
+}
+
+void wake_waiting_jobs(const Duty& duty, const NodeCheck& check, const History& history) {
   std::vector<WaitingJob> jobs = history.waiting_jobs;
   if (!has_all_rails(check, history)) std::erase_if(jobs, [](const WaitingJob& job) { return job.needs_rails; });
   wake_jobs(duty, repair_shown(check, history), std::move(jobs));

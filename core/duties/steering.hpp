@@ -5,7 +5,10 @@
 
 namespace fabric_check {
 
-// The check must be in the history already. A node that is well, and has refused no job, makes no call.
-void steer_queue(const Duty& duty, const NodeCheck& check, const History& history);
+// Whether the node is to go last. Nothing if its Weight need not be looked at.
+std::optional<bool> goes_last_if_due(const Duty& duty, const History& history);
+
+// The check must be in the history already. A node that has refused no job makes no call.
+void wake_waiting_jobs(const Duty& duty, const NodeCheck& check, const History& history);
 
 }  // namespace fabric_check

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/base/fields.hpp"
 #include "core/base/names.hpp"
+#include "core/base/text.hpp"
 
 namespace fabric_check {
 
@@ -23,5 +25,11 @@ struct Finding {
   std::string remedy;
   FABRIC_CHECK_FIELDS(Finding, code, severity, port, message, observed, expected, remedy);
 };
+
+// The labels in a finding's `port`. Where it names none, one that is empty.
+inline std::vector<std::string> ports_in(std::string_view field) {
+  const std::vector<std::string_view> labels = split(field, ',');
+  return labels.empty() ? std::vector<std::string>{""} : std::vector<std::string>{labels.begin(), labels.end()};
+}
 
 }  // namespace fabric_check

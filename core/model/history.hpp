@@ -51,8 +51,10 @@ struct History {
   std::optional<Mark> suspect_switch;  // It is behind that one, and takes the mark back once its traffic gets past.
   std::vector<WaitingJob> waiting_jobs;
   bool goes_last = false;  // It has raised its own Weight.
+  Marks told_incidents;    // It has told the site of these, and watches for their end. Each subject is a host list.
   FABRIC_CHECK_FIELDS(History, ports, boot_id, grace_from, sampled, drain, probations, last_probation, verdicts, drains,
-                      slurm_conf, firewall, told_unclear, past, published, suspect_switch, waiting_jobs, goes_last);
+                      slurm_conf, firewall, told_unclear, past, published, suspect_switch, waiting_jobs, goes_last,
+                      told_incidents);
 };
 
 }  // namespace fabric_check

@@ -14,7 +14,17 @@ namespace fabric_check {
 // A kind is text, so that the marks of a later version pass through this one.
 namespace marks {
 inline constexpr std::string_view degraded = "degraded";
-inline constexpr std::string_view working = "working";      // One of the other ports of a node with a degraded rail.
+inline constexpr std::string_view relinked = "relinked";  // The link of that degraded rail is back.
+// These three are standing findings that no other mark shows. The subject is what was observed.
+inline constexpr std::string_view error = "error";
+inline constexpr std::string_view lost = "lost";
+inline constexpr std::string_view warning = "warning";
+// These two come only with marks that name a port.
+inline constexpr std::string_view rails = "rails";      // The port is those of all rails, in order.
+inline constexpr std::string_view cable = "cable";      // The subject is the switch port.
+inline constexpr std::string_view working = "working";  // One of a degraded node's other ports. It is only read.
+// The site has been told of it. The port is its rails; the subject, the node that told.
+inline constexpr std::string_view incident = "incident";
 inline constexpr std::string_view probation = "probation";  // It was drained, and no traffic has passed since.
 inline constexpr std::string_view would_drain = "would-drain";
 inline constexpr std::string_view faulty = "faulty";    // It is not drained. The subject is the excuse.
@@ -42,6 +52,11 @@ struct Mark {
   [[nodiscard]] bool shows_open_fault() const {
     return kind == marks::degraded || kind == marks::probation || kind == marks::would_drain || kind == marks::faulty;
   }
+  [[nodiscard]] bool shows_finding() const {
+    return kind == marks::error || kind == marks::lost || kind == marks::warning;
+  }
+  // The node has lost a rail, or more.
+  [[nodiscard]] bool shows_loss() const { return shows_open_fault() || kind == marks::error || kind == marks::lost; }
 };
 
 using Marks = std::vector<Mark>;

@@ -27,11 +27,33 @@ struct OpenFault {
   std::optional<Excuse> excuse;  // Absent: the node was drained for it.
   std::int64_t since = 0;
   std::int64_t first_check = 0;  // That which a second check would confirm. Zero: none.
-  FABRIC_CHECK_FIELDS(OpenFault, code, loss, excuse, since, first_check);
+  bool relinked = false;         // Its link is back, and traffic has yet to pass on it.
+  FABRIC_CHECK_FIELDS(OpenFault, code, loss, excuse, since, first_check, relinked);
 
   // A lost rail is not put down to its node while a switch may be the cause.
   [[nodiscard]] bool is_marked() const { return loss == Loss::node || excuse != Excuse::maybe_its_switch; }
   [[nodiscard]] bool degrades() const { return loss == Loss::rail && is_marked(); }
+};
+
+// How much a check can see. The last is that of `full`.
+enum class Depth { alone, with_peers, measured };
+constexpr auto names_of(Depth /*tag*/) { return std::array{"alone", "with-peers", "measured"}; }
+
+// A warning or an error of root's, whether or not it was ruled to be the node's fault.
+struct PortFinding {
+  std::string code;
+  Loss loss = Loss::quality;
+  std::string observed;        // In words, as it was first found. A figure that moves must cost no write to Slurm.
+  Depth depth = Depth::alone;  // Only a check that sees this much can show it gone.
+  std::int64_t since = 0;
+  std::int64_t changed = 0;  // When it last came or went.
+  int returns = 0;           // How often it has come back, each time within an hour.
+  bool gone = false;         // It is then kept only to count its returns.
+  bool booting = false;      // The node is within `boot_grace`.
+  FABRIC_CHECK_FIELDS(PortFinding, code, loss, observed, depth, since, changed, returns, gone, booting);
+
+  [[nodiscard]] bool comes_and_goes() const { return returns >= 2; }
+  [[nodiscard]] bool stands() const { return !gone || comes_and_goes(); }
 };
 
 // What is at the other end of an InfiniBand cable.
@@ -41,6 +63,9 @@ struct Neighbour {
   int port = 0;
   std::int64_t time = 0;
   FABRIC_CHECK_FIELDS(Neighbour, name, guid, port, time);
+
+  // "leaf-2 port 5", or nothing.
+  [[nodiscard]] std::string switch_port() const { return guid.empty() ? "" : name + " port " + std::to_string(port); }
 };
 
 // The card that had a port's place, or the name that the port had.
@@ -52,7 +77,7 @@ struct Predecessor {
 };
 
 // Its key is the PCI address and the port's number, which survive renaming; with no PCI address, the label. The one
-// record with neither holds the faults that name no single port.
+// record with neither holds the faults and findings that name no port.
 struct PortRecord {
   std::string label;
   std::string pci_address;
@@ -61,6 +86,8 @@ struct PortRecord {
   std::optional<Predecessor> predecessor;
   Standing standing = Standing::untried;
   std::vector<OpenFault> faults;
+  std::vector<PortFinding> findings;
+  std::optional<int> rail;  // Its place among the ports of the node's own network for jobs.
 
   // As it last passed.
   std::int64_t passed = 0;
@@ -83,7 +110,7 @@ struct PortRecord {
   std::vector<CounterEvent> rises;
   FABRIC_CHECK_FIELDS(PortRecord, label, pci_address, guid, gone, predecessor, standing, faults, passed, fabric,
                       network, use, model, rate_gbps, rate_time, active_as, subnet, manager_guid, far_end, counters,
-                      rises, chip, address, connects);
+                      rises, chip, address, connects, findings, rail);
 
   [[nodiscard]] bool has_passed() const { return standing >= Standing::linked; }
   [[nodiscard]] bool has_echoed() const { return standing == Standing::answered || standing == Standing::proven; }

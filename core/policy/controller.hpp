@@ -60,7 +60,9 @@ class Controller {
   virtual Result<> drain_node(const std::string& name, const std::string& reason) = 0;
   // It also brings back a node that is down.
   virtual Result<> resume_node(const PoolNode& node) = 0;
-  virtual Result<> set_node_comment(const std::string& name, const std::string& comment) = 0;
+  // Any weight goes in the same call.
+  virtual Result<> set_node_comment(const std::string& name, const std::string& comment,
+                                    std::optional<std::uint32_t> weight) = 0;
   virtual Result<> set_node_weight(const std::string& name, std::uint32_t weight) = 0;
   // It returns at once.
   virtual void notify(const Notice& notice) = 0;

@@ -24,8 +24,9 @@ struct PoolNode {
   bool under_maintenance = false;
   bool condemned = false;  // It is to be rebooted or powered down, or is failing. Slurm keeps our reason all the same.
   std::uint32_t weight = 1;
-  bool vacant = false;  // It is a cloud's node with no machine behind it, so its marks are of one that is gone.
-  std::string gres;     // "gpu:h100:8(S:0-1),nic:8"
+  bool vacant = false;    // It is a cloud's node with no machine behind it, so its marks are of one that is gone.
+  bool is_cloud = false;  // Or dynamic: another machine may take its name.
+  std::string gres;       // "gpu:h100:8(S:0-1),nic:8"
 
   // The check that our reason names, or null. A reason that only begins like ours was written by a person.
   [[nodiscard]] const Check* our_check() const;

@@ -3,11 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
+#include "core/report/json_text.hpp"
 
 namespace fabric_check {
 namespace {
-
-using Document = nlohmann::ordered_json;
 
 Document text_or_null(const std::optional<std::string>& text) { return text ? Document(*text) : Document{}; }
 
@@ -68,10 +67,6 @@ Document verdict_document(const Verdict& verdict, const Hosts& hosts) {
   return document;
 }
 
-std::string document_text(const Document& document) {
-  return document.dump(2, ' ', true, Document::error_handler_t::replace);
-}
-
 }  // namespace
 
 std::string verdict_json(const Verdict& verdict, const Hosts& hosts) {
@@ -109,30 +104,6 @@ std::string test_json(const TestResults& results) {
   for (std::size_t index = 0; index < results.hosts.size(); ++index)
     document["nodes"][index]["verdict"] = name_of(results.outcomes[index]);
   document["exclude"] = fold_hosts(nodes_to_avoid(results));
-  return document_text(document);
-}
-
-std::string status_json(const ClusterStatus& status) {
-  Document document{{"schema", 1},
-                    {"time", status.time},
-                    {"healthy", status.is_healthy()},
-                    {"mode", name_of(status.mode)},
-                    {"nodes", status.nodes},
-                    {"budget", status.budget},
-                    {"budget_left", status.budget_left},
-                    {"items", Document::array()}};
-  for (const StatusItem& item : status.items) {
-    const bool is_switch = item.trouble == Trouble::suspect_switch || checks::switch_suspect.code == item.code;
-    document["items"].push_back({{"state", name_of(item.trouble)},
-                                 {"nodes", item.nodes},
-                                 {"port", is_switch ? "" : item.part},
-                                 {"switch", is_switch ? item.part : ""},
-                                 {"code", item.code},
-                                 {"since", item.since == 0 ? Document{} : Document(item.since)},
-                                 {"job", item.job == 0 ? Document{} : Document(item.job)},
-                                 {"count", item.count},
-                                 {"detail", item.detail}});
-  }
   return document_text(document);
 }
 

@@ -7,7 +7,6 @@
 #include "core/policy/notice.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "core/report/likely_causes.hpp"
-#include "core/report/status/cluster_status.hpp"
 #include "core/store/result_file.hpp"
 
 namespace fabric_check {
@@ -18,7 +17,6 @@ std::string verdict_json(const Verdict& verdict, const Hosts& hosts);
 std::string result_json(const StoredResult& result, const Hosts& hosts, std::string_view source = "node");
 std::string explanation_json(const Verdict& verdict, const Hosts& hosts, const Explanation& explanation);
 std::string test_json(const TestResults& results);
-std::string status_json(const ClusterStatus& status);
 // On one line.
 std::string notice_json(const Notice& notice, Mode mode, std::optional<std::uint32_t> job, std::int64_t time);
 

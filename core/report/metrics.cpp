@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "core/base/text.hpp"
-#include "core/policy/records/node_marks.hpp"
+#include "core/checks/links/links.hpp"
 
 namespace fabric_check {
 namespace {
@@ -25,6 +26,32 @@ std::string family(std::string_view name, std::string_view type, std::string_vie
     text += fmt::format("fabric_check_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value);
   }
   return text;
+}
+
+std::string port_labels(const std::string& port) {
+  const std::size_t colon = std::min(port.rfind(':'), port.size());
+  return label("device", port.substr(0, colon)) + "," + label("port", port.substr(std::min(colon + 1, port.size())));
+}
+
+// Those of the latest check, and those that it could not show gone.
+Samples finding_samples(const Verdict& verdict, int rank, const History& history) {
+  Samples samples;
+  std::set<std::pair<std::string, std::string_view>> shown;
+  const auto add = [&](const std::string& code, Severity severity, const std::string& port) {
+    shown.emplace(port, symptom_of(code));
+    ++samples[fmt::format("{},{},{}", label("code", code), label("severity", name_of(severity)), port_labels(port))];
+  };
+  for (const auto& [finding, ranks] : verdict.findings) {
+    for (const std::string& port : ranks.has(rank) ? ports_in(finding.port) : Hosts{})
+      add(finding.code, finding.severity, port);
+  }
+  for (const PortRecord& record : history.ports) {
+    for (const PortFinding& finding : record.findings) {
+      if (finding.stands() && !shown.contains({record.label, symptom_of(finding.code)}))
+        add(finding.code, finding.loss == Loss::node ? Severity::error : Severity::warning, record.label);
+    }
+  }
+  return samples;
 }
 
 }  // namespace
@@ -50,27 +77,31 @@ std::string metrics_text(const Verdict& verdict, int rank, const History& histor
       rates[labels] = port.state == PortState::active ? port.rate_gbps * 1e9 / 8 : 0;
     }
   }
-  Samples findings;
-  for (const auto& [finding, ranks] : verdict.findings) {
-    if (ranks.has(rank)) ++findings[label("code", finding.code) + "," + label("severity", name_of(finding.severity))];
-  }
   Samples degraded;
-  for (const Mark& mark : marks_of_kind(marks_of(history), marks::degraded)) {
-    const std::size_t colon = mark.port.rfind(':');
-    degraded[fmt::format("{},{},{}", label("device", mark.port.substr(0, colon)),
-                         label("port", mark.port.substr(colon + 1)), label("code", mark.code))] =
-        static_cast<double>(mark.time);
+  Samples errors;
+  Samples drops;
+  for (const PortRecord& record : history.ports) {
+    const std::string port = port_labels(record.label);
+    if (const OpenFault* fault = record.degrading_fault())
+      degraded[port + "," + label("code", fault->code)] = static_cast<double>(fault->since);
+    for (const auto& [counter, value] : record.counters)
+      (contains(drop_counters, counter) ? drops : errors)[port + "," + label("counter", counter)] =
+          static_cast<double>(value);
   }
+
   return family("verdicts_total", "counter", "Jobs that the prolog checked on this node.", totals) +
          family("drains_total", "counter", "Times that fabric-check drained this node.",
                 {{"", static_cast<double>(history.drains)}}) +
          family("last_verdict", "gauge", "1 for the verdict of the latest check.", latest) +
          family("last_duration_seconds", "gauge", "How long the latest check took.", {{"", seconds}}) +
          family("last_timestamp_seconds", "gauge", "When the latest check ended.", {{"", static_cast<double>(now)}}) +
-         family("findings", "gauge", "Findings about this node in the latest check.", findings) +
+         family("findings", "gauge", "Findings about this node that still stand.",
+                finding_samples(verdict, rank, history)) +
          family("degraded_rails", "gauge", "Rails that were lost, and have carried no traffic since.",
                 {{"", static_cast<double>(degraded.size())}}) +
          family("port_degraded_since_seconds", "gauge", "When a degraded port was lost.", degraded) +
+         family("port_errors_total", "counter", "The port's own error counters.", errors) +
+         family("port_drops_total", "counter", "Times that the port has lost its link.", drops) +
          family("port_active", "gauge", "1 if the port is Active.", active) +
          family("port_usable", "gauge", "1 if the latest check chose the port for jobs.", usable) +
          family("port_rate_bytes_per_second", "gauge", "The link's rate.", rates);

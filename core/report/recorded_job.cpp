@@ -15,7 +15,8 @@ Finding recorded_finding(const Mark& mark, std::uint32_t job) {
     finding.severity = Severity::error;
     finding.message = fmt::format("refused the job{}{}{}", when, mark.port.empty() ? "" : ", for ", mark.port);
     finding.remedy = fmt::format(
-        "'fabric-check report {}' on that node has the whole result; 'fabric-check status' tells its state now", job);
+        "'fabric-check status' tells that node's state now; there, 'fabric-check report {}' has the job's last check",
+        job);
   } else {
     const char* what = checks::link_errors.code == mark.code ? "had link errors" : "lost its link";
     finding.message = fmt::format("{} {} while the job ran, as seen{}", mark.port, what, when);
@@ -37,7 +38,7 @@ std::optional<RecordedJob> recorded_job(std::uint32_t job, const JobNotes& notes
   RecordedJob recorded{.result = {.job = job}};
   Verdict& verdict = recorded.result.verdict;
   verdict.outcome = refused ? Outcome::failed : Outcome::warning;
-  verdict.coverage = "what Slurm has recorded: refusals and mid-run events";
+  verdict.coverage = "what Slurm has recorded: the prolog's refusals, and mid-run events";
   for (const Mark& mark : all) {
     RankSet named;
     for (const std::string& host : expand_hosts(mark.subject).value_or(Hosts{"?"})) {

@@ -156,9 +156,7 @@ Verdict check_over_streams(const SrunLine& srun, const Hosts& hosts, const TestR
   const std::string config = request.config.empty() ? "" : std::filesystem::absolute(request.config).string();
   // Root's members have as long again for their records.
   const Duration patience = 2 * request.timeout + extra_time({.full = request.full}, static_cast<int>(hosts.size()));
-  return run_members(srun, hosts, {"internal-member", fold_hosts(hosts), request.full ? "full" : "plain", config},
-                     patience)
-      .verdict();
+  return run_members(srun, hosts, {"internal-member", fold_hosts(hosts), request.kind(), config}, patience).verdict();
 }
 
 }  // namespace fabric_check

@@ -6,16 +6,13 @@
 #include "core/report/recorded_job.hpp"
 #include "spank/admin/session.hpp"
 #include "spank/helper/terminal.hpp"
+#include "spank/slurm/accounting.hpp"
 #include "spank/slurm/jobs.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
-#include "spank/slurm/programs.hpp"
-#include "spank/slurm/site_files.hpp"
 
 namespace fabric_check {
 namespace {
-
-constexpr std::chrono::seconds accounting_patience{30};
 
 void add_actions(const Verdict& verdict, Lines& lines) {
   for (const std::string& action : verdict.actions) lines.push_back("action: " + printable(action));
@@ -23,10 +20,12 @@ void add_actions(const Verdict& verdict, Lines& lines) {
 
 Exit report_stored(const StoredResult& result, const Arguments& arguments) {
   const Hosts hosts = or_throw(expand_hosts(result.hosts));
-  Lines lines{fmt::format("job {} on {}, checked at {} in {:.2f} s", result.job, result.hosts, time_text(result.time),
-                          result.seconds)};
+  Lines lines{fmt::format("job {} on {}, checked by the prolog at {} in {:.2f} s", result.job, result.hosts,
+                          time_text(result.time), result.seconds)};
   append(lines, verdict_lines(result.verdict, hosts, ExportWhen::needed));
   add_actions(result.verdict, lines);
+  if (!result.verdict.observers.empty() && result.verdict.outcome >= Outcome::corrected)
+    lines.push_back("mode observe: nothing was refused or corrected on " + host_text(hosts, result.verdict.observers));
   for (const CounterEvent& event : result.events) {
     lines.push_back(
         printable(fmt::format("during the job: {} of {} rose by {}", event.counter, event.port, event.increase)));
@@ -35,29 +34,15 @@ Exit report_stored(const StoredResult& result, const Arguments& arguments) {
   return exit_for(result.verdict);
 }
 
-// Each run of a requeued job has a record, and the latest of ours holds all that the earlier ones do.
 std::string accounted_comment(std::uint32_t job) {
-  const Result<SlurmConf> conf = read_slurm_conf();
-  if (conf && !conf->value("accountingstoragetype").ends_with("slurmdbd")) return "";
-  const ProgramOutput shown =
-      run_slurm_program({"sacct", "--jobs=" + std::to_string(job), "--duplicates", "--allocations", "--noheader",
-                         "--parsable2", "--format=JobIDRaw,AdminComment"},
-                        Clock::now() + accounting_patience);
-  if (!shown.ended)
-    throw Unanswered("cannot ask accounting: sacct " + shown.ended.error() + ": " + printable(shown.errors, 200));
-  std::string comment;
-  for (const std::string_view line : split(shown.text, '\n')) {
-    const auto own = after_prefix(line, std::to_string(job) + "|");
-    if (own && own->find("fabric-check") != std::string::npos) comment = *own;
-  }
-  return comment;
+  return answer_of(accounted_comments({"--jobs=" + std::to_string(job)}))[job];
 }
 
 Marks events_kept_by_nodes(std::uint32_t job) {
   Marks events;
   // A site may hide its nodes from users.
   for (const PoolNode& node : load_pool().value_or(std::vector<PoolNode>{})) {
-    for (Mark event : marks_of_kind(Comment::parse(node.comment).marks, marks::event)) {
+    for (Mark event : marks_of_kind(node.marks(), marks::event)) {
       if (std::exchange(event.subject, node.name) == std::to_string(job)) events.push_back(event);
     }
   }
@@ -76,7 +61,8 @@ Exit report_recorded(std::uint32_t job, const Arguments& arguments) {
   if (!recorded) {
     throw std::runtime_error(
         nothing + (record ? "" : ", or it is not a job that you can see") +
-        ". Slurm keeps only refusals and mid-run events; the nodes of a checked job have its whole result");
+        ". Slurm has the prolog's refusals and mid-run events, and a job's nodes have the prolog's whole result. What "
+        "--fabric-check finds by itself, a refusal too, is only in the job's output");
   }
   const Verdict& verdict = recorded->result.verdict;
   Lines lines{fmt::format("job {}, as Slurm has recorded it", job)};
@@ -84,6 +70,7 @@ Exit report_recorded(std::uint32_t job, const Arguments& arguments) {
   add_actions(verdict, lines);
   if (record && is_held_by_us(record->queued))
     lines.push_back(fmt::format("it is held; 'scontrol release {}' lets it try again", job));
+  if (record && notes.refusals > 0 && record->running) lines.emplace_back("it has been started again since");
   print_lines(arguments.json ? Lines{result_json(recorded->result, recorded->hosts, source)} : lines);
   return exit_for(verdict);
 }

@@ -132,9 +132,10 @@ class CommandLine {
   }
 
   void add_login_commands() {
-    CLI::App& status = add("status", run_status, "Show drained and degraded nodes, suspect switches and refused jobs",
+    CLI::App& status = add("status", run_status, "Show all that is known to be wrong with the fabric",
                            "fabric-check status --html /var/www/html/fabric.html");
-    status.add_option("--since", arguments_.since, "List all jobs refused since then, such as 12h or 2026-03-01")
+    status.add_option("NODES", arguments_.operands, "A host list (default: all nodes)");
+    status.add_option("--since", arguments_.since, "Also sum up the time since then, such as 30d or 2026-03-01")
         ->type_name("TIME");
     status.add_option("--html", arguments_.html, "Also write the status as a page")->type_name("FILE");
     add_json(status);
@@ -172,10 +173,10 @@ class CommandLine {
     report.add_option("JOBID", arguments_.operands, "The job's number")->required()->expected(1);
     add_json(report);
 
-    add("ticket", run_ticket, "Describe a node's ports for a technician", "sudo fabric-check ticket gpu017")
-        .add_option("NODE", arguments_.operands, "Its name in Slurm")
-        ->required()
-        ->expected(1);
+    CLI::App& ticket =
+        add("ticket", run_ticket, "Describe nodes' ports for a technician", "sudo fabric-check ticket gpu017");
+    ticket.add_option("NODES", arguments_.operands, "A host list")->required();
+    add_json(ticket);
   }
 
   void add_site_commands() {

@@ -12,7 +12,7 @@
 #include "core/observe/paste/paste.hpp"
 #include "core/report/json.hpp"
 #include "core/stacks/correct.hpp"
-#include "spank/findings_page.hpp"
+#include "spank/helper/finding_manual.hpp"
 #include "spank/helper/terminal.hpp"
 
 namespace fabric_check {
@@ -60,28 +60,16 @@ bool wants_roce(const Environment& variables, const std::vector<Inventory>& mach
          std::ranges::any_of(machines, has_roce);
 }
 
-// "[words](page.md)" gives "words".
-std::string without_links(std::string text) {
-  for (std::size_t middle = text.find("]("); middle != std::string::npos; middle = text.find("](")) {
-    text.erase(middle, text.find(')', middle) + 1 - middle);
-    text.erase(text.rfind('[', middle), 1);
-  }
-  return text;
-}
-
-// From its row in the manual.
 Exit describe_finding(const std::string& code, bool as_json) {
-  const std::string_view page = findings_page;
-  const std::string_view rest = page.substr(page.find("\n| `" + code + "` |") + 1);
-  const std::string row = without_links(std::string{rest.substr(0, rest.find('\n'))});
-  const std::vector<std::string_view> cells = split(row, '|');
+  const ManualEntry entry = manual_entry(code);
   nlohmann::ordered_json document{{"code", code}};
   Lines lines{code};
-  std::size_t column = 1;
-  for (const char* heading : {"severity", "meaning", "remedy", "drains"}) {
-    const std::string_view cell = trim(cells.at(column++));
-    document[heading] = cell;
-    lines.push_back(fmt::format("  {}: {}", heading, cell));
+  for (const auto& [heading, text] : {std::pair{"severity", entry.severity},
+                                      {"meaning", entry.meaning},
+                                      {"remedy", entry.remedy},
+                                      {"drains", entry.drains}}) {
+    document[heading] = text;
+    lines.push_back(fmt::format("  {}: {}", heading, text));
   }
   print_lines(as_json ? Lines{document.dump(2)} : lines);
   return Exit::usable;

@@ -34,9 +34,11 @@ Exit dispatch(const std::vector<std::string>& words) {
   const std::vector<std::string> rest{words.begin() + 1, words.end()};
   if (command == "internal-timeout") return print_timeout(rest);
   if (command == "internal-access") return run_access(rest);
-  constexpr std::array outlive_the_job{"internal-notify", "internal-follow", "internal-farewell", "internal-prolog"};
+  constexpr std::array outlive_the_job{"internal-notify", "internal-tell", "internal-follow", "internal-farewell",
+                                       "internal-prolog"};
   if (contains(outlive_the_job, command) && getuid() == 0) join_slurmd_cgroups();
   if (command == "internal-notify") return run_notifier(rest);
+  if (command == "internal-tell") return run_teller(rest);
   if (command == "internal-follow") return run_follower(rest);
   if (command == "internal-farewell") return run_farewell(rest);
   if (command == "internal-prolog") return run_prolog_aside(rest);
@@ -44,6 +46,7 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (command == "internal-member") return run_test_member(rest);
   if (command == "internal-capture") return run_capture_member(rest);
   if (command == "internal-ticket") return run_ticket_task(rest);
+  if (command == "internal-journal") return run_journal_task(rest);
   const auto more = rest.begin() + std::min(rest.size(), StepRequest{}.arguments().size());
   const auto request = StepRequest::from_arguments({rest.begin(), more});
   if (request && command == "internal-afterwards") return run_afterwards(*request, {more, rest.end()});

@@ -59,12 +59,14 @@ Exit run_image_look(const StepRequest& request, const std::vector<std::string>& 
 Exit run_access(const std::vector<std::string>& arguments);
 Exit run_notifier(const std::vector<std::string>& arguments);
 Exit run_follower(const std::vector<std::string>& arguments);
+Exit run_teller(const std::vector<std::string>& arguments);
 Exit run_farewell(const std::vector<std::string>& arguments);
 Exit run_prolog_aside(const std::vector<std::string>& arguments);
 Exit run_test_task(const std::vector<std::string>& arguments);
 Exit run_test_member(const std::vector<std::string>& arguments);
 Exit run_capture_member(const std::vector<std::string>& arguments);
 Exit run_ticket_task(const std::vector<std::string>& arguments);
+Exit run_journal_task(const std::vector<std::string>& arguments);
 
 template <typename Value>
 Value or_throw(Result<Value> result) {

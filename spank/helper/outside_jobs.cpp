@@ -54,8 +54,6 @@ class TestReservation {
   }
 };
 
-}  // namespace
-
 ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline) {
   std::vector<std::string> command = one_task_on_each(hosts.size());
   command.insert(command.begin(), {"srun", "--no-allocate", "--quiet", "--nodelist=" + fold_hosts(hosts)});
@@ -67,14 +65,15 @@ ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& a
   return output;
 }
 
+}  // namespace
+
 Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request) {
   const int count = static_cast<int>(hosts.size());
   const Time deadline = std::min(
       request.deadline, Clock::now() + launch_patience + request.timeout + extra_time({.full = request.full}, count));
-  const ProgramOutput output = run_on_nodes(hosts,
-                                            {"internal-test", fmt::format("{:x}", random_token()), fold_hosts(hosts),
-                                             request.full ? "full" : "plain", request.config},
-                                            deadline);
+  const ProgramOutput output = run_on_nodes(
+      hosts, {"internal-test", fmt::format("{:x}", random_token()), fold_hosts(hosts), request.kind(), request.config},
+      deadline);
   std::optional<Verdict> best;
   for (const std::string_view line : split(output.text, '\n')) {
     const Result<StoredResult> result = decode_result(line);

@@ -6,14 +6,17 @@
 
 namespace fabric_check {
 
-// The helper, with these arguments, once on each node.
-ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline);
-
 struct TestRequest {
   std::string config;  // The path that was given, if any.
   std::chrono::seconds timeout{};
   bool full = false;
   Time deadline = Time::max();
+  bool is_for_switch = false;  // As in Duty.
+
+  [[nodiscard]] const char* kind() const {
+    if (is_for_switch) return "switch";
+    return full ? "full" : "plain";
+  }
 };
 
 // One check of these nodes together. It is `unknown` if it could not be run.

@@ -59,6 +59,8 @@ std::chrono::seconds site_timeout(const std::string& path) { return site_config(
 
 HistoryFile history_file(const std::string& node) { return {state_root, node, run_root}; }
 
+std::string journal_path(const std::string& node) { return std::string{state_root} + "/journal-" + node; }
+
 NodeContext live_context(const Config& config, const std::string& node) {
   return live_context(config, history_file(node).read().value_or(History{}));
 }

@@ -40,6 +40,7 @@ Result<Config> site_config(const std::string& path, const std::string& node);
 // The default if the settings are bad.
 std::chrono::seconds site_timeout(const std::string& path);
 HistoryFile history_file(const std::string& node);
+std::string journal_path(const std::string& node);
 
 // This machine, with its history if that can be read.
 NodeContext live_context(const Config& config, const std::string& node);

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/itself/itself.hpp"
+#include "core/duties/recording.hpp"
 #include "core/observe/libraries/settings_files.hpp"
 #include "core/policy/partition_settings.hpp"
 #include "core/report/metrics.hpp"
@@ -13,6 +15,24 @@
 #include "spank/slurm/library.hpp"
 
 namespace fabric_check {
+
+namespace {
+
+// It needs no settings, since those may be the obstacle.
+void note_obstacle(const std::string& subject, std::optional<std::uint32_t> job,
+                   const std::optional<Finding>& obstacle) {
+  Hook hook{.node = own_node_name(), .job = job, .subject = subject, .started = Clock::now()};
+  hook.deadline = hook.started + helper_share.of(hook.config.timeout);
+  try {
+    const Duty duty = hook.duty();
+    if (!job) use_remembered_slurm_conf(duty.own->history());
+    record_obstacle(duty, obstacle);
+  } catch (const std::exception& error) {
+    hook.log(std::string{"not recorded: "} + error.what());
+  }
+}
+
+}  // namespace
 
 void Hook::note(const Result<>& result) const {
   if (!result) log("not recorded: " + result.error());
@@ -68,15 +88,20 @@ Exit run_hook(const Arguments& arguments, std::optional<std::uint32_t> job,
     hook = make_hook(arguments.config, subject, job);
   } catch (const std::runtime_error& error) {
     log_decision(subject + ": nothing checked or changed: " + error.what());
+    note_obstacle(subject, job, invalid_settings(error.what()));
     return Exit::bad_input;
   }
-  if (strictest_settings(hook.config, all_partitions(hook.config)).mode == Mode::off) return Exit::usable;
+  if (strictest_settings(hook.config, all_partitions(hook.config)).mode == Mode::off) {
+    if (!job) note_obstacle(subject, job, std::nullopt);
+    return Exit::usable;
+  }
   // The helper itself ends with _exit().
   std::atexit([] { log_decision("unknown: libslurm ended the check; run 'fabric-check doctor' on this node"); });
   try {
     return work(hook);
   } catch (const std::exception& error) {
     hook.log(std::string{"unknown: "} + error.what());
+    if (!job) note_obstacle(subject, job, incomplete_check(error.what()));
     return Exit::unknown;
   }
 }

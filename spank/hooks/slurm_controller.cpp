@@ -81,8 +81,9 @@ class SlurmController : public Controller {
   }
 
   Result<> resume_node(const PoolNode& node) override { return fabric_check::resume_node(node); }
-  Result<> set_node_comment(const std::string& name, const std::string& comment) override {
-    return fabric_check::set_node_comment(name, comment);
+  Result<> set_node_comment(const std::string& name, const std::string& comment,
+                            std::optional<std::uint32_t> weight) override {
+    return fabric_check::set_node_comment(name, comment, weight);
   }
   Result<> set_node_weight(const std::string& name, std::uint32_t weight) override {
     return fabric_check::set_node_weight(name, weight);
@@ -92,7 +93,7 @@ class SlurmController : public Controller {
   // A site's prolog may fail for a job that does not exist, and Slurm then drains the node.
   [[nodiscard]] bool may_test() const override { return hook_.config.auto_test.value_or(!site_has_own_prolog()); }
   Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) override {
-    const TestRequest request{hook_.config_path, hook_.config.timeout, false, deadline};
+    const TestRequest request{hook_.config_path, hook_.config.timeout, false, deadline, reserve == Reserve::no};
     return reserve == Reserve::yes ? check_reserved(hosts, request) : check_outside_jobs(hosts, request);
   }
 

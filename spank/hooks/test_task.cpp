@@ -27,6 +27,7 @@ struct TestTask {
   Hosts hosts;
   int rank = 0;
   bool full = false;
+  bool is_for_switch = false;
 
   // Is to be made once the process may have threads.
   [[nodiscard]] std::unique_ptr<Channel> stream_channel() const {
@@ -47,9 +48,9 @@ int own_rank(const Hosts& hosts) {
   return *rank;
 }
 
-TestTask test_task(const std::string& id, const std::string& host_list, const std::string& depth) {
+TestTask test_task(const std::string& id, const std::string& host_list, const std::string& kind) {
   const Hosts hosts = or_throw(expand_hosts(host_list));
-  return {id, hosts, own_rank(hosts), depth == "full"};
+  return {id, hosts, own_rank(hosts), kind == "full", kind == "switch"};
 }
 
 Result<> open_slurm_on_node(const Hook& hook) {
@@ -79,6 +80,7 @@ NodeCheck check_as_root(const Hook& hook, const Duty& duty, const TestTask& task
 void test_and_record(const Hook& hook, const TestTask& task, const std::function<void(const Verdict&)>& tell) {
   Duty duty = hook.duty();
   duty.is_test = true;
+  duty.is_for_switch = task.is_for_switch;
   hold_notices();
   const NodeCheck check = check_as_root(hook, duty, task);
   if (task.is_to_tell(check.verdict)) tell(check.verdict);
@@ -109,7 +111,7 @@ void tell_hub(int rank, const MemberNote& note) { write_all(STDOUT_FILENO, frame
 
 }  // namespace
 
-// ID HOSTS full|plain CONFIG. The deciding node prints the result.
+// ID HOSTS full|plain|switch CONFIG. The deciding node prints the result.
 Exit run_test_task(const std::vector<std::string>& arguments) {
   if (arguments.size() != 4 || getuid() != 0)
     throw std::runtime_error("internal-test is for 'fabric-check test' to run");

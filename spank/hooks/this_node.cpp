@@ -8,11 +8,13 @@
 #include "core/observe/boot.hpp"
 #include "core/observe/sysfs/counters.hpp"
 #include "core/probe/subnet_manager.hpp"
+#include "core/store/journal_file.hpp"
 #include "spank/helper/lone_check.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/site_program.hpp"
 #include "spank/hooks/applied_result.hpp"
 #include "spank/hooks/job_events.hpp"
+#include "spank/hooks/teller.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
 
@@ -36,6 +38,10 @@ class ThisNode : public OwnNode {
     hook_.note(
         history_file(hook_.node).update([&](History known) { return changed.emplace(change(std::move(known))); }));
     return changed ? *changed : change(history());
+  }
+
+  void add_to_journal(const Marks& entries) override {
+    if (!entries.empty()) hook_.note(fabric_check::add_to_journal(journal_path(hook_.node), entries));
   }
 
   // The note is an empty file in /run, which can be made and removed on a file system that is full.
@@ -94,6 +100,8 @@ class ThisNode : public OwnNode {
   void store_refusal(const Hosts& hosts, const Verdict& verdict) override {
     if (!hook_.run_has_ended()) hook_.note(store_applied_result(hook_.result(hosts, verdict), hook_.node, {}));
   }
+
+  void tell_site_later(const std::vector<Notice>& lost_rails) override { hook_.note(leave_teller(hook_, lost_rails)); }
 
   void tell_running_jobs(const std::vector<CounterEvent>& risen) override {
     fabric_check::tell_running_jobs(hook_, risen);

@@ -80,6 +80,8 @@ std::string text_of(const char* maybe_null) { return maybe_null == nullptr ? "" 
 
 void free_slurm_text(char* text) { FABRIC_CHECK_SLURM(slurm_xfree)(reinterpret_cast<void**>(&text)); }
 
+std::string cluster_name() { return text_of(slurm_settings().cluster_name); }
+
 int slurmd_port() { return static_cast<int>(slurm_settings().slurmd_port); }
 
 RestartLimits restart_limits() {

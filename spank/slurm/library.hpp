@@ -38,6 +38,7 @@ std::string text_of(const char* maybe_null);
 // For what Slurm's own allocator made.
 void free_slurm_text(char* text);
 
+std::string cluster_name();
 int slurmd_port();
 RestartLimits restart_limits();
 bool prologs_run_together();

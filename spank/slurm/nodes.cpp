@@ -13,8 +13,8 @@ extern "C" char* slurm_conf_get_nodename(const char* host);
 namespace fabric_check {
 namespace {
 
-constexpr std::uint32_t absent_flags = NODE_STATE_NO_RESPOND | NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN |
-                                       NODE_STATE_POWERING_UP | NODE_STATE_REBOOT_ISSUED;
+constexpr std::uint32_t unpowered_flags = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP;
+constexpr std::uint32_t absent_flags = NODE_STATE_NO_RESPOND | unpowered_flags | NODE_STATE_REBOOT_ISSUED;
 
 constexpr std::uint32_t condemned_flags = NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED |
                                           NODE_STATE_POWER_DOWN | NODE_STATE_POWER_DRAIN | NODE_STATE_FAIL;
@@ -39,7 +39,8 @@ std::vector<PoolNode> pool_of(node_info_msg_t* loaded) {
         base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED || (node.node_state & NODE_STATE_COMPLETING) != 0;
     made.reserved = (node.node_state & NODE_STATE_RES) != 0;
     made.absent = base == NODE_STATE_UNKNOWN || (node.node_state & absent_flags) != 0;
-    made.vacant = (node.node_state & NODE_STATE_CLOUD) != 0 && (node.node_state & NODE_STATE_POWERED_DOWN) != 0;
+    made.is_cloud = (node.node_state & (NODE_STATE_CLOUD | NODE_STATE_DYNAMIC_NORM)) != 0;
+    made.vacant = (node.node_state & NODE_STATE_CLOUD) != 0 && (node.node_state & unpowered_flags) != 0;
     made.under_maintenance = (node.node_state & NODE_STATE_MAINT) != 0;
     made.condemned = (node.node_state & condemned_flags) != 0;
     // Without accounting, Slurm 24.11 leaves the old reason on a node that is back in service.
@@ -109,8 +110,11 @@ Result<> set_node_weight(std::string name, std::uint32_t weight) {
   return update_node(name, [&](update_node_msg_t& update) { update.weight = weight; });
 }
 
-Result<> set_node_comment(std::string name, std::string comment) {
-  return update_node(name, [&](update_node_msg_t& update) { update.comment = comment.data(); });
+Result<> set_node_comment(std::string name, std::string comment, std::optional<std::uint32_t> weight) {
+  return update_node(name, [&](update_node_msg_t& update) {
+    update.comment = comment.data();
+    if (weight) update.weight = *weight;
+  });
 }
 
 }  // namespace fabric_check

@@ -24,7 +24,7 @@ Result<> resume_node(PoolNode node);
 bool slurmd_answers();
 
 // Overwrites all of it, so look first.
-Result<> set_node_comment(std::string name, std::string comment);
+Result<> set_node_comment(std::string name, std::string comment, std::optional<std::uint32_t> weight = std::nullopt);
 Result<> set_node_weight(std::string name, std::uint32_t weight);
 
 }  // namespace fabric_check

@@ -93,15 +93,19 @@ bench_firewall() {
 
 # Only the controller knows of the other nodes. One in ten has a degraded rail, and one in a hundred is drained.
 bench_status() {
-  local ours page theirs helper
+  local ours page theirs helper node port
   lab up --nodes 1 --prefix "$prefix"
   add_made_up_nodes 9999 32
-  lab root scontrol update NodeName="$(seq -s, -f 'm%g' 1 10 9999)" \
-    Comment="{fabric-check/1 degraded/$EPOCHSECONDS/link-down/mlx5_0:1 working/0//mlx5_1:1}"
+  # Each has a time and a switch port of its own, so that they make no incident.
+  for node in $(seq 1 10 9999); do
+    port=mlx5_$((node / 10 % 8)):1
+    printf 'update NodeName=m%d Comment="{fabric-check/1 degraded/%d/link-down/%s cable/0//%s/leaf%d%%20port%%201 rails/0//%s}"\n' \
+      "$node" $((EPOCHSECONDS - 100 * node)) "$port" "$port" "$node" "$(seq -s, -f 'mlx5_%g:1' 0 7)"
+  done | lab root scontrol >/dev/null
   lab root scontrol update NodeName="$(seq -s, -f 'm%g' 5 100 9999)" State=DRAIN \
     Reason='fabric-check: link-down mlx5_0:1: observed Down, expected Active'
   helper=$(lab prefix)/bin/fabric-check
-  [[ $(lab run "$helper" status) == *"10000 nodes: 100 drained, 1000 degraded"* ]]
+  [[ $(lab run "$helper" status) == *"10000 nodes: 1 incident, 100 drained, 1000 degraded"* ]]
   read -r ours page theirs < <(in_turns "lab run" 10 3 --ignore-failure "$helper status" "$helper status --html page.html" \
     "sinfo --noheader --format=%D")
   row "status, 10,000 nodes (target: 1 s more than sinfo)" "$ours" "$theirs" "$(jq -n "1 + 1000 / $theirs")"

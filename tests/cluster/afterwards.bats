@@ -11,10 +11,6 @@ waits="$mark; until [ -e enough ]; do sleep 0.1; done"
 all_have_begun() { [[ $(nodes_marked) == "$1" ]]; }
 
 # add_to_counter NODE FILE AMOUNT
-add_to_counter() {
-  lab on "$1" sh -c 'echo $(($(cat "$0") + $1)) >"$0"' "/sys/class/infiniband/mlx5_1/ports/1/counters/$2" "$3"
-}
-
 @test "exec becomes the command, with its arguments, status and signals" {
   run -7 lab run fabric-check exec -- sh -c 'printf "<%s>" "$@"; exit 7' sh '[a,b]' --help '' -- --json
   is "$output" "<[a,b]><--help><><--><--json>"

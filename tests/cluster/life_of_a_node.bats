@@ -84,7 +84,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   is "$(drained_nodes)" n2
 }
 
-@test "links that go down under a maintenance reservation cost nothing" {
+@test "links that go down under a maintenance reservation are only warnings" {
   job_gives ok -N4
   lab root scontrol create reservation Reservation=works Nodes=n2 Users=root StartTime=now Duration=5 Flags=MAINT
   wait_until 30 node_is n2 maint
@@ -92,7 +92,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   passes n2 2
   seen="$(drained_nodes)$(events)$(status_items)"
   lab root scontrol delete Reservation=works
-  is "$seen" ""
+  is "$seen" "warning n2 mlx5_0:1 link-down;warning n2 mlx5_1:1 link-down"
   logged "did not drain n2: it is under a maintenance reservation"
   wait_until 30 node_is n2 idle
   health_checks n2

@@ -61,3 +61,9 @@ checks_and_drains() {
   healthy_job_is_ok
   dead_node_is_drained
 }
+
+second_port=/sys/class/infiniband/mlx5_1/ports/1
+
+# add_to_counter NODE COUNTER AMOUNT, of the second rail's port.
+# shellcheck disable=SC2016
+add_to_counter() { lab on "$1" sh -c 'echo $(($(cat "$0") + $1)) >"$0"' "$second_port/counters/$2" "$3"; }

@@ -20,7 +20,7 @@ load admin
   health_checks n3 n3 n3 n3
   run -1 as_user status
   [[ ${lines[1]} =~ ^degraded\ +n3\ +mlx5_0:1\ +port-unreachable\ +[0-9]+s ]]
-  is "$(events)" "degraded n3 mlx5_0:1"
+  wait_until 30 events_are "degraded n3 mlx5_0:1"
   run -0 lab on n3 "$LAB_PREFIX/bin/fabric-check" node
   has "$output" "mlx5_0:1 is degraded: it was lost with port-unreachable"
   has "$(node_comment n3)" "rack 12 {fabric-check/1 degraded/"
@@ -117,7 +117,7 @@ load admin
   status_is "drained n2 mlx5_0:1 port-unreachable"
 }
 
-@test "a healthy job makes no call to the controller, and a lasting fault writes its mark and its weight once" {
+@test "a healthy job makes no call to the controller, and a lasting fault writes its mark and its weight in one call" {
   start_site
   enable_hooks
   health_checks n1 n2 n3 n4
@@ -133,7 +133,7 @@ load admin
   for _ in 1 2; do lab run srun -N4 true; done
   is "$(our_calls)" "$before"
   health_checks n2 n2
-  is "$(calls REQUEST_UPDATE_NODE) $(calls REQUEST_UPDATE_JOB)" "$((writes + 2)) 0"
+  is "$(calls REQUEST_UPDATE_NODE) $(calls REQUEST_UPDATE_JOB)" "$((writes + 1)) 0"
 
   # Neither an overwritten Comment nor a lost history loses the mark.
   lab root scontrol update NodeName=n2 Comment=mine
@@ -159,6 +159,8 @@ load admin
   wait_until 120 purged
   run -1 as_user report "$job" --json
   is "$(jq --raw-output '[.source, .findings[0].node, .findings[0].code] | join(" ")' <<<"$output")" "accounting n2 link-down"
+  run -1 as_user status --since 30d --json
+  is "$(jq .period.refused <<<"$output")" 1
   run -2 as_user report 99999
   has "$output" "nothing is recorded"
 }

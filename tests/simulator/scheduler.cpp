@@ -149,8 +149,13 @@ Result<> Scheduler::drain_node(const std::string& name, const std::string& reaso
 
 SwitchTree Scheduler::switch_tree() { return !state_.tree.empty() && call("topology") ? state_.tree : SwitchTree{}; }
 
-Result<> Scheduler::set_node_comment(const std::string& name, const std::string& comment) {
-  return call("node comment").map([&] { state_.node(name).comment = comment; });
+Result<> Scheduler::set_node_comment(const std::string& name, const std::string& comment,
+                                     std::optional<std::uint32_t> weight) {
+  return call("node comment").map([&] {
+    PoolNode& node = state_.node(name);
+    node.comment = comment;
+    node.weight = weight.value_or(node.weight);
+  });
 }
 
 Verdict Scheduler::test(const Hosts& hosts, Reserve /*reserve*/, Time deadline) {

@@ -79,7 +79,8 @@ class Scheduler : public Controller {
   void unreserve(const std::string& name) override;
   Result<> drain_node(const std::string& name, const std::string& reason) override;
   SwitchTree switch_tree() override;
-  Result<> set_node_comment(const std::string& name, const std::string& comment) override;
+  Result<> set_node_comment(const std::string& name, const std::string& comment,
+                            std::optional<std::uint32_t> weight) override;
   void notify(const Notice& notice) override { state_.notices.push_back(notice); }
   [[nodiscard]] bool may_test() const override { return state_.pair_passes || state_.test; }
   Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) override;

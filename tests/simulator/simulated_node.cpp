@@ -24,6 +24,12 @@ class SimulatedNode : public OwnNode {
     return memory_.on_disk = std::move(changed);
   }
 
+  void add_to_journal(const Marks& entries) override {
+    memory_.journal.insert(memory_.journal.end(), entries.begin(), entries.end());
+  }
+
+  void tell_site_later(const std::vector<Notice>& lost_rails) override { memory_.untold.push_back(lost_rails); }
+
   bool is_known_undrained() override {
     return memory_.undrained_at && std::abs(wall_clock() - *memory_.undrained_at) < 3600;
   }

@@ -11,6 +11,8 @@ struct NodeMemory {
   History on_disk;
   bool disk_is_read_only = false;
   std::vector<std::string> log;
+  Marks journal;
+  std::vector<std::vector<Notice>> untold;  // For `tell_site`, which is the caller's to run.
 
   // These are in /run.
   std::optional<History> spare_history;

@@ -13,6 +13,7 @@ void judge_device_cgroup(const Denial& denial, Report& report) {
 
 }  // namespace
 
-constinit const Check checks::device_cgroup{.code = "device-cgroup", .on_denial = judge_device_cgroup};
+constinit const Check checks::device_cgroup{
+    .code = "device-cgroup", .is_of_one_job = true, .on_denial = judge_device_cgroup};
 
 }  // namespace fabric_check

@@ -15,7 +15,9 @@ void judge_device_mode(const Denial& denial, Report& report) {
 
 }  // namespace
 
-constinit const Check checks::device_mode{
-    .code = "device-mode", .drain = Drain{DrainWhen::now, Returns::after_passes}, .on_denial = judge_device_mode};
+constinit const Check checks::device_mode{.code = "device-mode",
+                                          .drain = Drain{DrainWhen::now, Returns::after_passes},
+                                          .is_of_one_job = true,
+                                          .on_denial = judge_device_mode};
 
 }  // namespace fabric_check

@@ -25,6 +25,7 @@ Finding repaired_memlock(const Memlock& memlock) {
        .remedy = "set PropagateResourceLimitsExcept=MEMLOCK in slurm.conf"});
 }
 
-constinit const Check checks::memlock_repaired{.code = "memlock-repaired", .on_nodes = judge_soft_limits};
+constinit const Check checks::memlock_repaired{
+    .code = "memlock-repaired", .is_of_one_job = true, .on_nodes = judge_soft_limits};
 
 }  // namespace fabric_check

@@ -7,5 +7,6 @@ namespace fabric_check {
 
 Finding silent_node();
 Finding incomplete_check(const std::string& why);
+Finding invalid_settings(const std::string& why);
 
 }  // namespace fabric_check

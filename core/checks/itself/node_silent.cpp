@@ -11,6 +11,6 @@ Finding silent_node() {
                                       .remedy = "if it happens again, run 'fabric-check doctor' on that node"});
 }
 
-constinit const Check checks::node_silent{.code = "node-silent", .raises = Raises::nothing};
+constinit const Check checks::node_silent{.code = "node-silent", .raises = Raises::nothing, .is_of_one_job = true};
 
 }  // namespace fabric_check

@@ -24,6 +24,6 @@ Finding benched_rail(const PortView& port) {
           .remedy = fmt::format("check its {}", traits_of(port.fabric).path_parts)};
 }
 
-constinit const Check checks::rail_degraded{.code = "rail-degraded", .raises = Raises::nothing};
+constinit const Check checks::rail_degraded{.code = "rail-degraded", .raises = Raises::nothing, .is_of_one_job = true};
 
 }  // namespace fabric_check

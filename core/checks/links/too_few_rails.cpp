@@ -15,6 +15,6 @@ Finding fewer_rails_than(int wanted, const RailCount& rails) {
        .remedy = "ask for fewer with rails=, or for other nodes"});
 }
 
-constinit const Check checks::too_few_rails{.code = "too-few-rails", .raises = Raises::nothing};
+constinit const Check checks::too_few_rails{.code = "too-few-rails", .raises = Raises::nothing, .is_of_one_job = true};
 
 }  // namespace fabric_check

@@ -32,6 +32,7 @@ void judge_doubts(const JobNodes& job, Report& report) {
 
 }  // namespace
 
-constinit const Check checks::network_unclear{.code = "network-unclear", .on_nodes = judge_doubts};
+constinit const Check checks::network_unclear{
+    .code = "network-unclear", .is_of_one_job = true, .on_nodes = judge_doubts};
 
 }  // namespace fabric_check

@@ -64,6 +64,7 @@ void judge_common_fabric(const JobNodes& job, Report& report) {
 
 }  // namespace
 
-constinit const Check checks::no_common_fabric{.code = "no-common-fabric", .on_nodes = judge_common_fabric};
+constinit const Check checks::no_common_fabric{
+    .code = "no-common-fabric", .is_of_one_job = true, .on_nodes = judge_common_fabric};
 
 }  // namespace fabric_check

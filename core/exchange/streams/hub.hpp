@@ -25,7 +25,8 @@ struct MemberNote {
   std::optional<Verdict> verdict;
   std::optional<Recording> snapshot;
   std::string kernel;
-  FABRIC_CHECK_FIELDS(MemberNote, verdict, snapshot, kernel);
+  std::string answer;  // To an errand. It is encoded as that errand has it.
+  FABRIC_CHECK_FIELDS(MemberNote, verdict, snapshot, kernel, answer);
 };
 
 std::string frames_of(int from, const MemberNote& note);

@@ -154,7 +154,7 @@ class Reviewing {
     if (!keeper || has_mark_of(keeper->comment, mark.port)) return;
     Comment comment = Comment::parse(keeper->comment);
     comment.marks.push_back(mark);
-    if (!actions_.succeeded(controller_.set_node_comment(keeper->name, comment.text()))) return;
+    if (!actions_.succeeded(controller_.set_node_comment(keeper->name, comment.text(), std::nullopt))) return;
     actions_.record(fmt::format("marked switch {} as suspect", mark.port));
     controller_.notify({NoticeKind::suspect_switch, mark.subject, mark.code, mark.port, finding.message});
     if (!review_.observing) actions_.succeeded(set_last_for_switch(mark.subject, true, controller_));
@@ -222,8 +222,9 @@ bool take_back_suspicion(const Mark& suspect, Controller& controller) {
   Comment comment = Comment::parse(keeper->comment);
   const auto is_it = [&](const Mark& mark) { return mark.kind == marks::suspect && mark.port == suspect.port; };
   // The mark goes last, so that whatever is left undone is tried again.
-  return std::erase_if(comment.marks, is_it) == 0 || (set_last_for_switch(suspect.subject, false, controller) &&
-                                                      controller.set_node_comment(keeper->name, comment.text()));
+  return std::erase_if(comment.marks, is_it) == 0 ||
+         (set_last_for_switch(suspect.subject, false, controller) &&
+          controller.set_node_comment(keeper->name, comment.text(), std::nullopt));
 }
 
 }  // namespace fabric_check

@@ -14,12 +14,6 @@ namespace {
 constexpr std::size_t most_waiting_jobs = 1000;
 constexpr std::int64_t running_job_look_seconds = 3600;
 
-bool shows_alone(const Finding& finding) {
-  const Check* check = find_check(finding.code);
-  return checks::no_subnet_manager.made(finding) ||
-         (check != nullptr && check->drain && !takes_peers_to_see(finding.code));
-}
-
 bool ends_wait(const WaitingJob& waiting, Repair repair) {
   return waiting.waits && repair >= (waiting.needs_traffic ? Repair::all_faults : Repair::own_faults);
 }
@@ -71,7 +65,7 @@ std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint
     jobs.erase(known);
   }
   const auto takes_traffic = [](const Finding& finding) {
-    return finding.severity == Severity::error && !shows_alone(finding);
+    return finding.severity == Severity::error && !shows_alone(finding.code);
   };
   const bool needs_rails = is_own_request(check.verdict);
   const WaitingJob waiting{.job = job,

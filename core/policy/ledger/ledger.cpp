@@ -6,6 +6,7 @@
 #include "core/checks/check.hpp"
 #include "core/decide/networks/views.hpp"
 #include "core/policy/ledger/records.hpp"
+#include "core/policy/ledger/standing_findings.hpp"
 #include "core/policy/ledger/transitions.hpp"
 
 namespace fabric_check {
@@ -85,7 +86,27 @@ class Passing {
       if (is_forgotten(old) && old.has_passed() && old.fabric == choice_.fabric && successor != history.ports.end())
         successor->predecessor = {old.label, old.guid, now_};
     }
+    std::optional<PortFinding> lost_card;
+    for (const PortRecord& old : history.ports) {
+      if (is_forgotten(old) && !old.has_passed() && !with_peers_ && !lost_card) lost_card = loss_of_card(old);
+    }
     std::erase_if(history.ports, is_forgotten);
+    if (lost_card && finding_like(record_named(history, ""), lost_card->code) == nullptr)
+      record_named(history, "").findings.push_back(*lost_card);
+  }
+
+  // A node that has lost its history knows of this only from its marks. Its peers can tell if it is still a card short.
+  static std::optional<PortFinding> loss_of_card(const PortRecord& record) {
+    const auto fault = std::ranges::find(record.faults, checks::card_missing.code, &OpenFault::code);
+    const PortFinding* finding = finding_like(record, checks::card_missing.code);
+    if (fault == record.faults.end() && (finding == nullptr || finding->gone)) return std::nullopt;
+    const std::int64_t since = fault == record.faults.end() ? finding->since : fault->since;
+    return PortFinding{std::string{checks::card_missing.code},
+                       Loss::rail,
+                       "its " + record.label + " is gone",
+                       Depth::with_peers,
+                       since,
+                       since};
   }
 
   [[nodiscard]] std::optional<PortEvent> event_of(const PortView& port, const PortRecord& record) const {
@@ -168,13 +189,15 @@ std::optional<Firewall> firewall_after(const History& history, const Verdict& ve
 // Gives whether the ruling is news that counts toward a repeat: a lost rail, or a drain that was or would be made.
 bool enter_ruling(Entry& entry, const Ruling& ruling, std::int64_t now) {
   bool is_news = ruling.action == Action::drain;
-  const std::vector<std::string_view> labels = split(ruling.finding.port, ',');
-  for (const std::string_view label : labels.empty() ? std::vector<std::string_view>{""} : labels) {
-    PortRecord& record = record_named(entry.history, std::string{label}, checks::card_missing.made(ruling.finding));
+  for (const std::string& label : ports_in(ruling.finding.port)) {
+    PortRecord& record = record_named(entry.history, label, checks::card_missing.made(ruling.finding));
     const bool was_degraded = record.degrading_fault() != nullptr;
     const bool was_observed =
         std::ranges::any_of(record.faults, [](const OpenFault& fault) { return fault.excuse == Excuse::observing; });
     record = advance(std::move(record), ruling, now);
+    // What comes and goes has been told of, and must not cost a write each time.
+    const PortFinding* known = finding_like(record, ruling.finding.code);
+    if (known != nullptr && known->comes_and_goes()) continue;
     const bool degrades = !was_degraded && record.degrading_fault() != nullptr;
     if (degrades) entry.newly_degraded.push_back(ruling.finding);
     is_news = is_news || degrades || (ruling.excuse == Excuse::observing && !was_observed);

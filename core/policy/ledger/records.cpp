@@ -23,6 +23,7 @@ void drop_future_times(History& history, std::int64_t now) {
     limit(port.passed, port.rate_time);
     if (port.predecessor) limit(port.predecessor->until);
     for (OpenFault& fault : port.faults) limit(fault.since, fault.first_check);
+    for (PortFinding& finding : port.findings) limit(finding.since, finding.changed);
     for (CounterEvent& rise : port.rises) limit(rise.since, rise.time);
   }
 }
@@ -66,7 +67,10 @@ History with_ports(History history, const std::vector<Port>& ports, std::int64_t
     PortRecord& record = records.emplace_back(known == nullptr ? PortRecord{port.label()} : *known);
     const bool is_new_card = !record.guid.empty() && !port.guid.empty() && record.guid != port.guid;
     if (is_new_card || record.label != port.label()) record.predecessor = {record.label, record.guid, now};
-    if (is_new_card) record.rises.clear();
+    if (is_new_card) {
+      record.rises.clear();
+      record.findings.clear();
+    }
     record.label = port.label();
     record.pci_address = port.pci_address;
     if (!port.guid.empty()) record.guid = port.guid;
@@ -134,6 +138,7 @@ History without_counts(History history) {
   for (PortRecord& port : history.ports) {
     port.counters.clear();
     port.rises.clear();
+    for (PortFinding& finding : port.findings) finding.returns = 0;
   }
   return history;
 }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/text.hpp"
+#include "core/policy/records/site_json.hpp"
 
 namespace fabric_check {
 namespace {
@@ -63,9 +64,7 @@ Marks parse_marks(std::string_view text) {
   return all;
 }
 
-}  // namespace
-
-Comment Comment::parse(std::string_view text) {
+Comment parse_plain(std::string_view text) {
   const std::string opening = marks_opening();
   for (std::size_t start = text.find(opening); start != std::string::npos; start = text.find(opening, start + 1)) {
     const std::size_t first = start + opening.size();
@@ -80,11 +79,27 @@ Comment Comment::parse(std::string_view text) {
   return {std::string{text}};
 }
 
-std::string Comment::text() const {
-  if (marks.empty()) return before + after;
-  std::vector<std::string> words;
-  for (const Mark& mark : marks) words.push_back(mark_text(mark));
-  return fmt::format("{}{}{}{}}}{}", before, before.empty() ? "" : " ", marks_opening(), join(words, " "), after);
+}  // namespace
+
+Comment Comment::parse(std::string_view text) {
+  const std::optional<SharedComment> shared = out_of_json(text);
+  if (!shared) return parse_plain(text);
+  Comment comment = parse_plain(shared->own);
+  comment.before.insert(0, comment.before.empty() ? shared->site : shared->site + std::string{after_site_text});
+  return comment;
+}
+
+std::string Comment::text(const std::string& words) const {
+  std::string own = words;
+  if (!marks.empty()) {
+    std::vector<std::string> texts;
+    for (const Mark& mark : marks) texts.push_back(mark_text(mark));
+    own += fmt::format("{}{}{}}}", own.empty() ? "" : " ", marks_opening(), join(texts, " "));
+  }
+  if (own.empty()) return before + after;
+  if (const std::optional<std::string> json = inside_json({before + after, own})) return *json;
+  const std::string_view gap = words.empty() ? " " : after_site_text;
+  return fmt::format("{}{}{}{}", before, before.empty() ? "" : gap, own, after);
 }
 
 }  // namespace fabric_check

@@ -11,7 +11,6 @@ namespace fabric_check {
 namespace {
 
 constexpr std::string_view refusal_marker = "fabric-check: refusal ";
-constexpr std::string_view after_site_text = "; ";
 constexpr std::size_t max_cause_bytes = 300;
 constexpr std::size_t most_marks_of_a_refusal = 4;
 constexpr std::size_t most_nodes_of_a_mark = 64;
@@ -65,10 +64,7 @@ std::string JobNotes::text() const {
   std::string words = printable(cause, max_cause_bytes);
   // What a device said must not pass for marks.
   std::replace(words.begin(), words.end(), '{', '(');
-  Comment whole = rest;
-  whole.before +=
-      fmt::format("{}{}{}: {}", rest.before.empty() ? "" : after_site_text, refusal_marker, refusals, words);
-  return whole.text();
+  return rest.text(fmt::format("{}{}: {}", refusal_marker, refusals, words));
 }
 
 Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now) {
@@ -85,7 +81,9 @@ Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now
 }
 
 std::string with_events(const std::string& admin_comment, const Marks& events, const std::string& node) {
-  Comment comment = Comment::parse(admin_comment);
+  const JobNotes before = JobNotes::parse(admin_comment);
+  JobNotes notes = before;
+  Comment& comment = notes.rest;
   for (Mark event : events) {
     event.subject = node;
     const Marks known = marks_of_kind(comment.marks, marks::event);
@@ -95,7 +93,7 @@ std::string with_events(const std::string& admin_comment, const Marks& events, c
     if (known.size() < most_events_of_a_job && std::none_of(known.begin(), known.end(), is_same))
       comment.marks.push_back(event);
   }
-  return comment.text();
+  return comment.marks == before.rest.marks ? admin_comment : notes.text();
 }
 
 }  // namespace fabric_check

@@ -4,7 +4,9 @@
 #include "core/checks/links/links.hpp"
 #include "core/policy/drains/weights.hpp"
 #include "core/policy/ledger/records.hpp"
+#include "core/policy/ledger/standing_findings.hpp"
 #include "core/policy/records/comment.hpp"
+#include "core/policy/records/finding_marks.hpp"
 
 namespace fabric_check {
 namespace {
@@ -19,10 +21,36 @@ bool is_past(const Mark& mark) {
 // The kind of mark that a fault gives its node as a whole, if any.
 std::optional<std::string_view> node_mark_for(const OpenFault& fault, bool is_drained) {
   if (!fault.excuse) return takes_peers_to_see(fault.code) ? std::optional{marks::probation} : std::nullopt;
-  if (is_drained) return std::nullopt;
+  if (is_drained || fault.relinked) return std::nullopt;
   if (fault.excuse == Excuse::observing) return marks::would_drain;
   const bool has_no_room = fault.excuse == Excuse::budget || fault.excuse == Excuse::incident;
   return fault.loss == Loss::node || has_no_room ? std::optional{marks::faulty} : std::nullopt;
+}
+
+// The mark of its finding stands for such a fault, and stays as it is.
+bool comes_and_goes(const PortRecord& port, const OpenFault& fault) {
+  const PortFinding* finding = finding_like(port, fault.code);
+  return fault.excuse && finding != nullptr && finding->comes_and_goes();
+}
+
+Marks fault_marks(const History& history) {
+  Marks all;
+  for (const PortRecord& port : history.ports) {
+    const OpenFault* fault = port.degrading_fault();
+    if (fault == nullptr || comes_and_goes(port, *fault)) continue;
+    all.push_back({std::string{marks::degraded}, fault->since, fault->code, port.label,
+                   port.gone ? port.pci_address : port.guid});
+    if (fault->relinked) all.push_back({.kind = std::string{marks::relinked}, .port = port.label});
+  }
+  for (const PortRecord& port : history.ports) {
+    for (const OpenFault& fault : port.faults) {
+      const auto kind = node_mark_for(fault, history.drain.has_value());
+      if (!kind || !marks_of_kind(all, *kind).empty() || comes_and_goes(port, fault)) continue;
+      const std::string subject = kind == marks::faulty ? std::string{name_of(fault.excuse.value())} : port.guid;
+      all.push_back({std::string{*kind}, fault.since, fault.code, port.label, subject});
+    }
+  }
+  return all;
 }
 
 // It keeps what the record knows better.
@@ -51,27 +79,12 @@ std::optional<Excuse> excuse_in(const Mark& mark) {
 }  // namespace
 
 Marks marks_of(const History& history) {
-  Marks all;
-  Marks working;
-  for (const PortRecord& port : history.ports) {
-    if (const OpenFault* fault = port.degrading_fault()) {
-      all.push_back({std::string{marks::degraded}, fault->since, fault->code, port.label,
-                     port.gone ? port.pci_address : port.guid});
-    } else if (port.has_passed()) {
-      working.push_back({.kind = std::string{marks::working}, .port = port.label});
-    }
-  }
-  if (all.empty()) working.clear();
-  for (const PortRecord& port : history.ports) {
-    for (const OpenFault& fault : port.faults) {
-      const auto kind = node_mark_for(fault, history.drain.has_value());
-      if (!kind || !marks_of_kind(all, *kind).empty()) continue;
-      const std::string subject = kind == marks::faulty ? std::string{name_of(fault.excuse.value())} : port.guid;
-      all.push_back({std::string{*kind}, fault.since, fault.code, port.label, subject});
-    }
-  }
+  Marks all = fault_marks(history);
+  // Anybody may lift a drain, so its finding has a mark too.
+  std::ranges::move(finding_marks(history, all), std::back_inserter(all));
   if (const auto& drain = history.drain)
     all.push_back({std::string{marks::drained}, drain->since, drain->code, printable(drain->port, 200)});
+  std::ranges::move(place_marks(history, all), std::back_inserter(all));
   // The repair of a node with no disk takes its history.
   for (const WaitingJob& waiting : history.waiting_jobs) {
     if (!waiting.excluded.empty())
@@ -80,8 +93,18 @@ Marks marks_of(const History& history) {
   }
   limit_marks(all, marks::excluded, most_excluding_jobs);
   all.insert(all.end(), history.past.begin(), history.past.end());
-  all.insert(all.end(), working.begin(), working.end());
   return all;
+}
+
+bool is_sick(const History& history) {
+  const auto is_lost = [](const Mark& mark) { return mark.kind == marks::degraded || mark.kind == marks::faulty; };
+  const auto flaps = [](const PortRecord& port) {
+    return std::ranges::any_of(port.findings, [](const PortFinding& one) {
+      const Check* check = find_check(one.code);
+      return one.comes_and_goes() && one.loss != Loss::quality && check != nullptr && check->drain;
+    });
+  };
+  return std::ranges::any_of(fault_marks(history), is_lost) || std::ranges::any_of(history.ports, flaps);
 }
 
 bool has_news(const History& history) { return marks_of(history) != history.published.value_or(Marks{}); }
@@ -89,7 +112,8 @@ bool has_news(const History& history) { return marks_of(history) != history.publ
 std::string with_own_marks(const std::string& comment, const Marks& own) {
   Comment parts = Comment::parse(comment);
   std::erase_if(parts.marks, [](const Mark& mark) {
-    return mark.shows_open_fault() || is_past(mark) || mark.kind == marks::working || mark.kind == marks::excluded;
+    constexpr std::array others{marks::relinked, marks::rails, marks::cable, marks::working, marks::excluded};
+    return mark.shows_open_fault() || mark.shows_finding() || is_past(mark) || contains(others, mark.kind);
   });
   parts.marks.insert(parts.marks.begin(), own.begin(), own.end());
   return parts.text();
@@ -101,6 +125,7 @@ History with_marks(History history, const Marks& marks) {
     const auto job = mark.kind == marks::excluded ? parse_integer<std::uint32_t>(mark.subject) : std::nullopt;
     if (job && std::ranges::count(history.waiting_jobs, *job, &WaitingJob::job) == 0)
       history.waiting_jobs.push_back({*job, mark.port});
+    if (mark.shows_finding()) history = with_marked_finding(std::move(history), mark);
     if (!mark.shows_open_fault()) continue;
     if (names_card(mark)) {
       // A Comment outlives a cloud's instance. If the node has yet to look at its cards, its first pass will tell.
@@ -120,6 +145,10 @@ History in_step_with(History history, const PoolNode& node, std::int64_t now) {
     Marks found = node.marks();
     // The mark of a drain that still stands is made afresh, and goes when the drain does.
     if (node.drained_by_us()) std::erase_if(found, [](const Mark& mark) { return mark.kind == marks::drained; });
+    // A cloud's node with no history is a new instance. The budget and the waiting jobs are not the old one's alone.
+    if (node.is_cloud)
+      std::erase_if(found,
+                    [](const Mark& mark) { return mark.kind != marks::drained && mark.kind != marks::excluded; });
     history = with_marks(std::move(history), found);
   }
   if (history.drain && history.drain->is_guess && !node.drained_by_us()) history.drain.reset();
@@ -159,7 +188,10 @@ Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<s
 History with_events(History history, const Marks& events, const std::string& job) {
   for (Mark event : events) {
     event.subject = job;
-    history.past.push_back(std::move(event));
+    const auto is_same = [&](const Mark& old) {
+      return old.kind == event.kind && old.code == event.code && old.port == event.port && old.subject == job;
+    };
+    if (std::ranges::none_of(history.past, is_same)) history.past.push_back(std::move(event));
   }
   limit_marks(history.past, marks::event, most_past_events);
   return history;

@@ -9,13 +9,16 @@ namespace fabric_check {
 // What the node's Comment should say.
 Marks marks_of(const History& history);
 
+// It cannot carry a job in full, or cannot be relied on to.
+bool is_sick(const History& history);
 // Whether the Comment may say something else.
 bool has_news(const History& history);
 
 // The site's text stays, and so do the marks that others have put there.
 std::string with_own_marks(const std::string& comment, const Marks& own);
 
-// The history with the faults that these marks show. That is all that a node gets back of a history that it has lost.
+// The history with the faults and findings that these marks show. That is all that a node gets back of a history that
+// it has lost.
 History with_marks(History history, const Marks& marks);
 
 // The history once it agrees with Slurm on whether the node is drained.

@@ -3,59 +3,118 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <tuple>
+#include <span>
 
 #include "core/base/text.hpp"
 #include "core/policy/drains/excuses.hpp"
 #include "core/policy/jobs/refusal_count.hpp"
 #include "core/policy/ledger/records.hpp"
+#include "core/policy/records/finding_marks.hpp"
 
 namespace fabric_check {
 namespace {
 
 constexpr std::size_t faults_that_repeat = 3;
-constexpr std::size_t longest_host_list = 40;  // Further nodes get another row.
 
-void add_node_items(const PoolNode& node, std::int64_t counted_from, std::vector<StatusItem>& items) {
-  const bool drained = node.drained_by_us();
-  if (drained) {
-    const std::size_t observed = node.reason.find(": ", message_prefix.size());
-    items.push_back({.trouble = Trouble::drained,
-                     .nodes = node.name,
-                     .part = node.our_port(),
-                     .code = std::string{node.our_check()->code},
-                     .since = node.reason_time,
-                     .detail = (observed == std::string::npos ? "" : node.reason.substr(observed + 2)) +
-                               (node.down ? "; it is down too" : "")});
-  }
-  Marks faults;
-  for (const Mark& mark : node.marks()) {
-    if (node.vacant && mark.shows_open_fault()) continue;
-    const auto add = [&](Trouble trouble, const std::string& nodes, const std::string& detail) {
-      items.push_back({.trouble = trouble,
-                       .nodes = nodes,
-                       .part = mark.port,
-                       .code = mark.code,
-                       .since = mark.time,
-                       .detail = detail});
-    };
-    if (mark.kind == marks::suspect) add(Trouble::suspect_switch, mark.subject, "no RDMA gets past it");
-    if (mark.kind == marks::degraded) add(Trouble::degraded, node.name, "no traffic has passed on it since");
-    if (mark.kind == marks::faulty && !drained) {
-      const auto excuse = from_name<Excuse>(mark.subject);
-      add(Trouble::faulty, node.name, excuse ? std::string{"not drained: "} + words_for(*excuse) : "not drained");
-    }
-    if (mark.kind == marks::would_drain && !drained)
-      add(Trouble::would_drain, node.name, "left in service by mode observe");
-    if (mark.kind == marks::probation && node.in_service())
-      add(Trouble::probation, node.name, "resumed, and not yet tried");
-    if (mark.kind == marks::fault && mark.time >= counted_from) faults.push_back(mark);
-  }
-  if (faults.size() < faults_that_repeat) return;
-  const Mark& last = faults.back();
-  items.push_back({Trouble::repeat, node.name, last.port, last.code, last.time, 0, static_cast<int>(faults.size()),
-                   fmt::format("{} faults; this is the latest", faults.size())});
+Trouble trouble_of_finding(const Mark& mark) {
+  if (mark.code == checks::settings_invalid.code || mark.code == checks::check_incomplete.code)
+    return Trouble::unchecked;
+  if (mark.kind == marks::warning) return Trouble::warning;
+  return mark.kind == marks::lost ? Trouble::degraded : Trouble::error;
 }
+
+class NodeItems {
+ public:
+  NodeItems(const PoolNode& node, std::vector<StatusItem>& items) : node_(node), items_(items) {}
+
+  void add_all(std::int64_t counted_from) {
+    if (node_.drained_by_us()) add_drain();
+    for (const Mark& mark : marks_of_kind(marks_, marks::suspect)) {
+      items_.push_back(
+          {Trouble::suspect_switch, mark.subject, mark.port, mark.code, mark.time, 0, 0, "no RDMA gets past it"});
+    }
+    if (node_.vacant) return;
+    for (const Mark& mark : marks_) {
+      if (mark.shows_open_fault()) add_fault(mark);
+    }
+    for (const Mark& mark : marks_) {
+      if (mark.shows_finding()) add_finding(mark);
+    }
+    add_repeat(counted_from);
+  }
+
+ private:
+  StatusItem& add(Trouble trouble, const Mark& mark, const std::string& detail) {
+    return items_.emplace_back(StatusItem{.trouble = trouble,
+                                          .nodes = node_.name,
+                                          .part = mark.port,
+                                          .code = mark.code,
+                                          .since = mark.time,
+                                          .detail = detail,
+                                          .rail = mark.port.empty() ? std::nullopt : rank_of(rails_, mark.port),
+                                          .switch_port = switch_port_in(marks_, mark.port)});
+  }
+
+  void add_drain() {
+    const std::size_t observed = node_.reason.find(": ", message_prefix.size());
+    add(Trouble::drained,
+        {.time = node_.reason_time, .code = std::string{node_.our_check()->code}, .port = node_.our_port()},
+        (observed == std::string::npos ? "" : node_.reason.substr(observed + 2)) +
+            (node_.down ? "; it is down too" : ""));
+  }
+
+  void add_fault(const Mark& mark) {
+    if (mark.kind == marks::degraded) {
+      add(Trouble::degraded, mark,
+          is_relinked(marks_, mark.port) ? "its link is back; a job or a test has yet to pass on it"
+                                         : "no traffic has passed on it since");
+    }
+    if (mark.kind == marks::probation && node_.in_service())
+      add(Trouble::probation, mark, "resumed, and not yet tried");
+    if (node_.drained_by_us()) return;
+    if (mark.kind == marks::faulty) {
+      const auto excuse = from_name<Excuse>(mark.subject);
+      add(Trouble::faulty, mark, excuse ? std::string{"not drained: "} + words_for(*excuse) : "not drained");
+    }
+    if (mark.kind == marks::would_drain) add(Trouble::would_drain, mark, "left in service by mode observe");
+  }
+
+  // The item that says the node as a whole has that fault, or is to be tried for it. Null if there is none.
+  StatusItem* ruled_on(const Mark& finding) {
+    constexpr std::array of_the_whole_node{Trouble::drained, Trouble::faulty, Trouble::would_drain, Trouble::probation};
+    for (StatusItem& item : std::span{items_}.subspan(first_)) {
+      if (contains(of_the_whole_node, item.trouble) && symptom_of(item.code) == symptom_of(finding.code)) return &item;
+    }
+    return nullptr;
+  }
+
+  void add_finding(const Mark& mark) {
+    for (const std::string& port : ports_in(mark.port)) {
+      const Mark one{mark.kind, mark.time, mark.code, port};
+      if (StatusItem* ruled = ruled_on(mark)) {
+        if (!port.empty() && !contains(ruled->ports(), port)) ruled->other_ports.push_back(port);
+      } else if (node_.under_maintenance) {
+        add(Trouble::warning, one, mark.subject + "; under maintenance");
+      } else {
+        add(trouble_of_finding(mark), one, mark.subject);
+      }
+    }
+  }
+
+  void add_repeat(std::int64_t counted_from) {
+    Marks faults = marks_of_kind(marks_, marks::fault);
+    std::erase_if(faults, [&](const Mark& mark) { return mark.time < counted_from; });
+    if (faults.size() < faults_that_repeat) return;
+    add(Trouble::repeat, faults.back(), fmt::format("{} faults; this is the latest", faults.size())).count =
+        static_cast<int>(faults.size());
+  }
+
+  const PoolNode& node_;
+  std::vector<StatusItem>& items_;
+  std::size_t first_ = items_.size();
+  Marks marks_ = node_.marks();
+  std::vector<std::string> rails_ = rails_in(marks_);
+};
 
 std::optional<StatusItem> job_item(const JobRecord& job) {
   const JobNotes notes = JobNotes::parse(job.queued.admin_comment);
@@ -77,26 +136,52 @@ std::optional<StatusItem> job_item(const JobRecord& job) {
                     fmt::format("refusal {}; {}", notes.refusals, now)};
 }
 
-std::string counted(std::size_t count, Trouble trouble) {
-  constexpr std::array words{"suspect switch", "drained",      "faulty",      "would be drained", "held job",
-                             "degraded",       "on probation", "refused job", "repeat offender"};
-  constexpr std::array plurals{"es", "", "", "", "s", "", "", "s", "s"};
-  const auto index = static_cast<std::size_t>(trouble);
-  return fmt::format("{} {}{}", count, words.at(index), count == 1 ? "" : plurals.at(index));
+// Nothing unless incidents account for all of its ports. Of several, it gives the widest.
+std::optional<std::size_t> incident_of(const StatusItem& item, const std::vector<Symptom>& symptoms,
+                                       const std::vector<Incident>& incidents,
+                                       const std::vector<std::size_t>& own_incidents) {
+  if (!item.is_of_one_node() || item.trouble > Trouble::warning) return std::nullopt;
+  std::size_t widest = incidents.size();
+  for (const std::string& port : item.ports()) {
+    const auto symptom = std::ranges::find_if(symptoms, [&](const Symptom& one) {
+      return one.port == port && symptom_of(one.code) == symptom_of(item.code);
+    });
+    if (symptom == symptoms.end()) return std::nullopt;
+    const auto found =
+        std::ranges::find_if(own_incidents, [&](std::size_t index) { return incidents[index].has_symptom(*symptom); });
+    if (found == own_incidents.end()) return std::nullopt;
+    widest = std::min(widest, *found);
+  }
+  return widest;
 }
 
-std::string jobs_text(const std::vector<std::uint32_t>& jobs) {
-  constexpr std::size_t most_listed = 4;
-  std::vector<std::string> ids;
-  for (std::size_t i = 0; i < std::min(jobs.size(), most_listed); ++i) ids.push_back(std::to_string(jobs[i]));
-  const std::string more = jobs.size() > most_listed ? fmt::format(" and {} more", jobs.size() - most_listed) : "";
-  return fmt::format("job{} {}{}: ", jobs.size() == 1 ? "" : "s", join(ids, ", "), more);
+void add_node_items(const std::vector<PoolNode>& pool, std::int64_t counted_from, ClusterStatus& status) {
+  std::map<std::string_view, std::vector<std::size_t>> incidents_of;
+  for (std::size_t index = 0; index < status.incidents.size(); ++index) {
+    for (const std::string& node : status.incidents[index].nodes) incidents_of[node].push_back(index);
+  }
+  for (const PoolNode& node : pool) {
+    const std::size_t first = status.items.size();
+    NodeItems{node, status.items}.add_all(counted_from);
+    const auto own = incidents_of.find(node.name);
+    if (own == incidents_of.end()) continue;
+    const std::vector<Symptom> symptoms = symptoms_of(node);
+    for (StatusItem& item : std::span{status.items}.subspan(first))
+      item.incident = incident_of(item, symptoms, status.incidents, own->second);
+  }
 }
 
 }  // namespace
 
+std::vector<std::string> StatusItem::ports() const {
+  std::vector<std::string> all = ports_in(part);
+  all.insert(all.end(), other_ports.begin(), other_ports.end());
+  return all;
+}
+
 ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vector<JobRecord>& jobs,
-                             const Config& config, std::int64_t now, std::optional<std::int64_t> since) {
+                             const Config& config, std::int64_t now, std::optional<std::int64_t> since,
+                             const SwitchTree& tree) {
   ClusterStatus status{now, config.mode, static_cast<int>(pool.size()),
                        allowed_drains(config.max_drained, static_cast<int>(pool.size()))};
   int used = 0;
@@ -106,7 +191,8 @@ ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vecto
     if (!node.drained_by_us()) status.lately_drained.push_back(node.name);
   }
   status.budget_left = std::max(0, status.budget - used);
-  for (const PoolNode& node : pool) add_node_items(node, since.value_or(now - week_seconds), status.items);
+  status.incidents = find_incidents(pool, config.max_drained, tree);
+  add_node_items(pool, since.value_or(now - week_seconds), status);
   for (const JobRecord& job : jobs) {
     const std::optional<StatusItem> item = job_item(job);
     if (!item) continue;
@@ -121,62 +207,24 @@ ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vecto
   return status;
 }
 
-std::string status_summary(const ClusterStatus& status) {
-  // A node counts once, however many of its rails are degraded.
-  std::map<Trouble, std::set<std::string>> subjects;
-  for (const StatusItem& item : status.items) {
-    const std::string& subject = item.trouble == Trouble::suspect_switch ? item.part : item.nodes;
-    subjects[item.trouble].insert(item.job == 0 ? subject : std::to_string(item.job));
+ClusterStatus narrowed(ClusterStatus status, const std::set<std::string>& nodes) {
+  const auto is_named = [&](const std::string& node) { return nodes.contains(node); };
+  status.nodes = static_cast<int>(nodes.size());
+  status.unlisted_jobs = 0;
+  std::erase_if(status.items, [&](const StatusItem& item) {
+    return std::ranges::none_of(expand_hosts(item.nodes).value_or(Hosts{}), is_named);
+  });
+  const std::vector<Incident> all = std::exchange(status.incidents, {});
+  std::map<std::size_t, std::size_t> places;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (std::ranges::none_of(all[index].nodes, is_named)) continue;
+    places[index] = status.incidents.size();
+    status.incidents.push_back(all[index]);
   }
-  std::vector<std::string> counts;
-  counts.reserve(subjects.size());
-  for (const auto& [trouble, names] : subjects) counts.push_back(counted(names.size(), trouble));
-  std::string line =
-      fmt::format("{}{} nodes: {}; {} of {} drains left", message_prefix, status.nodes,
-                  counts.empty() ? "no known fault" : join(counts, ", "), status.budget_left, status.budget);
-  if (!status.lately_drained.empty()) line += ", counting the recent drain of " + fold_hosts(status.lately_drained);
-  if (status.unlisted_jobs > 0)
-    line += fmt::format("; {} earlier, listed with --since", counted(status.unlisted_jobs, Trouble::refused));
-  if (status.mode != Mode::enforce) line += fmt::format("; mode is {}", name_of(status.mode));
-  return line;
-}
-
-std::vector<Row> status_rows(const ClusterStatus& status) {
-  struct Like {
-    const StatusItem* first = nullptr;
-    Hosts nodes;
-    std::vector<std::uint32_t> jobs;
-  };
-  std::vector<Like> groups;
-  std::map<Row, std::size_t> places;
-  for (const StatusItem& item : status.items) {
-    const bool folds_nodes = item.job == 0 && item.trouble != Trouble::suspect_switch;
-    const Row key{std::string{name_of(item.trouble)},
-                  folds_nodes ? "" : item.nodes,
-                  item.part,
-                  item.code,
-                  item.job == 0 ? age_text(item.since, status.time) : "",
-                  item.detail};
-    const auto place = places.try_emplace(key, groups.size()).first;
-    if (place->second < groups.size() && fold_hosts(groups[place->second].nodes).size() > longest_host_list)
-      place->second = groups.size();
-    if (place->second == groups.size()) groups.push_back({&item});
-    if (folds_nodes) groups[place->second].nodes.push_back(item.nodes);
-    if (item.job != 0) groups[place->second].jobs.push_back(item.job);
+  for (StatusItem& item : status.items) {
+    if (item.incident) item.incident = places.at(*item.incident);
   }
-  std::vector<Row> rows{{"STATE", "NODES", "PORT OR SWITCH", "FINDING", "AGE", "DETAIL"}};
-  for (const auto& [item, nodes, jobs] : groups) {
-    rows.push_back({std::string{name_of(item->trouble)}, nodes.empty() ? item->nodes : fold_hosts(nodes),
-                    item->part.empty() ? "-" : item->part, item->code.empty() ? "-" : item->code,
-                    age_text(item->since, status.time), (jobs.empty() ? "" : jobs_text(jobs)) + item->detail});
-  }
-  return rows;
-}
-
-Lines status_lines(const ClusterStatus& status) {
-  Lines lines = status.items.empty() ? Lines{} : aligned(status_rows(status));
-  lines.push_back(status_summary(status));
-  return lines;
+  return status;
 }
 
 }  // namespace fabric_check

@@ -1,17 +1,34 @@
 // The state of the whole fabric, from what the controller has.
 #pragma once
 
+#include <set>
+
 #include "core/policy/controller.hpp"
-#include "core/report/tables.hpp"
+#include "core/policy/incidents/incidents.hpp"
 
 namespace fabric_check {
 
 // The gravest first.
-enum class Trouble { suspect_switch, drained, faulty, would_drain, held, degraded, probation, refused, repeat };
+enum class Trouble {
+  suspect_switch,
+  drained,
+  faulty,
+  error,
+  unchecked,
+  would_drain,
+  held,
+  degraded,
+  warning,
+  probation,
+  refused,
+  repeat,
+};
 constexpr auto names_of(Trouble /*tag*/) {
-  return std::array{"switch", "drained", "faulty", "would-drain", "held", "degraded", "probation", "refused", "repeat"};
+  return std::array{"switch", "drained",  "faulty",  "error",     "unchecked", "would-drain",
+                    "held",   "degraded", "warning", "probation", "refused",   "repeat"};
 }
-// The others pass by themselves.
+
+// Under the others, jobs run on all of their rails.
 constexpr bool needs_attention(Trouble trouble) { return trouble <= Trouble::degraded; }
 
 struct StatusItem {
@@ -23,6 +40,15 @@ struct StatusItem {
   std::uint32_t job = 0;
   int count = 0;  // A job's refusals, or a node's faults.
   std::string detail;
+  std::optional<int> rail;
+  std::string switch_port;
+  std::optional<std::size_t> incident;   // Its place among the status's.
+  std::vector<std::string> other_ports;  // They have the fault that the node is unfit for, too.
+
+  // As ports_in(), with those.
+  [[nodiscard]] std::vector<std::string> ports() const;
+
+  [[nodiscard]] bool is_of_one_node() const { return job == 0 && trouble != Trouble::suspect_switch; }
 };
 
 struct ClusterStatus {
@@ -34,18 +60,17 @@ struct ClusterStatus {
   Hosts lately_drained;           // They count against the budget, though their drains are gone.
   int unlisted_jobs = 0;          // They were refused, and have started or ended since.
   std::vector<StatusItem> items;  // The worst first.
+  std::vector<Incident> incidents;
 
   [[nodiscard]] bool is_healthy() const { return items.empty() || !needs_attention(items.front().trouble); }
 };
 
 // With `since`, every job refused from then on is listed, and only faults from then on count towards a repeat.
 ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vector<JobRecord>& jobs,
-                             const Config& config, std::int64_t now, std::optional<std::int64_t> since);
+                             const Config& config, std::int64_t now, std::optional<std::int64_t> since,
+                             const SwitchTree& tree = {});
 
-// "fabric-check: 4 nodes: 1 drained; 0 of 1 drains left"
-std::string status_summary(const ClusterStatus& status);
-// A heading, and one row for each group of like items.
-std::vector<Row> status_rows(const ClusterStatus& status);
-Lines status_lines(const ClusterStatus& status);
+// Only what concerns these nodes. An incident keeps its other nodes, and the budget is still the cluster's.
+ClusterStatus narrowed(ClusterStatus status, const std::set<std::string>& nodes);
 
 }  // namespace fabric_check

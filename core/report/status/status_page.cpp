@@ -1,42 +1,48 @@
 #include "core/report/status/status_page.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <map>
+#include <span>
 
 #include "core/base/text.hpp"
-#include "core/policy/records/comment.hpp"
+#include "core/report/status/rail_grid.hpp"
+#include "core/report/status/status_rows.hpp"
 
 namespace fabric_check {
 namespace {
 
-// Above this, a node with nothing to say is a square without its name.
+// Above this, a node is a thin line without its name.
 constexpr std::size_t most_named_nodes = 128;
-constexpr std::size_t nodes_per_group = 64;  // Where there is no switch to group them by.
+constexpr std::size_t most_listed_switch_ports = 3;
+// The rest are folded away, so that the grid is near the top.
+constexpr std::size_t most_open_rows = 10;
 
-constexpr std::string_view page_head = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Fabric status</title><style>
+constexpr std::string_view page_style = R"(
 body{font:14px/1.4 system-ui,sans-serif;color:#1c2430;background:#f4f6f8;margin:0;padding:20px 24px}
-h1{font-size:20px;margin:0}h2{font-size:15px;margin:20px 0 8px}h3{font-size:13px;margin:0 0 6px}
-p{margin:4px 0}small{color:#566173;font-weight:400}
-table{border-collapse:collapse;background:#fff;border:1px solid #d5dae1}
-th,td{text-align:left;padding:4px 12px;border-bottom:1px solid #e6e9ee;white-space:nowrap}th{font-size:11px;color:#566173}
-td:nth-child(2),td:last-child{white-space:normal;overflow-wrap:anywhere}
-main{display:grid;grid-template-columns:repeat(auto-fill,minmax(290px,1fr));gap:10px;align-items:start}
-section{background:#fff;border:1px solid #d5dae1;border-radius:6px;padding:10px}
-section.cut{border:2px solid #b3261e}
-.node{margin:0 0 6px;overflow-wrap:anywhere}.node b{margin-right:4px}
-span{display:inline-block;border-radius:3px;padding:0 6px;margin:1px 2px 1px 0;font-size:12px}
-i{display:inline-block;width:13px;height:13px;border-radius:2px;margin:0 3px 0 0}
-.ok{background:#cfe9d5;color:#14532d}i.ok{background:#5fb878}
-.out{background:#dfe3e8;color:#3d4654}i.out{background:#fff;box-shadow:inset 0 0 0 2px #98a2b0}
-.switch,.drained,.faulty,.held,.lost{background:#b3261e;color:#fff}
-.would-drain,.degraded{background:#f5c04a;color:#3d2a00}
-.probation,.refused,.repeat{background:#d3e3fb;color:#173a73}
-</style></head><body>
+h1{font-size:20px;margin:0}h2{font-size:15px;margin:18px 0 6px}p{margin:4px 0}small{color:#566173;font-weight:400}
+h3{font-size:12px;margin:0 0 2px;white-space:nowrap;overflow:hidden;text-overflow:ellipsis}
+table{border-collapse:collapse;background:#fff;border:1px solid #d5dae1;width:100%;font-size:13px}
+th,td{text-align:left;vertical-align:top;padding:4px 8px;border-bottom:1px solid #e6e9ee}th{font-size:11px;color:#566173}
+td:nth-child(2){overflow-wrap:anywhere;min-width:9em}td:nth-child(n+3):nth-child(-n+6){white-space:nowrap}
+summary{cursor:pointer;margin:6px 0}
+span{display:inline-block;border-radius:3px;padding:0 6px;font-size:12px;white-space:nowrap;background:#d3e3fb;color:#173a73}
+.incident,.switch,.drained,.faulty,.error,.held{background:#b3261e;color:#fff}
+span.would-drain,span.degraded,span.warning{background:#f5c04a;color:#3d2a00}.unchecked{background:#dfe3e8;color:#3d4654}
+main{display:flex;flex-wrap:wrap;gap:8px;align-items:start}
+section{background:#fff;border:1px solid #d5dae1;border-radius:6px;padding:6px;width:260px}.cut{border-color:#b3261e}
+section div{display:flex;gap:1px;height:17px;margin-top:1px;font-size:12px}
+section b{flex:0 0 96px;font-weight:400;overflow:hidden;text-overflow:ellipsis;white-space:nowrap}
+section i{flex:1;font-style:normal;text-align:center;color:#566173}p i{display:inline-block;width:12px;height:12px;margin:0 4px -1px 0}
+.many{gap:4px}.many section{width:64px;padding:3px}.many h3{font-size:10px}
+.many section div{height:3px;margin:0;font-size:8px}.many section h3+div{height:12px}
+i.ok{background:#74c48b}i.warning{background:#f5b820}i.lost{background:#a3150d}
+i.unknown{background:repeating-linear-gradient(135deg,#aab2bd 0 2px,#e3e6ea 2px 4px)}
 )";
+
+constexpr std::string_view page_legend =
+    R"(<p><i class="ok"></i>no known fault &emsp;<i class="warning"></i>warning &emsp;<i class="lost"></i>lost &emsp;)"
+    R"(<i class="unknown"></i>not known &emsp;<small>A row is a node, and a column a rail. Point at a row for more.</small></p>)";
 
 std::string html(std::string_view text) {
   std::string safe;
@@ -46,152 +52,95 @@ std::string html(std::string_view text) {
   return safe;
 }
 
-std::string badge(std::string_view style, std::string_view words) {
-  return fmt::format(R"(<span class="{}">{}</span>)", style, html(words));
+// An age would be false by the time that the page is read.
+std::string zoned_time(std::int64_t time) {
+  const std::time_t moment = time;
+  std::tm local{};
+  localtime_r(&moment, &local);
+  return time == 0 ? "" : fmt::format("{:%F %R %Z}", local);
 }
 
-std::string items_table(const ClusterStatus& status) {
-  const std::vector<Row> rows = status_rows(status);
-  std::string text = "<h2>Worst first</h2>\n<table><tr>";
-  for (const std::string& heading : rows.front()) text += "<th>" + heading + "</th>";
-  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
-    text += "</tr>\n<tr><td>" + badge(row->front(), row->front()) + "</td>";
-    for (auto cell = row->begin() + 1; cell != row->end(); ++cell) text += "<td>" + html(*cell) + "</td>";
-  }
-  return text + "</tr></table>\n";
+std::string switch_ports_html(const std::vector<std::string>& switch_ports) {
+  std::vector<std::string> lines;
+  for (const std::string& one : std::span{switch_ports}.first(std::min(switch_ports.size(), most_listed_switch_ports)))
+    lines.push_back(html(one));
+  if (lines.size() < switch_ports.size())
+    lines.push_back(fmt::format("and {} more", switch_ports.size() - lines.size()));
+  return join(lines, "<br>");
 }
 
-struct NodeGroup {
-  std::string name;
-  std::vector<const PoolNode*> nodes;
-  std::string suspect;  // The switch, if it or one above it is.
-  Trouble worst = Trouble::repeat;
-  bool troubled = false;
-};
-
-class Page {
- public:
-  Page(const ClusterStatus& status, const std::vector<PoolNode>& pool) : pool_(pool) {
-    for (const StatusItem& item : status.items) {
-      if (item.trouble == Trouble::suspect_switch) suspects_[item.part] = item.part;
-      if (item.trouble != Trouble::suspect_switch && item.job == 0) items_[item.nodes].push_back(&item);
+std::string rows_html(std::span<const StatusRow> rows, const PageFacts& facts) {
+  std::string text =
+      "<table><tr><th>STATE</th><th>NODES</th><th>PORT OR SWITCH</th><th>FINDING</th><th>SINCE</th>"
+      "<th>SWITCH PORT</th><th>DETAIL</th><th>REMEDY</th></tr>\n";
+  for (const StatusRow& row : rows) {
+    std::vector<std::string> codes;
+    std::vector<std::string> remedies;
+    for (const std::string& code : row.codes) {
+      codes.push_back(html(code));
+      remedies.push_back(html(facts.remedy_of(code)));
     }
+    text += fmt::format(R"(<tr><td><span class="{0}">{0}</span></td><td>{1}</td></tr>)"
+                        "\n",
+                        row.state,
+                        join({html(row.nodes), html(row.part), join(codes, "<br>"), zoned_time(row.since),
+                              switch_ports_html(row.switch_ports), html(row.detail), join(remedies, "<br>")},
+                             "</td><td>"));
   }
+  return text + "</table>\n";
+}
 
-  std::string sections(const SwitchTree& tree) {
-    std::vector<NodeGroup> groups = groups_by(tree);
-    for (NodeGroup& group : groups) {
-      group.troubled = !group.suspect.empty();
-      if (group.troubled) group.worst = Trouble::suspect_switch;
-      for (const PoolNode* node : group.nodes) {
-        const auto own = items_.find(node->name);
-        if (own == items_.end()) continue;
-        group.troubled = true;
-        group.worst = std::min(group.worst, own->second.front()->trouble);
-      }
-    }
-    std::stable_sort(groups.begin(), groups.end(), [](const NodeGroup& a, const NodeGroup& b) {
-      return std::pair{!a.troubled, a.worst} < std::pair{!b.troubled, b.worst};
-    });
-    std::string text;
-    for (const NodeGroup& group : groups) text += section(group);
-    return text;
+std::string troubles_html(const ClusterStatus& status, const PageFacts& facts) {
+  const std::vector<StatusRow> rows = status_rows(status);
+  if (rows.empty()) return "";
+  const std::span<const StatusRow> rest = std::span{rows}.subspan(std::min(rows.size(), most_open_rows));
+  const std::string text =
+      "<h2>Worst first</h2>\n" + rows_html(std::span{rows}.first(rows.size() - rest.size()), facts);
+  if (rest.empty()) return text;
+  return text + fmt::format("<details><summary>{} more</summary>{}</details>\n", rest.size(), rows_html(rest, facts));
+}
+
+std::string group_html(const GridGroup& group, bool names_nodes) {
+  Hosts names;
+  std::size_t columns = 0;
+  std::string rows;
+  for (const GridNode& node : group.nodes) {
+    names.push_back(node.name);
+    columns = std::max(columns, node.rails.size());
+    rows += fmt::format(R"(<div title="{}: {}">)", html(node.name), html(node.words));
+    if (names_nodes) rows += "<b>" + html(node.name) + "</b>";
+    for (const Shade shade : node.rails) rows += fmt::format(R"(<i class="{}"></i>)", name_of(shade));
+    rows += "</div>";
   }
-
- private:
-  std::vector<NodeGroup> groups_by(const SwitchTree& tree) {
-    for (auto one = tree.rbegin(); one != tree.rend(); ++one) {
-      const auto suspect = suspects_.find(one->name);
-      for (const std::string& child : suspect == suspects_.end() ? Hosts{} : one->children)
-        suspects_.try_emplace(child, suspect->second);
-    }
-    std::map<std::string_view, const PoolNode*> unplaced;
-    for (const PoolNode& node : pool_) unplaced[node.name] = &node;
-    std::vector<NodeGroup> groups;
-    for (const Switch& one : tree) {
-      if (!one.children.empty()) continue;
-      NodeGroup group{.name = one.name, .suspect = suspects_.contains(one.name) ? suspects_[one.name] : ""};
-      for (const std::string& host : expand_hosts(one.nodes).value_or(Hosts{})) {
-        if (const auto node = unplaced.extract(host)) group.nodes.push_back(node.mapped());
-      }
-      if (!group.nodes.empty()) groups.push_back(std::move(group));
-    }
-    std::size_t count = 0;
-    for (const PoolNode& node : pool_) {
-      if (!unplaced.contains(node.name)) continue;
-      if (count++ % nodes_per_group == 0) groups.push_back({tree.empty() ? "" : "No switch"});
-      groups.back().nodes.push_back(&node);
-    }
-    return groups;
-  }
-
-  std::string section(const NodeGroup& group) {
-    Hosts names;
-    std::string listed;
-    std::string squares;
-    for (const PoolNode* node : group.nodes) {
-      names.push_back(node->name);
-      const bool out = !node->in_service() || node->absent;
-      const char* style = out ? "out" : "ok";
-      const char* words = out ? "out of service" : "no known fault";
-      if (const auto own = items_.find(node->name); own != items_.end()) {
-        listed += node_line(*node, states_and_rails(*node, own->second));
-      } else if (pool_.size() <= most_named_nodes) {
-        listed += node_line(*node, badge(style, words));
-      } else {
-        squares += fmt::format(R"(<i class="{}" title="{}: {}"></i>)", style, html(node->name), words);
-      }
-    }
-    const std::string suspect = group.suspect == group.name ? "suspect" : "behind suspect " + group.suspect;
-    return fmt::format("<section{}><h3>{} {} <small>{}</small></h3>{}{}</section>\n",
-                       group.suspect.empty() ? "" : R"( class="cut")", html(group.name),
-                       group.suspect.empty() ? "" : badge("switch", suspect), html(printable(fold_hosts(names), 60)),
-                       listed, squares);
-  }
-
-  static std::string node_line(const PoolNode& node, const std::string& badges) {
-    return fmt::format(R"(<div class="node"><b>{}</b> {}</div>)", html(node.name), badges);
-  }
-
-  static std::string states_and_rails(const PoolNode& node, const std::vector<const StatusItem*>& items) {
-    std::set<Trouble> states;
-    std::map<std::string, bool, decltype(&natural_less)> works{natural_less};
-    for (const Mark& mark : marks_of_kind(node.marks(), marks::working)) works[mark.port] = true;
-    for (const StatusItem* item : items) {
-      states.insert(item->trouble);
-      if (!needs_attention(item->trouble)) continue;
-      for (const std::string_view port : split(item->part, ',')) works[std::string{port}] = false;
-    }
-    std::string text;
-    for (const Trouble state : states) text += badge(name_of(state), name_of(state));
-    if (!works.empty()) text += "<br>";
-    // Of a node that is unfit, the other ports may be lost too.
-    const bool unfit =
-        states.contains(Trouble::drained) || states.contains(Trouble::faulty) || states.contains(Trouble::would_drain);
-    for (const auto& [port, passes] : works) {
-      if (!passes) text += badge("lost", port + " faulty");
-      if (passes) text += unfit ? badge("out", port + " not known") : badge("ok", port + " ok");
-    }
-    return text;
-  }
-
-  const std::vector<PoolNode>& pool_;
-  std::map<std::string, std::vector<const StatusItem*>> items_;  // By node, the worst first.
-  std::map<std::string, std::string> suspects_;                  // By the name of each switch at or below one.
-};
+  std::string numbers = names_nodes ? "<b></b>" : "";
+  for (std::size_t rail = 0; rail < columns; ++rail)
+    numbers += fmt::format("<i>{}</i>", columns > 1 ? std::to_string(rail) : "all rails");
+  const std::string hosts = html(fold_hosts(names));
+  return fmt::format(R"(<section{}><h3 title="{}">{}</h3><div>{}</div>{}</section>)"
+                     "\n",
+                     group.suspect.empty() ? "" : R"( class="cut")", hosts,
+                     group.name.empty() ? hosts : html(group.name), numbers, rows);
+}
 
 }  // namespace
 
-std::string status_page(const ClusterStatus& status, const std::vector<PoolNode>& pool, const SwitchTree& tree) {
-  const std::string legend =
-      pool.size() <= most_named_nodes
-          ? ""
-          : R"(<p><i class="ok"></i>no known fault &nbsp; <i class="out"></i>out of service, for another reason</p>)";
-  return fmt::format(
-      "{}<h1>Fabric status <small>{}</small></h1>\n<p>{}</p>\n{}<h2>{}</h2>{}\n<main>\n{}</main></body></html>\n",
-      page_head, time_text(status.time), html(status_summary(status).substr(message_prefix.size())),
-      status.items.empty() ? "" : items_table(status), tree.empty() ? "Nodes" : "Nodes by switch", legend,
-      Page{status, pool}.sections(tree));
+std::string status_page(const ClusterStatus& status, const std::vector<PoolNode>& pool, const PageFacts& facts) {
+  const bool names_nodes = pool.size() <= most_named_nodes;
+  std::string grid;
+  for (const GridGroup& group : rail_grid(status, pool, facts.tree)) grid += group_html(group, names_nodes);
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Fabric of {0}</title><style>{1}</style></head><body>
+<h1>Fabric of {0} <small>as of {2}</small></h1>
+<p>{3}</p>
+{4}<h2>Nodes by rails</h2>{5}
+<main{6}>
+{7}</main></body></html>
+)",
+                     html(facts.cluster), page_style, zoned_time(status.time),
+                     html(status_summary(status).substr(message_prefix.size())), troubles_html(status, facts),
+                     page_legend, names_nodes ? "" : R"( class="many")", grid);
 }
 
 }  // namespace fabric_check

@@ -9,6 +9,7 @@
 #include "core/policy/jobs/following.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "tests/simulator/fleet/hardware.hpp"
+#include "tests/simulator/fleet/status_judge.hpp"
 #include "tests/simulator/random.hpp"
 #include "tests/simulator/run.hpp"
 
@@ -176,12 +177,23 @@ class Fleet {
     if (!state.absent) {
       if (state.drained) queue_.note_busy_nodes(now_);
       ++score_.health_checks;
-      check_health(duty_of(node, std::nullopt, hardware_at(staging_, node, now_).moment));
+      const Verdict verdict = check_health(duty_of(node, std::nullopt, hardware_at(staging_, node, now_).moment));
+      look_at_status(node, verdict, 0, false);
       after_check({node}, nullptr);
     }
     const bool is_troubled = state.drained || std::ranges::any_of(state.marks(), &Mark::shows_open_fault);
     const std::int64_t interval = is_troubled ? troubled_health_interval : quiet_health_interval;
     plan_health_check(node, now_ + (now_ < nodes_[node].changed + restless_for ? health_interval : interval));
+  }
+
+  void look_at_status(int node, const Verdict& verdict, int rank, bool had_peers) {
+    const ClusterStatus shown = cluster_status({slurm_.pool[node]}, {}, staging_.config, month_begins + now_, {});
+    const bool names_a_switch = verdict.suspect_switch && std::ranges::any_of(slurm_.pool, [](const PoolNode& one) {
+                                  return one.comment.find(" switch/") != std::string::npos;
+                                });
+    for (const std::string& what : status_judge_.checked(node, verdict, rank, had_peers, shown, names_a_switch, now_))
+      judge_.status_is_wrong(node, what + "; Slurm has: " + slurm_.pool[node].reason + " " + slurm_.pool[node].comment,
+                             now_);
   }
 
   // The rounds of a job's check or of a test, and then what each node keeps of them.
@@ -212,6 +224,7 @@ class Fleet {
       const NodeCheck check{hosts, run.nodes[rank].verdict.value(), cluster.nodes[rank].profile,
                             hardware[rank].machine.inventory, rank};
       job ? record_job_check(duties[rank], check, "") : record_test(duties[rank], check);
+      look_at_status(members[rank], check.verdict, rank, check.had_peers());
     }
     return run;
   }
@@ -228,6 +241,7 @@ class Fleet {
     duty.is_test = true;
     const NodeCheck check = test_alone(duty, history_before_check(duty));
     record_test(duty, check);
+    look_at_status(members.front(), check.verdict, 0, false);
     return check.verdict;
   }
 
@@ -295,6 +309,7 @@ class Fleet {
   FleetScore& score_;
   bool log_;
   FleetJudge judge_;
+  StatusJudge status_judge_{staging_};
   std::vector<FleetNode> nodes_;
   Random random_{~staging_.seed};
   SchedulerState slurm_;

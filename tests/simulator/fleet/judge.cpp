@@ -18,6 +18,7 @@ const std::string refusing_nodes_show = "a node that never had a link shows in S
 const std::string no_lost_job = "no refused job is lost, held or left changed";
 const std::string exclusions_go = "no exclusion outlives its cause";
 const std::string no_harm = "no harm to a job that would have run well";
+const std::string nothing_hidden = "status has all that is known, and nothing that is gone";
 const std::string marks_go = "no mark outlives its fault";
 
 bool has_words(const std::string& text, const std::string& words) { return text.find(words) != std::string::npos; }
@@ -35,7 +36,8 @@ bool is_for_silence(const std::string& reason) {
 
 const std::vector<std::string>& fleet_promises() {
   static const std::vector all{no_false_drain,      within_budget, healed_nodes_return, no_wrong_resume, no_idle_lock,
-                               refusing_nodes_show, marks_go,      no_lost_job,         exclusions_go,   no_harm};
+                               refusing_nodes_show, marks_go,      no_lost_job,         exclusions_go,   no_harm,
+                               nothing_hidden};
   return all;
 }
 
@@ -250,6 +252,10 @@ void FleetJudge::look_at_drains(std::int64_t now) {
     watched.is_overdue = now - well_since(node, now) > allowed;
     if (watched.is_overdue) breach(healed_nodes_return, node, watched.reason, now);
   }
+}
+
+void FleetJudge::status_is_wrong(int node, const std::string& what, std::int64_t now) {
+  breach(nothing_hidden, node, what, now);
 }
 
 void FleetJudge::look_at_comment(int node, const std::string& comment, std::int64_t now) {

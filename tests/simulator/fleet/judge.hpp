@@ -59,6 +59,7 @@ class FleetJudge {
   // With the job's record as the prolog and its follower have left it.
   void job_left_nodes(const Work& work, const SchedulerState& slurm, std::int64_t now);
   void job_runs(const Work& work, const JobRecord& record, int restarts_hidden, std::int64_t now);
+  void status_is_wrong(int node, const std::string& what, std::int64_t now);
   // From time to time, and at the end.
   void look_at_drains(std::int64_t now);
   void look_at_exclusions(const Work& work, const JobRecord& record, std::int64_t now);

@@ -4,7 +4,10 @@
 #include <gmock/gmock-matchers.h>
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/text.hpp"
+#include "core/policy/records/job_marks.hpp"
 #include "core/policy/records/node_marks.hpp"
 #include "tests/simulator/random.hpp"
 
@@ -22,7 +25,7 @@ TEST(Comments, HaveThisForm) {
 
 TEST(Comments, TheSitesTextIsNeverLost) {
   for (const std::string site :
-       {"rack 12", "ends in a space ", R"({"owner": "physics"})", "{fabric-check/1 is our tool}",
+       {"rack 12", "ends in a space ", R"({"owner": physics})", "12", "{fabric-check/1 is our tool}",
         "{fabric-check/1 degraded/1", "{fabric-check/2 later/1/a/b/c/d}", "caf\xC3\xA9\nsecond line", "}{"}) {
     const std::string marked = with_own_marks(site, lost_rail);
     EXPECT_EQ(marked, join({site, lost_rail_text}, " "));
@@ -30,6 +33,36 @@ TEST(Comments, TheSitesTextIsNeverLost) {
     EXPECT_EQ(with_own_marks(marked, {}), site);
     EXPECT_EQ(with_own_marks(marked + "; added later", {}), site + "; added later");
   }
+}
+
+TEST(Comments, ASitesJsonStaysJsonAndComesBackByteForByte) {
+  for (const std::string site :
+       {R"({"namespace":"slurm","podName":"w-0"})", "{}", "[]", "{\n  \"a\": [1.10, \"}\"]\n}\n",
+        R"([{"vm_size": "Standard_ND96", "spot": false}])"}) {
+    const std::string marked = with_own_marks(site, lost_rail);
+    const auto json = nlohmann::json::parse(marked);
+    EXPECT_EQ((json.is_array() ? json.back() : json)["fabric-check"], lost_rail_text);
+    EXPECT_EQ(Comment::parse(marked).marks, lost_rail);
+    EXPECT_EQ(with_own_marks(marked, lost_rail), marked);
+    EXPECT_EQ(with_own_marks(marked, {}), site);
+    // The site's program may write it all anew, and the first release put its marks behind it.
+    EXPECT_EQ(Comment::parse(json.dump(4)).marks, lost_rail);
+    EXPECT_EQ(nlohmann::json::parse(with_own_marks(json.dump(4), {})), nlohmann::json::parse(site));
+    EXPECT_EQ(with_own_marks(join({site, lost_rail_text}, " "), lost_rail), marked);
+  }
+}
+
+TEST(Comments, ARefusalGoesInsideAJobsJson) {
+  const std::string site = R"([{"vm_size": "Standard_ND96"}])";
+  JobNotes notes = JobNotes::parse(site);
+  notes.refusals = 2;
+  notes.cause = R"(n1: "a\b"}] is Down [link-down])";
+  notes.rest.marks = {{"refused", 5, "link-down", "a:1", "n1"}};
+  const std::string noted = with_events(notes.text(), {{"event", 6, "link-down", "a:1"}}, "n2");
+  EXPECT_EQ(nlohmann::json::parse(noted)[0], nlohmann::json::parse(site)[0]);
+  const JobNotes read = JobNotes::parse(noted);
+  EXPECT_EQ(std::tuple(read.refusals, read.cause, read.rest.before, read.rest.marks.size()),
+            std::tuple(2, notes.cause, site, 2U));
 }
 
 TEST(Comments, ANodeLeavesTheMarksOfOthersAndOfLaterVersions) {

@@ -9,8 +9,11 @@
 #include "core/policy/jobs/refusal_count.hpp"
 #include "core/report/json.hpp"
 #include "core/report/recorded_job.hpp"
+#include "core/report/status/status_json.hpp"
 #include "core/report/status/status_page.hpp"
-#include "core/report/ticket.hpp"
+#include "core/report/status/status_rows.hpp"
+#include "core/report/tables.hpp"
+#include "core/report/tickets/ticket_output.hpp"
 #include "tests/simulator/scheduler.hpp"
 
 namespace fabric_check::simulator {
@@ -83,17 +86,18 @@ TEST_F(Status, TheWorstComesFirstAndLikeNodesShareARow) {
   add_job(11, 1, true);
   add_job(12, 3, true);
   add_job(13, 1, true);
-  EXPECT_EQ(status_rows(status()),
-            (std::vector<Row>{
-                {"STATE", "NODES", "PORT OR SWITCH", "FINDING", "AGE", "DETAIL"},
-                {"switch", "n[8-11]", "leaf3", "switch-suspect", "30s", "no RDMA gets past it"},
-                {"drained", "n1", "a:1", "link-down", "2h", "observed Down, expected Active"},
-                {"would-drain", "n9", "-", "fabric-missing", "5m", "left in service by mode observe"},
-                {"held", "n1", "a:1", "link-down", "10m", "job 12: refusal 3; until 'fabric-check release --all'"},
-                {"degraded", "n[5-6]", "b:1", "port-unreachable", "3d", "no traffic has passed on it since"},
-                {"probation", "n2", "a:1", "port-unreachable", "16m", "resumed, and not yet tried"},
-                {"refused", "n1", "a:1", "link-down", "10m", "jobs 11, 13: refusal 1; waiting"},
-                {"repeat", "n0", "b:1", "link-down", "2h", "3 faults; this is the latest"}}));
+  Lines lines = status_lines(status());
+  lines.pop_back();
+  EXPECT_EQ(lines,
+            aligned({{"STATE", "NODES", "PORT OR SWITCH", "FINDING", "AGE", "DETAIL"},
+                     {"switch", "n[8-11]", "leaf3", "switch-suspect", "30s", "no RDMA gets past it"},
+                     {"drained", "n1", "a:1", "link-down", "2h", "observed Down, expected Active"},
+                     {"would-drain", "n9", "-", "fabric-missing", "5m", "left in service by mode observe"},
+                     {"held", "n1", "a:1", "link-down", "10m", "job 12: refusal 3; until 'fabric-check release --all'"},
+                     {"degraded", "n[5-6]", "b:1", "port-unreachable", "3d", "no traffic has passed on it since"},
+                     {"probation", "n2", "a:1", "port-unreachable", "16m", "resumed, and not yet tried"},
+                     {"refused", "n1", "a:1", "link-down", "10m", "jobs 11, 13: refusal 1; waiting"},
+                     {"repeat", "n0", "b:1", "link-down", "2h", "3 faults; this is the latest"}}));
   EXPECT_FALSE(status().is_healthy());
   EXPECT_EQ(status().budget_left, 1);
   const auto json = nlohmann::json::parse(status_json(status()));
@@ -109,9 +113,10 @@ TEST_F(Status, TextFromDevicesStaysTextInThePageAndOnTheTerminal) {
           "",
           {{"degraded", 5, hostile, hostile}, {"working", 0, "", hostile + "2"}, {"switch", 5, "", hostile, hostile}}}
           .text();
-  const std::string page = status_page(status(), pool_, {{hostile, "n[0-3]"}, {"leaf2", "n[4-9]"}});
+  const std::string page =
+      status_page(status(), pool_, {hostile, {{hostile, "n[0-3]"}, {"leaf2", "n[4-9]"}}, std::identity{}});
   EXPECT_THAT(page, HasSubstr("&#34;&#62;&#60;script&#62;alert(1)"));
-  EXPECT_THAT(page, HasSubstr("No switch"));
+  EXPECT_THAT(page, HasSubstr(">n[10-19]</h3>"));
   for (const char* raw : {"<script", "\x1b", "http:", "https:", "src="}) EXPECT_THAT(page, Not(HasSubstr(raw)));
   for (const std::string& line : status_lines(status())) EXPECT_EQ(line, printable(line));
 }
@@ -146,15 +151,15 @@ TEST(Tickets, ReadACardsVitalDataEvenIfItIsCutShort) {
 }
 
 TEST(Tickets, GiveTheLastKnownPlaceOfACardThatIsGone) {
-  Ticket ticket;
-  ticket.history.ports = {{.label = "mlx5_3:1",
-                           .pci_address = "0000:3b:00.0",
-                           .gone = true,
-                           .standing = Standing::proven,
-                           .fabric = Fabric::ib,
-                           .model = "MT_1",
-                           .far_end = Neighbour{"leaf\n7", "00ab", 12, today}}};
-  const std::string text = join(ticket_lines(ticket), "\n");
+  TicketFacts facts;
+  facts.history.ports = {{.label = "mlx5_3:1",
+                          .pci_address = "0000:3b:00.0",
+                          .gone = true,
+                          .standing = Standing::proven,
+                          .fabric = Fabric::ib,
+                          .model = "MT_1",
+                          .far_end = Neighbour{"leaf\n7", "00ab", 12, today}}};
+  const std::string text = join(ticket_lines({{.name = "n1", .ticket = make_ticket(facts)}}, today), "\n");
   EXPECT_THAT(text, HasSubstr("\"leaf?7\" port 12, GUID 0x00ab (last known, "));
   EXPECT_THAT(text, HasSubstr("0000:3b:00.0"));
 }

@@ -3,6 +3,7 @@
 
 #include "core/policy/drains/resuming.hpp"
 #include "core/policy/ledger/records.hpp"
+#include "core/report/status/cluster_status.hpp"
 #include "tests/simulator/made_machine.hpp"
 #include "tests/simulator/simulated_node.hpp"
 #include "tests/unit/hooks/support.hpp"
@@ -74,11 +75,12 @@ TEST_F(HealthCheck, AHealthyNodeAsksTheControllerOnceAnHour) {
   EXPECT_EQ(state_.calls, (std::map<std::string, int>{{"node", 2}}));
 }
 
-TEST_F(HealthCheck, UnderMaintenanceALinkThatIsDownCostsNothing) {
+TEST_F(HealthCheck, UnderMaintenanceALinkThatIsDownIsOnlyAWarning) {
   node().under_maintenance = true;
   machine_.take_down("mlx5_0:1");
   check(3);
-  EXPECT_TRUE(node().in_service() && node().comment.empty() && state_.notices.empty());
+  EXPECT_TRUE(node().in_service() && node().weight == 1 && state_.notices.empty());
+  EXPECT_EQ(cluster_status(state_.pool, {}, config_, 0, {}).items.at(0).trouble, Trouble::warning);
   node().under_maintenance = false;
   check();
   EXPECT_TRUE(node().drained_by_us());

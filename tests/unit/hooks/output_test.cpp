@@ -16,15 +16,21 @@ Verdict verdict_on(const std::string& device) {
 }
 
 TEST(Metrics, GiveTotalsAndThisNodesPortsAndFindings) {
-  const History history{.verdicts = {{"ok", 12345678}}, .drains = 2};
+  const PortRecord port{.label = "mlx5_1:2",
+                        .findings = {{"port-unreachable", Loss::rail}},
+                        .counters = {{"link_downed", 4}, {"symbol_error", 90000}}};
+  const History history{.ports = {port}, .verdicts = {{"ok", 12345678}}, .drains = 2};
   const std::string text = metrics_text(verdict_on("mlx5_0"), 1, history, 0.25, 1798209025);
-  for (const char* line :
-       {R"(verdicts_total{verdict="ok"} 12345678)", R"(verdicts_total{verdict="unknown"} 0)", "drains_total 2",
-        R"(last_verdict{verdict="failed"} 1)", R"(last_verdict{verdict="ok"} 0)", "last_duration_seconds 0.25",
-        "last_timestamp_seconds 1798209025", R"(findings{code="link-down",severity="error"} 1)",
-        R"(port_usable{device="mlx5_0",port="1",fabric="ib"} 1)",
-        R"(port_active{device="spare",port="1",fabric="ib"} 0)",
-        R"(port_rate_bytes_per_second{device="mlx5_0",port="1",fabric="ib"} 25000000000)"}) {
+  for (const char* line : {R"(verdicts_total{verdict="ok"} 12345678)", R"(verdicts_total{verdict="unknown"} 0)",
+                           "drains_total 2", R"(last_verdict{verdict="failed"} 1)", R"(last_verdict{verdict="ok"} 0)",
+                           "last_duration_seconds 0.25", "last_timestamp_seconds 1798209025",
+                           R"(findings{code="link-down",severity="error",device="mlx5_0",port="1"} 1)",
+                           R"(findings{code="port-unreachable",severity="warning",device="mlx5_1",port="2"} 1)",
+                           R"(port_errors_total{device="mlx5_1",port="2",counter="symbol_error"} 90000)",
+                           R"(port_drops_total{device="mlx5_1",port="2",counter="link_downed"} 4)",
+                           R"(port_usable{device="mlx5_0",port="1",fabric="ib"} 1)",
+                           R"(port_active{device="spare",port="1",fabric="ib"} 0)",
+                           R"(port_rate_bytes_per_second{device="mlx5_0",port="1",fabric="ib"} 25000000000)"}) {
     EXPECT_THAT(text, HasSubstr(std::string{"\nfabric_check_"} + line + "\n"));
   }
   EXPECT_THAT(metrics_text(verdict_on("mlx5_0"), 0, history, 0, 0), testing::Not(HasSubstr("link-down")));

@@ -109,7 +109,9 @@ TEST(Released, ALostCardsMarkDoesNotMoveToTheCardThatHasItsName) {
   old["data"]["marks"] = codec::write(Marks{lost});
   const History history = history_from_version_1(old.dump()).value();
   EXPECT_EQ(marks_of_kind(marks_of(history), marks::degraded), Marks{lost});
-  EXPECT_EQ(marks_of_kind(marks_of(history), marks::working).size(), 2U);
+  EXPECT_EQ(std::ranges::count_if(history.ports,
+                                  [](const PortRecord& port) { return port.has_passed() && port.faults.empty(); }),
+            2);
 }
 
 TEST(Released, ADrainThatVersion1OnlySuspectedCostsNoCounts) {
@@ -151,11 +153,15 @@ TEST(Released, MarksOpenWhole) {
     const std::string comment = text_in(second_release, "comment-" + node);
     const Marks marks = Comment::parse(comment).marks;
     EXPECT_EQ(Comment::parse(comment).text(), comment);
-    const Marks kept = marks_of(HistoryFile{second_release, node}.read().value());
+    History history = HistoryFile{second_release, node}.read().value();
+    const Marks kept = marks_of(history);
     const Marks recovered = marks_of(with_marks({}, marks));
     for (const Mark& mark : marks) {
-      EXPECT_TRUE(contains(kept, mark)) << mark.kind;
-      EXPECT_TRUE(mark.kind == marks::working || contains(recovered, mark)) << mark.kind;
+      if (mark.kind == marks::working) {
+        EXPECT_TRUE(record_named(history, mark.port).has_passed()) << mark.port;
+      } else {
+        EXPECT_TRUE(contains(kept, mark) && contains(recovered, mark)) << mark.kind;
+      }
     }
   }
   const JobNotes notes = JobNotes::parse(text_in(second_release, "admin-comment"));

@@ -1,0 +1,48 @@
+#include "spank/admin/errand.hpp"
+
+#include <unistd.h>
+
+#include "spank/admin/members.hpp"
+#include "spank/admin/session.hpp"
+#include "spank/helper/process_context.hpp"
+
+namespace fabric_check {
+namespace {
+
+constexpr std::ptrdiff_t most_asked_at_once = 256;
+
+using Answers = std::map<std::string, Result<std::string>>;
+
+void ask_lot(const Hosts& lot, const std::string& command, std::vector<std::string> arguments, Answers& answers) {
+  arguments.insert(arguments.begin(), {command, fold_hosts(lot)});
+  try {
+    const Hub hub = run_members(without_allocation(), lot, arguments, default_timeout);
+    for (const auto& [rank, note] : hub.notes()) answers.emplace(lot[rank], note.answer);
+    for (const auto& [finding, ranks] : hub.verdict().findings) {
+      const std::string why = checks::node_silent.made(finding) ? "it did not answer in time" : finding.message;
+      for (const std::string& host : hosts_of(lot, ranks)) answers.emplace(host, tl::unexpected(why));
+    }
+  } catch (const Unanswered& error) {
+    for (const std::string& host : lot) answers.emplace(host, tl::unexpected(std::string{error.what()}));
+  }
+  for (const std::string& host : lot) answers.emplace(host, tl::unexpected(std::string{"it gave no answer"}));
+}
+
+}  // namespace
+
+Answers ask_nodes(const Hosts& hosts, const std::string& command, const std::vector<std::string>& arguments) {
+  Answers answers;
+  for (auto first = hosts.begin(); first != hosts.end();) {
+    const auto end = first + std::min(hosts.end() - first, most_asked_at_once);
+    ask_lot({std::exchange(first, end), end}, command, arguments, answers);
+  }
+  return answers;
+}
+
+void give_answer(const std::string& host_list, const std::string& answer) {
+  const std::optional<int> rank = rank_of(or_throw(expand_hosts(host_list)), own_node_name());
+  if (!rank) throw std::runtime_error(own_node_name() + " is not among the nodes that were asked");
+  write_all(STDOUT_FILENO, frames_of(*rank, MemberNote{.answer = answer}));
+}
+
+}  // namespace fabric_check

@@ -1,0 +1,161 @@
+// A finding from the check that makes it to the one that shows it gone.
+#include "core/policy/ledger/standing_findings.hpp"
+
+#include "core/checks/itself/itself.hpp"
+#include "core/duties/recording.hpp"
+#include "tests/unit/hooks/checked_cluster.hpp"
+#include "tests/unit/hooks/support.hpp"
+
+namespace fabric_check::simulator {
+namespace {
+
+using testing::ElementsAre;
+
+class StandingFindings : public testing::Test, protected CheckedCluster {
+ protected:
+  StandingFindings() : CheckedCluster{10, 2} {}
+
+  // Node 1 takes part in a job's check, or in a test, with node 2.
+  void meet_peer(const std::vector<Finding>& findings, bool is_test = false,
+                 const std::vector<PairFigure>& figures = {}) {
+    now += 60;
+    Duty duty = duty_of(1);
+    duty.is_test = is_test;
+    if (!is_test) duty.job = 7;
+    NodeCheck check = duty.own->check_alone(duty.own->history(), std::nullopt, Time::max());
+    check.hosts = {"n1", "n2"};
+    check.verdict.findings.clear();
+    check.verdict.figures = figures;
+    check.verdict.outcome = Outcome::ok;
+    for (const Finding& finding : findings) {
+      add_to(check.verdict.findings, finding, RankSet::of(0));
+      check.verdict.outcome = finding.severity == Severity::error ? Outcome::failed : Outcome::warning;
+    }
+    record_check(duty, check);
+  }
+
+  static Finding finding(const std::string& code, Severity severity, const std::string& port = "") {
+    return {code, severity, port, "", "this", "that"};
+  }
+};
+
+TEST_F(StandingFindings, ASlowLinkIsOneWriteHoweverItsFigureMovesAndOneToGo) {
+  for (const double gbps : {200, 100, 200}) {
+    machines[1].port(label(0)).rate_gbps = gbps;
+    check_all();
+  }
+  EXPECT_EQ(rows(), Lines{"warning n1 link-slow: observed 200 Gb/s, expected 400 Gb/s"});
+  EXPECT_TRUE(status().is_healthy());
+  EXPECT_EQ(writes(), 1);
+  repair();
+  check_all();
+  EXPECT_EQ(slurm.pool[1].comment, "");
+  EXPECT_EQ(writes(), 1);
+  EXPECT_EQ(notices(), Lines{});
+}
+
+TEST_F(StandingFindings, TheCheckThatSamplesTheDropsShowsTheFlapping) {
+  drops[1][label(1)] = 3;
+  check_all();
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 link-flapping: observed 3 drops")));
+  for (int hour = 0; hour < 7; ++hour) check_all(3600);
+  EXPECT_EQ(rows(), Lines{});
+  EXPECT_EQ(writes(), 2);
+}
+
+TEST_F(StandingFindings, ALinkThatIsDownAtEveryOtherCheckStopsCostingWrites) {
+  config.max_drained = {0, false};
+  const auto flap = [&](int times) {
+    for (; times > 0; --times) {
+      take_down(1, 1, 0);
+      take_down(1, 1, 1);
+      check_all();
+      repair();
+      check_all();
+    }
+  };
+  flap(3);
+  EXPECT_EQ(writes(), 5);
+  notices();
+  flap(100);
+  EXPECT_EQ(writes(), 0);
+  EXPECT_EQ(notices(), Lines{});
+  EXPECT_EQ(rows(), Lines{"error n1 link-down: it comes and goes"});
+  EXPECT_GT(slurm.pool[1].weight, slurm.pool[2].weight);
+  check_all(steady_after_seconds);
+  EXPECT_EQ(rows(), Lines{});
+  EXPECT_EQ(slurm.pool[1].weight, slurm.pool[2].weight);
+}
+
+TEST_F(StandingFindings, ATestThatPassesEndsTheComingAndGoing) {
+  for (int time = 0; time < 3; ++time) {
+    meet_peer({finding("tcp-flaky", Severity::warning)});
+    meet_peer({});
+  }
+  EXPECT_EQ(rows(), Lines{"warning n1 tcp-flaky: it comes and goes"});
+  meet_peer({}, true);
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, OnlyACheckThatSeesAsMuchShowsOneGone) {
+  meet_peer({finding("pair-unreachable", Severity::error)});
+  check_all();
+  EXPECT_EQ(rows(), Lines{"error n1 pair-unreachable: observed this, expected that"});
+  EXPECT_FALSE(status().is_healthy());
+  meet_peer({finding("bandwidth-outlier", Severity::warning, label(0))}, true, {{}});
+  meet_peer({});
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 bandwidth-outlier")));
+  meet_peer({}, true, {{}});
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, WhatIsAUsersOwnDoingCostsNoWrite) {
+  for (const char* code :
+       {"device-mode", "device-cgroup", "too-few-rails", "no-common-fabric", "node-silent", "check-incomplete"})
+    meet_peer({finding(code, Severity::error)});
+  EXPECT_EQ(writes(), 0);
+}
+
+TEST_F(StandingFindings, ASitesWordTakesOneOffTheList) {
+  meet_peer({finding("name-wrong", Severity::warning)});
+  ASSERT_EQ(rows().size(), 1U);
+  config.policy.findings["name-wrong"] = Gravity::off;
+  check_all();
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, OneOutlivesTheHistoryButNotACloudsInstance) {
+  meet_peer({finding("pair-unreachable", Severity::error)});
+  const std::string marked = slurm.pool[1].comment;
+  memories[1] = {};
+  check_all();
+  EXPECT_EQ(slurm.pool[1].comment, marked);
+  slurm.pool[1].is_cloud = true;
+  slurm.pool[1].comment.insert(marked.size() - 1,
+                               " fault/9999999/link-down/mlx5_0:1 faulty/9999999/port-unreachable/mlx5_0:1/budget");
+  memories[1] = {};
+  check_all();
+  EXPECT_EQ(slurm.pool[1].comment, "");
+}
+
+TEST_F(StandingFindings, ANodeWithInvalidSettingsSaysSoOnce) {
+  for (int time = 0; time < 3; ++time) record_obstacle(duty_of(1), invalid_settings("line 2: unknown key 'mood'"));
+  EXPECT_EQ(rows(), Lines{"unchecked n1 settings-invalid: line 2: unknown key 'mood'"});
+  EXPECT_FALSE(status().is_healthy());
+  EXPECT_EQ(writes(), 1);
+  check_all();
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, ANodeHasOneRow) {
+  take_down(1, 1, 0);
+  machines[1].port(label(1)).rate_gbps = 200;
+  check_all();
+  EXPECT_EQ(rows(), Lines{"degraded n1 link-down,link-slow: no traffic has passed on it since; warning link-slow: "
+                          "observed 200 Gb/s, expected 400 Gb/s"});
+  EXPECT_EQ(narrowed(status(), {"n1"}).items.size(), 2U);
+  EXPECT_TRUE(narrowed(status(), {"n2"}).items.empty());
+}
+
+}  // namespace
+}  // namespace fabric_check::simulator
