@@ -24,6 +24,10 @@ foreach(seed 180 465 585)
   set_tests_properties(simulator/month-${seed} PROPERTIES LABELS unit)
 endforeach()
 
+# In this one, jobs meet rails that are still marked after their repair.
+add_test(NAME simulator/month-245 COMMAND simulate fleet --months 1 --seed 245)
+set_tests_properties(simulator/month-245 PROPERTIES LABELS unit)
+
 # The simulator with one fix cut out of a copy of the product's source, which the linker takes in place of the original.
 # The test passes if the fleet's judge then finds that promise broken.
 function(add_fleet_without name source fix promise)

@@ -35,7 +35,7 @@ Edge::Edge(const Survey& own, TcpProbe* tcp, Card target, const Plan& plan, bool
       benches_degraded_(plan.benches_degraded),
       // A connection to a port that carries nothing takes a minute to fail.
       waits_for_addresses_(!plan.is_alternative || !plan.choice || !plan.choice->connects),
-      tries_across_(plan.purpose == Purpose::retest || plan.tries_across ||
+      tries_across_(!plan.lossy.empty() || plan.tries_across ||
                     (plan.purpose != Purpose::measure && (own.lacks_rail() || target_.lacks_rail))),
       bench_(own, target_),
       echoes_(own, target_, plan.choice ? std::optional{plan.choice->fabric} : std::nullopt),
