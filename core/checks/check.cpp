@@ -38,6 +38,11 @@ bool takes_peers_to_see(std::string_view code) {
   return check != nullptr && check->possible_drain().value_or(Drain{}).returns == Returns::on_probation;
 }
 
+bool is_of_one_job(std::string_view code) {
+  const Check* check = find_check(code);
+  return check != nullptr && check->is_of_one_job;
+}
+
 bool shows_alone(std::string_view code) {
   const Check* check = find_check(symptom_of(code));
   return check != nullptr && check->drain && !takes_peers_to_see(code);

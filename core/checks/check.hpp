@@ -82,6 +82,7 @@ const Check* find_check(std::string_view code);
 // Whether only traffic from other nodes can show a fault of that code, or show it gone.
 bool takes_peers_to_see(std::string_view code);
 
+bool is_of_one_job(std::string_view code);
 // Whether a node alone can see a fault of that code gone.
 bool shows_alone(std::string_view code);
 // A check of many nodes has another code for what a few nodes show too. This gives the code of the few.

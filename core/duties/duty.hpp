@@ -23,6 +23,7 @@ struct Duty {
   bool is_test = false;
   // The test is one step in telling a node from its switch. Its two nodes are only witnesses.
   bool is_for_switch = false;
+  bool is_roots_job = false;
 
   // That share of the timeout from now, within the deadline.
   [[nodiscard]] Time limit(Share share) const {

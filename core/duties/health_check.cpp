@@ -30,10 +30,9 @@ Duty with_settings(Duty duty, Config settings) {
 
 // Somebody may have overwritten the Comment, and a node with no history has yet to read it.
 bool must_look_at_slurm(const Duty& duty, const History& history) {
-  // A repair under maintenance starts the counts afresh, and only Slurm can tell of one.
+  // A warning that names no port is often true of all nodes, for years.
   const auto is_urgent = [](const Mark& mark) {
-    const Check* check = mark.shows_finding() ? find_check(mark.code) : nullptr;
-    return mark.shows_loss() || (check != nullptr && check->on_counters != nullptr);
+    return mark.shows_loss() || (mark.shows_finding() && !mark.port.empty());
   };
   return !history.published || std::ranges::any_of(marks_of(history), is_urgent) || !duty.own->is_known_undrained();
 }

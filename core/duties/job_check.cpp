@@ -16,7 +16,9 @@ bool is_waived(const Config& config, const Options& options) {
 
 History history_before_check(const Duty& duty) {
   History history = duty.own->history();
-  return history.drain ? sync_with_slurm(duty, std::move(history)) : history;
+  // A test is to clear the marks of a history that is lost, too.
+  const bool must_look = history.drain || (duty.is_test && !history.published);
+  return must_look ? sync_with_slurm(duty, std::move(history)) : history;
 }
 
 Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options) {

@@ -75,7 +75,7 @@ bool may_have_been_drained(const NodeCheck& check) {
 
 Occasion occasion_of(const Duty& duty) {
   if (duty.is_test) return Occasion::test;
-  return duty.job ? Occasion::prolog : Occasion::health_check;
+  return duty.job && !duty.is_roots_job ? Occasion::users_job : Occasion::other;
 }
 
 Marks losses_in(const History& history) {
@@ -155,7 +155,8 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
   const auto is_drop = [](const CounterEvent& rise) { return contains(drop_counters, rise.counter); };
   const bool asks_about_drops = !duty.job && std::ranges::any_of(risen, is_drop);
   const std::optional<bool> goes_last = goes_last_if_due(duty, history);
-  if (has_news(history) || asks_about_drops || goes_last)
+  // Whoever tests a node wants its Comment right, even if it has been overwritten.
+  if (has_news(history) || asks_about_drops || goes_last || (duty.is_test && !duty.is_for_switch))
     history = sync_with_slurm(duty, std::move(history), goes_last);
   tell_of_losses(duty, before, history, degraded);
   return history;

@@ -38,13 +38,18 @@ class Telling {
         own.and_then([&](const PoolNode& /*own*/) { return controller_.load_node(keeper_); });
     if (!keeper) return tl::unexpected(keeper.error());
     const std::vector<Symptom> recent = recent_losses(*own, duty_.own->wall_clock());
-    if (told_.empty() && !recent.empty() && are_all_claimed(recent, claims_on(*keeper))) return {};
-    if (told_.empty() && recent.empty() && lost_rails.empty() && !awaits_budget_claim(*own, claims_on(*keeper))) return {};
+    const auto is_recent = [&](const Notice& lost) {
+      return std::ranges::count(recent, lost.part, &Symptom::port) > 0;
+    };
+    const bool is_all_said = std::ranges::all_of(lost_rails, is_recent) &&
+                             are_all_claimed(recent, claims_on(*keeper)) &&
+                             (!recent.empty() || !awaits_budget_claim(*own, claims_on(*keeper)));
+    if (told_.empty() && is_all_said) return {};
 
     return controller_.load_pool().map([&](const std::vector<PoolNode>& pool) {
       const std::vector<Incident> incidents = find_incidents(pool, duty_.config.max_drained, controller_.switch_tree());
       for (const Notice& lost : lone_losses(lost_rails, *own, incidents)) controller_.notify(lost);
-      const Marks standing = end_what_is_over(claims_on(*keeper), pool, incidents);
+      const Marks standing = end_what_is_over(with_own_claims(claims_on(*keeper)), pool);
       std::vector<DueNotice> due = unclaimed(*own, pool, incidents, standing);
       for (int attempt = 0; attempt < most_claim_attempts && !due.empty(); ++attempt) due = claim(std::move(due));
       duty_.own->update_history([&](History history) {
@@ -66,8 +71,22 @@ class Telling {
     return comment.marks != keeper->marks() && controller_.set_node_comment(keeper_, comment.text(), std::nullopt);
   }
 
-  // Gives the claims that remain.
-  Marks end_what_is_over(Marks claims, const std::vector<PoolNode>& pool, const std::vector<Incident>& incidents) {
+  // Somebody may have overwritten the keeper's Comment.
+  Marks with_own_claims(Marks claims) {
+    for (Mark own : told_) {
+      own.subject = duty_.node;
+      if (std::ranges::any_of(claims, [&](const Mark& claim) { return are_rivals(claim, own); })) continue;
+      change_marks([&](Marks& marks) { marks.push_back(own); });
+      claims.push_back(own);
+    }
+    return claims;
+  }
+
+  // Gives the claims that remain. Maintenance begins no incident, and ends none either.
+  Marks end_what_is_over(Marks claims, std::vector<PoolNode> pool) {
+    for (PoolNode& node : pool) node.under_maintenance = false;
+    const std::vector<Incident> incidents =
+        claims.empty() ? std::vector<Incident>{} : find_incidents(pool, duty_.config.max_drained, {});
     for (const Mark& claim : Marks{claims}) {
       if (!is_over(claim, pool, incidents) || !change_marks([&](Marks& marks) { std::erase(marks, claim); })) continue;
       std::erase(claims, claim);

@@ -50,7 +50,8 @@ struct PortFinding {
   int returns = 0;           // How often it has come back, each time within an hour.
   bool gone = false;         // It is then kept only to count its returns.
   bool booting = false;      // The node is within `boot_grace`.
-  FABRIC_CHECK_FIELDS(PortFinding, code, loss, observed, depth, since, changed, returns, gone, booting);
+  std::string figure;        // Where it compares the port with others: the port's own rate or MTU, as last found.
+  FABRIC_CHECK_FIELDS(PortFinding, code, loss, observed, depth, since, changed, returns, gone, booting, figure);
 
   [[nodiscard]] bool comes_and_goes() const { return returns >= 2; }
   [[nodiscard]] bool stands() const { return !gone || comes_and_goes(); }

@@ -1,4 +1,5 @@
-// Root's questions to nodes, outside any job. Slurm runs the site's prolog for them.
+// Root's questions to nodes, outside any job. Slurm runs the prolog for them, so where the site has one of its own,
+// no node that has a job is asked.
 #pragma once
 
 #include <map>

@@ -51,7 +51,8 @@ PeriodSources gather_period(const std::vector<PoolNode>& pool, const std::vector
   PeriodSources sources{since, pool};
   std::string start = time_text(since);
   std::ranges::replace(start, ' ', 'T');
-  const auto accounted = accounted_comments({"--allusers", "--starttime=" + start, "--endtime=now"});
+  // sacct goes by when a job may start, and for a refused one that is up to an hour ahead.
+  const auto accounted = accounted_comments({"--allusers", "--starttime=" + start, "--endtime=now+2hours"});
   if (accounted) {
     sources.job_comments = *accounted;
   } else {

@@ -94,16 +94,29 @@ bool needs_a_job(const Verdict& verdict) {
          !ranks_where(verdict.findings, tells_of_srun).empty();
 }
 
-Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
+void while_reserved(const Hosts& hosts, const std::function<void(const Result<RankSet>& busy)>& work) {
   const TestReservation reservation{hosts};
-  RankSet taken;
+  RankSet busy;
   for (int rank = 0; rank < std::ssize(hosts); ++rank) {
     const Result<PoolNode> node = load_node(hosts[rank]);
-    if (!node) return undecided(incomplete_check(node.error()), RankSet::all(static_cast<int>(hosts.size())));
-    if (node->busy) taken.insert(rank);
+    if (!node) return work(tl::unexpected(node.error()));
+    if (node->busy) busy.insert(rank);
   }
-  if (!taken.empty()) return undecided(incomplete_check("not tested: a job has just started there"), taken);
-  return check_outside_jobs(hosts, request);
+  work(busy);
+}
+
+Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
+  Verdict verdict;
+  while_reserved(hosts, [&](const Result<RankSet>& busy) {
+    if (!busy) {
+      verdict = undecided(incomplete_check(busy.error()), RankSet::all(static_cast<int>(hosts.size())));
+    } else if (!busy->empty()) {
+      verdict = undecided(incomplete_check("not tested: a job has just started there"), *busy);
+    } else {
+      verdict = check_outside_jobs(hosts, request);
+    }
+  });
+  return verdict;
 }
 
 void release_nodes_on_interrupt() {

@@ -24,7 +24,9 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request);
 // Such a check got no adapter, since those are resources of jobs; or srun could not find the nodes, as before
 // Slurm 23.11 it cannot those of a cloud.
 bool needs_a_job(const Verdict& verdict);
-// check_outside_jobs, with the scheduler kept off the nodes meanwhile. One that it has just given a job gets no check.
+// It keeps the scheduler off the nodes during the work, and tells that which of them have a job already.
+void while_reserved(const Hosts& hosts, const std::function<void(const Result<RankSet>& busy)>& work);
+// check_outside_jobs, meanwhile. If a node has just been given a job, there is no check.
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request);
 
 // From now on, Ctrl-C and the like delete a test's reservation before they end this process. It must have no other

@@ -59,7 +59,11 @@ NodeContext Hook::context(History history) const {
   return context;
 }
 
-Duty Hook::duty() const { return {node, job, config, deadline, slurm_controller(*this), this_node(*this)}; }
+Duty Hook::duty() const {
+  Duty made{node, job, config, deadline, slurm_controller(*this), this_node(*this)};
+  made.is_roots_job = user && user->uid == 0;
+  return made;
+}
 
 void Hook::write_metrics(const Verdict& verdict, int rank) const {
   if (config.metrics_file.empty()) return;

@@ -23,12 +23,13 @@ bench_test64() {
   row "test in a job, 64 nodes" "$tested" "$plain" 3
 }
 
-# NCCL's chatter, with one error at the very end.
+# NCCL's chatter and its flushed requests, with one error at the very end.
 bench_explain() {
   local log megabytes seconds kib
   log=$(mktemp)
   for megabytes in 10 100 1000; do
-    head -c "${megabytes}MB" < <(yes 'gpu017:4711:4800 [3] NCCL INFO Channel 02/0 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA') >"$log"
+    head -c "${megabytes}MB" < <(yes 'gpu017:4711:4800 [3] NCCL INFO Channel 02/0 : 3[3] -> 11[3] [send] via NET/IB/3/GDRDMA
+gpu017:4711:4800 [3] NCCL WARN NET/IB : Got completion from peer 10.0.0.2<40011> with error 5, opcode 0, len 0, vendor err 249') >"$log"
     printf '\ngpu018:99:120 [0] NCCL WARN NET/IB : Got completion from peer 10.0.0.2<40011> with error 12, opcode 0, len 0, vendor err 129\n' >>"$log"
     [[ $("$prefix/bin/fabric-check" explain "$log") == *port-unreachable* ]]
     read -r seconds kib < <(/usr/bin/time --quiet -f '%e %M' "$prefix/bin/fabric-check" explain "$log" 2>&1 >/dev/null)

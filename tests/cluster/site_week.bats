@@ -32,6 +32,7 @@ load admin
   wait_until 30 nothing_runs
   is "$(drained_nodes)" n3
   status_is "drained n3 mlx5_0:1 port-unreachable;degraded n3 mlx5_0:1 port-unreachable;degraded n3 mlx5_1:1 link-down;refused n3 mlx5_0:1 port-unreachable"
+  wait_until 30 events_are "degraded n3 mlx5_0:1;drain n3 mlx5_0:1;degraded n3 mlx5_1:1"
   run -1 as_user report "$job"
   has "$output" "error: n3: refused the job at"
   has "$output" "for mlx5_0:1 [port-unreachable]"

@@ -78,6 +78,16 @@ start_hung_job() {
   has_once "$output" "ok: n[1-3]"
 }
 
+@test "a variable that would fail the job is named, and its folder is not shared" {
+  lab run sh -c 'mkdir secret-project && echo NCCL_IB_DISABLE=1 >secret-project/nccl.conf'
+  run -0 in_job env NCCL_IB_HCA=mlx5_9 "$helper" test
+  has "$output" "NCCL_IB_HCA=mlx5_9 needs correcting"
+  has "$output" "warning: n[1-3]"
+  run -0 in_job env "NCCL_CONF_FILE=$LAB_DIR/secret-project/nccl.conf" "$helper" test --share report.tar.gz
+  has "$output" secret-project
+  lacks "$(tar -xzOf "$LAB_DIR/report.tar.gz" | tr -d '\0')" secret-project
+}
+
 @test "--share writes an archive that replays, without the lab's names, addresses or GUIDs" {
   lab fault link-down n2 0
   run -0 in_job "$helper" test --share report.tar.gz

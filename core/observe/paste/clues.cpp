@@ -10,14 +10,29 @@ namespace {
 
 constexpr std::size_t longest_gap = 250;
 
-// Where it begins and ends.
-std::optional<std::pair<std::size_t, std::size_t>> find_error(std::string_view text, const KnownError& error) {
+struct ErrorPlace {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  bool is_retried = false;
+};
+
+// The first that was not retried, or else the first.
+std::optional<ErrorPlace> find_error(std::string_view text, const KnownError& error) {
+  std::optional<ErrorPlace> first;
   for (std::size_t at = text.find(error.text); at != std::string::npos; at = text.find(error.text, at + 1)) {
     const std::size_t end = at + error.text.size();
-    const std::size_t gap = text.substr(end, longest_gap).find(error.then);
-    if (gap != std::string::npos) return std::pair{at, end + gap + error.then.size()};
+    // What follows the next such text is that one's.
+    std::string_view rest = text.substr(end, longest_gap);
+    rest = rest.substr(0, rest.find(error.text));
+    const std::size_t gap = rest.find(error.then);
+    if (gap == std::string::npos) continue;
+    const bool is_retried =
+        rest.find(" retrying ") != std::string::npos || rest.find("attempting to recover") != std::string::npos;
+    const ErrorPlace place{at, end + gap + error.then.size(), is_retried};
+    if (!is_retried) return place;
+    if (!first) first = place;
   }
-  return std::nullopt;
+  return first;
 }
 
 struct LimitLabel {
@@ -68,7 +83,7 @@ void add_own_findings(std::string_view text, Clues& clues) {
       const std::string code{rest.substr(open + 2, close - open - 2)};
       if (contains(code, '-') && clues.own_findings.size() < most_findings &&
           std::ranges::count(clues.own_findings, code, &OwnFinding::code) == 0)
-        clues.own_findings.push_back({code, std::string{rest.substr(0, open)}});
+        clues.own_findings.push_back({code, std::string{rest.substr(0, open)}, lead == "error: "});
     }
   }
 }
@@ -93,28 +108,30 @@ void add_variables(std::string_view text, Clues& clues) {
 }  // namespace
 
 bool shows_error(std::string_view pasted, const KnownError& error) {
-  return find_error(lower_case(flowing_text(pasted)), error).has_value();
+  const std::optional<ErrorPlace> place = find_error(lower_case(flowing_text(pasted)), error);
+  return place && !place->is_retried;
 }
 
 void add_clues(std::string_view pasted, Clues& clues) {
   std::vector<std::size_t> line_starts;
   const std::string flowing = flowing_text(pasted, &line_starts);
   const std::string lower = lower_case(flowing);
+  const LaunchersWord failure = launchers_first_failure(flowing);
   std::multimap<std::size_t, SeenError> by_place;
   for (const KnownError& error : known_errors()) {
     const auto is_it = [&](const SeenError& seen) { return seen.known == &error; };
     const auto place =
         std::any_of(clues.errors.begin(), clues.errors.end(), is_it) ? std::nullopt : find_error(lower, error);
-    if (place)
-      by_place.emplace(place->first,
-                       SeenError{&error, flowing.substr(place->first, place->second - place->first),
-                                 std::string{lines_around(flowing, line_starts, place->first, place->second)}});
+    if (!place) continue;
+    by_place.emplace(place->begin, SeenError{&error, flowing.substr(place->begin, place->end - place->begin),
+                                             std::string{lines_around(flowing, line_starts, place->begin, place->end)},
+                                             place->is_retried, place->begin > failure.place});
   }
   for (auto& [place, seen] : by_place) clues.errors.push_back(std::move(seen));
   add_limits(lower, clues);
   add_own_findings(flowing, clues);
   add_variables(flowing, clues);
-  if (clues.first_failure.rank.empty()) clues.first_failure = launchers_first_failure(flowing);
+  if (clues.first_failure.node.empty() && clues.first_failure.rank.empty()) clues.first_failure = failure.origin;
 }
 
 }  // namespace fabric_check

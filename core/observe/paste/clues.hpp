@@ -16,12 +16,15 @@ struct SeenError {
   const KnownError* known = nullptr;
   std::string text;  // As the paste has it.
   std::string line;
+  bool is_retried = false;
+  bool follows_a_failure = false;  // The launcher has told of a rank's or a node's end before it.
 };
 
 // A line of fabric-check's own.
 struct OwnFinding {
   std::string code;
   std::string text;  // With its nodes.
+  bool is_error = false;
 };
 
 struct Clues {

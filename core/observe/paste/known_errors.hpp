@@ -16,7 +16,8 @@ struct Cause {
 };
 
 enum class Certainty {
-  vague,  // Many faults end in it, so it counts for little beside another.
+  vague,   // Many faults end in it, so it counts for little beside another.
+  ending,  // A rank has died of it. That outranks a plain error only if the launcher told of the death first.
   plain,
   stated,  // It names its own cause, which outranks every guess.
 };

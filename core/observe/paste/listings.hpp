@@ -23,6 +23,7 @@ struct Listing {
   std::string device;
   PasteValues values;
   std::vector<ListedPort> ports;
+  int table = 0;  // Equal for the rows of one tool that has a line for each port. Zero for any other.
 };
 
 // In the order of the text. Each has at least one port; ports whose device is not named are left out.

@@ -22,9 +22,11 @@ struct Marker {
   const KnownError* error = nullptr;
   std::size_t bytes_after = 600;
   int finds_left = 2;
+  bool only_leads = false;  // It is the first of an error's two texts, and the next marker is the second.
+  std::optional<std::uint64_t> last_place;  // Of such a one, in the whole log.
 };
 
-constexpr std::size_t bytes_before = 400;
+constexpr std::size_t bytes_before = 800;
 constexpr std::size_t listing_bytes = 3000;
 constexpr std::size_t head_bytes = 64 << 10;
 // The rest of a paste's limit is enough for every error.
@@ -32,10 +34,15 @@ constexpr std::size_t most_listing_bytes = 512 << 10;
 
 std::vector<Marker> all_markers() {
   std::vector<Marker> markers;
-  for (const KnownError& error : known_errors()) markers.push_back({error.text, &error});
+  for (const KnownError& error : known_errors()) {
+    // A log may have millions of lines with only the first text, and a close look at each would take minutes.
+    if (!error.then.empty()) markers.push_back({.text = error.text, .only_leads = true});
+    markers.push_back({error.then.empty() ? error.text : error.then, &error});
+  }
   for (const char* text : {"locked memory", "locked-in-memory", "memorylocked", "first observed failure"})
     markers.push_back({text});
-  for (const char* text : {"fabric-check: error:", "fabric-check: warning:", "srun: error:"})
+  for (const char* text :
+       {"fabric-check: error:", "fabric-check: warning:", "remedy:", "-unreachable]", "[link-", "srun: error:"})
     markers.push_back({.text = text, .finds_left = 8});
   for (const char* text : {"ca type:", "hca_id:", "infiniband device", "physical_state",
                            "physical state:", "port 1 ==", "dev port index gid", "node port fabric state"})
@@ -120,6 +127,7 @@ class Excerpt {
     scan_up_to(window_.size() - listing_bytes);
     const std::size_t dropped = scanned_ - bytes_before;
     window_.erase(0, dropped);
+    dropped_ += dropped;
     scanned_ -= dropped;
     kept_up_to_ -= std::min(kept_up_to_, dropped);
   }
@@ -132,11 +140,20 @@ class Excerpt {
 
  private:
   void scan_up_to(std::size_t end) {
-    search_.scan(window_, scanned_, end, [&](std::size_t index, std::size_t at) { consider(markers_[index], at); });
+    search_.scan(window_, scanned_, end, [&](std::size_t index, std::size_t at) { consider(index, at); });
     scanned_ = end;
   }
 
-  void consider(Marker& marker, std::size_t at) {
+  [[nodiscard]] bool lacks_its_lead(std::size_t index, std::size_t at) const {
+    if (index == 0 || !markers_[index - 1].only_leads) return false;
+    const std::optional<std::uint64_t>& lead = markers_[index - 1].last_place;
+    return !lead || dropped_ + at - *lead > bytes_before;
+  }
+
+  void consider(std::size_t index, std::size_t at) {
+    Marker& marker = markers_[index];
+    if (marker.only_leads) marker.last_place = dropped_ + at;
+    if (marker.only_leads || lacks_its_lead(index, at)) return;
     const bool is_listing = marker.bytes_after == listing_bytes;
     if (marker.finds_left == 0 || (is_listing && kept_.size() >= most_listing_bytes)) return;
     const std::size_t begin = at - std::min(at, bytes_before);
@@ -155,7 +172,8 @@ class Excerpt {
   MarkerSearch search_{markers_};
   std::string window_;
   std::string kept_;
-  std::size_t scanned_ = 0;  // These two are places in the window.
+  std::uint64_t dropped_ = 0;  // The window's place in the whole log.
+  std::size_t scanned_ = 0;    // These two are places in the window.
   std::size_t kept_up_to_ = head_bytes;
 };
 

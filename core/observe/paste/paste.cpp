@@ -20,6 +20,7 @@ struct ListedMachine {
   std::map<std::string, PasteValues> devices;
   std::map<std::pair<std::string, int>, ListedPort> ports;
   std::vector<std::pair<std::string, int>> order;
+  std::set<std::tuple<int, std::string, int>> rows;  // By tool, device and port.
 };
 
 // "0x0002c90300000a01" and "0002:c903:0000:0a01" are one GUID. Zero or a blanked-out one tells nothing.
@@ -34,7 +35,13 @@ bool identities_differ(const PasteValues& a, const PasteValues& b, PasteKey key)
   return identity(a) != 0 && identity(b) != 0 && identity(a) != identity(b);
 }
 
+std::tuple<int, std::string, int> row_of(const Listing& listing) {
+  return {listing.table, listing.device, listing.ports.front().number};
+}
+
 bool is_another_machine(const ListedMachine& machine, const Listing& listing) {
+  // A table has no GUID, and each port once.
+  if (listing.source.empty() && listing.table != 0 && machine.rows.contains(row_of(listing))) return true;
   const auto device = machine.devices.find(listing.device);
   if (device == machine.devices.end()) return false;
   if (identities_differ(device->second, listing.values, PasteKey::node_guid)) return true;
@@ -49,6 +56,7 @@ void merge_listing(ListedMachine& machine, const Listing& listing) {
       if (!value.empty()) known[key] = value;
     }
   };
+  machine.rows.insert(row_of(listing));
   update(machine.devices[listing.device], listing.values);
   for (const ListedPort& port : listing.ports) {
     const auto [place, is_new] = machine.ports.try_emplace({listing.device, port.number}, port);
@@ -135,6 +143,10 @@ void add_port(Port port, const ListedPort& listed, PastedMachine& machine) {
     machine.remarks.push_back(fmt::format("{} is {}; its link layer is not shown", port.label(), name_of(port.state)));
     return;
   }
+  if (value_of(listed.values, PasteKey::state) == ipoib_down) {
+    machine.remarks.push_back(port.label() + " has its IPoIB interface down; the port's own state is not shown");
+    return;
+  }
   if (value_of(listed.values, PasteKey::state) == state_not_shown)
     machine.remarks.push_back(port.label() + " is taken to be Active; its state is not shown");
   machine.inventory.ports.push_back(std::move(port));
@@ -152,6 +164,8 @@ Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text) 
     for (const HostsPart& part : split_at_prompts(text)) {
       for (Listing& listing : group_listings(find(part.text))) {
         if (listing.source.empty()) listing.source = part.host;
+        const bool shows_state = value_of(listing.ports.front().values, PasteKey::state) != state_not_shown;
+        if (find != find_paste_fields && shows_state) listing.table = find == find_rdma_links ? 1 : 2;
         listings.push_back(std::move(listing));
       }
     }

@@ -21,8 +21,8 @@ struct PastedMachine {
   std::vector<std::string> remarks;  // On ports whose link layer or state is not shown.
 };
 
-// One or more machines. They are told apart by the prefixes of their lines, by the shell's prompts, or by two GUIDs for
-// one device name.
+// One or more machines. They are told apart by the prefixes of their lines, by the shell's prompts, by headings, by two
+// GUIDs for one device name, or by a port that a table has twice.
 Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text);
 
 }  // namespace fabric_check

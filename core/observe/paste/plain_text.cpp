@@ -24,6 +24,13 @@ std::string_view take_character(std::string_view& text) {
     text.remove_prefix(last == std::string_view::npos ? text.size() : last + 1);
     return "";
   }
+  // A prompt sets the window's title so.
+  constexpr std::size_t longest_title = 300;
+  if (const std::size_t bell = text.starts_with("\x1b]") ? text.substr(0, longest_title).find('\a') : text.npos;
+      bell != text.npos) {
+    text.remove_prefix(bell + 1);
+    return "";
+  }
   const char c = text.front();
   if (c == '&' || c == '<' || c == '\\' || c == '=') {
     for (const auto& [escape, meaning] : escapes) {

@@ -12,7 +12,7 @@ struct HostsPart {
   std::string text;
 };
 
-// One part with no host, unless the shell's prompts, or `ssh HOST` at them, name several.
+// One part with no host, unless the shell's prompts, the commands at them, or headings name several.
 std::vector<HostsPart> split_at_prompts(std::string_view pasted);
 
 }  // namespace fabric_check

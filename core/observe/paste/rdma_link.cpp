@@ -58,8 +58,9 @@ std::vector<PasteField> find_rdma_links(std::string_view text) {
     add(PasteKey::ibstatus_device, heading);
     add(PasteKey::state, link["state"]);
     add(PasteKey::physical_state, link["physical_state"]);
-    // Only ports that have a subnet manager show a LID.
-    add(PasteKey::link_layer, link.contains("lid") ? "InfiniBand" : "Ethernet");
+    // Only ports that have a subnet manager show a LID, and EFA's have no interface either.
+    if (link.contains("lid") || link.contains("netdev"))
+      add(PasteKey::link_layer, link.contains("lid") ? "InfiniBand" : "Ethernet");
     add(PasteKey::lid, link["lid"]);
     add(PasteKey::sm_lid, link["sm_lid"]);
   }

@@ -34,10 +34,14 @@ class TableRows {
   // "mlx5_0 port 1 ==> ib0 (Up)". With -v, more stands between the device and "port", and the port's state after.
   bool add_netdev(RowWords words) {
     const auto arrow = std::ranges::find(words, "==>");
-    const auto port = std::ranges::find(words, "port");
-    if (port == words.begin() || arrow - port < 2 || words.end() - arrow < 3) return false;
+    // A card's description may have that word too.
+    const auto after_port = std::find(std::make_reverse_iterator(arrow), words.rend(), "port").base();
+    if (after_port - words.begin() < 2 || arrow - after_port < 1 || words.end() - arrow < 3) return false;
+    const auto port = after_port - 1;
     const std::string_view device = port - words.begin() == 1 ? words[0] : words[1];
-    const std::string_view state = arrow - port > 2 ? port[2].substr(1) : arrow[2] == "(Up)" ? "ACTIVE" : "DOWN";
+    std::string_view state = arrow[1].starts_with("ib") ? ipoib_down : "DOWN";
+    if (arrow[2] == "(Up)") state = "ACTIVE";
+    if (arrow - port > 2) state = port[2].substr(1);
     put(PasteKey::ibstatus_device, fmt::format("{} port {}", device, port[1]));
     put(PasteKey::state, state);
     // IPoIB may have any name, but no Ethernet interface has such a one.

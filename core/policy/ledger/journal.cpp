@@ -1,15 +1,20 @@
 #include "core/policy/ledger/journal.hpp"
 
+#include "core/checks/check.hpp"
 #include "core/policy/ledger/standing_findings.hpp"
 
 namespace fabric_check {
 namespace {
 
+bool is_detour(const Verdict& verdict) { return verdict.choice && verdict.choice->detour; }
+
 std::optional<std::string_view> fate_of(const Verdict& verdict, Mode mode) {
   const bool observes = mode == Mode::observe;
   if (verdict.waived && !observes) return std::nullopt;
   if (verdict.outcome == Outcome::failed) return observes ? journal::would_refuse : journal::refused;
-  if (verdict.outcome == Outcome::corrected) return observes ? journal::would_correct : journal::corrected;
+  // A job that asks for another fabric has its variables changed at its own request.
+  if (verdict.outcome == Outcome::corrected && !is_detour(verdict))
+    return observes ? journal::would_correct : journal::corrected;
   return std::nullopt;
 }
 
@@ -37,6 +42,7 @@ Marks job_entries(const NodeCheck& check, std::uint32_t job, Mode mode, std::int
   Mark entry{.kind = std::string{*fate}, .time = now, .subject = std::to_string(job)};
   for (const auto& [finding, ranks] : check.verdict.findings) {
     if (!ranks.has(check.rank) || finding.severity == Severity::note) continue;
+    if (is_detour(check.verdict) || is_of_one_job(finding.code)) continue;
     const bool is_the_cause = check.verdict.outcome != Outcome::failed || finding.severity == Severity::error;
     if (is_the_cause) return {{entry.kind, now, finding.code, finding.port, entry.subject}};
   }

@@ -1,5 +1,7 @@
 #include "core/policy/ledger/standing_findings.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 #include <utility>
 
@@ -19,6 +21,13 @@ bool tells_why_unchecked(const Finding& finding) {
 }
 
 bool is_of_a_link(const std::string& code) { return shows_alone(code) && find_check(symptom_of(code))->loses_rail; }
+
+// The port's own side of a finding that compares it with others. Empty for any other finding.
+std::string compared_figure(const std::string& code, const PortView& port) {
+  if (code == checks::mtu_differs.code) return std::to_string(port.mtu);
+  const bool is_of_rate = code == checks::link_slow.code || code == checks::link_narrow.code;
+  return is_of_rate ? fmt::format("{:g}x{}", port.rate_gbps, port.width) : "";
+}
 
 PortFinding port_finding(const Finding& finding, Depth depth, std::int64_t now) {
   const std::string observed = tells_why_unchecked(finding) || finding.observed.empty()
@@ -47,6 +56,7 @@ PortFinding found_again(PortFinding known, const PortFinding& found) {
   known.loss = std::max(known.loss, found.loss);
   known.depth = std::min(known.depth, found.depth);
   known.booting = known.booting && found.booting;
+  known.figure = found.figure;
   known.gone = false;
   return known;
 }
@@ -104,7 +114,7 @@ class Looking {
       for (std::string label : ports_in(finding.port)) {
         // A port that the node neither has nor misses gets no record.
         if (port_named(node_, label) == nullptr) label.clear();
-        enter_finding(record_named(history, label, checks::card_missing.made(finding)), as_found(finding));
+        enter_finding(record_named(history, label, checks::card_missing.made(finding)), as_found(finding, label));
         still_there.emplace(label, symptom_of(finding.code));
       }
     }
@@ -151,7 +161,7 @@ class Looking {
     return own;
   }
 
-  [[nodiscard]] PortFinding as_found(const Finding& finding) const {
+  [[nodiscard]] PortFinding as_found(const Finding& finding, const std::string& label) const {
     const Check& check = *find_check(finding.code);
     Depth depth = check.on_figures != nullptr ? depth_ : std::min(depth_, Depth::with_peers);
     if (check.on_host != nullptr || check.on_counters != nullptr) depth = Depth::alone;
@@ -159,6 +169,8 @@ class Looking {
     PortFinding found = port_finding(finding, depth, now_);
     found.booting = has_sighting(finding, [](const Sighting& seen) { return seen.excuse == Excuse::booting; });
     if (found.booting) found.loss = Loss::quality;
+    if (const PortView* port = port_named(node_, label); port != nullptr)
+      found.figure = compared_figure(finding.code, *port);
     return found;
   }
 
@@ -193,7 +205,10 @@ class Looking {
     // Nothing probes these ports in full any more, so later checks are silent about them.
     if (finding.code == checks::network_silent.code) return !has_unused_port(history);
     if (is_lost_echo({.code = finding.code}) && port != nullptr && !has_tried(*port, record)) return false;
-    if (finding.code == checks::memlock_low.code) return occasion_ == Occasion::prolog;
+    if (finding.code == checks::memlock_low.code) return occasion_ == Occasion::users_job;
+    // This check may merely have had no better port to compare it with.
+    if (port != nullptr && !finding.figure.empty() && finding.figure == compared_figure(finding.code, *port))
+      return occasion_ == Occasion::test && check_.had_peers() && verdict_.verified();
     if (finding.depth == Depth::alone) return !is_own(checks::check_incomplete) || check_.had_peers();
     if (shows_alone(finding.code) &&
         (port != nullptr ? port->active() : finding.loss == Loss::node && passes_on_rdma()))

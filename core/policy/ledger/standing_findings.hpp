@@ -9,7 +9,8 @@ namespace fabric_check {
 // A finding that has neither come nor gone for this long no longer counts as one that comes and goes.
 inline constexpr std::int64_t steady_after_seconds = 3600;
 
-enum class Occasion { health_check, prolog, test };
+// Only the job of a user other than root meets the limit of locked memory.
+enum class Occasion { other, users_job, test };
 
 // With all that this check has found, and without what it has shown gone. The history must have the rest of the
 // check, and its counters, already.

@@ -84,7 +84,7 @@ Marks marks_of(const History& history) {
   std::ranges::move(finding_marks(history, all), std::back_inserter(all));
   if (const auto& drain = history.drain)
     all.push_back({std::string{marks::drained}, drain->since, drain->code, printable(drain->port, 200)});
-  std::ranges::move(place_marks(history, all), std::back_inserter(all));
+  const Marks places = place_marks(history, all);
   // The repair of a node with no disk takes its history.
   for (const WaitingJob& waiting : history.waiting_jobs) {
     if (!waiting.excluded.empty())
@@ -93,6 +93,7 @@ Marks marks_of(const History& history) {
   }
   limit_marks(all, marks::excluded, most_excluding_jobs);
   all.insert(all.end(), history.past.begin(), history.past.end());
+  all.insert(all.end(), places.begin(), places.end());
   return all;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/checks/access/access.hpp"
 #include "core/checks/traffic/traffic.hpp"
 #include "core/decide/decision.hpp"
 #include "core/decide/ruling.hpp"
@@ -51,6 +52,22 @@ RankSet places_to_avoid(const TestResults& results) {
     if (results.outcomes[place] == Outcome::failed) places.insert(place);
   }
   return places;
+}
+
+// A test corrects nothing, so the user must hear of each value of theirs that a checked job would have had changed.
+Grouped<Finding> failing_values(const Verdict& verdict) {
+  Grouped<Finding> findings;
+  for (const auto& [node, ranks] : verdict.nodes) {
+    for (const Change& change : node.changes) {
+      if (change.routine || (!change.old_value && !change.outranks_file)) continue;
+      const std::string setting = change.name + (change.old_value ? "=" + *change.old_value : ", in a settings file,");
+      add_to(findings,
+             failing_setting(setting, "needs correcting: " + change.reason,
+                             "change it as 'fabric-check env' does on that node"),
+             ranks);
+    }
+  }
+  return findings;
 }
 
 // A job cannot ask for shares of a GPU beside the whole of it.
@@ -160,6 +177,7 @@ class Testing {
     for (const Check* check : tests_.before_resume ? all_checks() : std::span<const Check* const>{}) {
       if (check->on_counters != nullptr) policy.findings[std::string{check->code}] = Gravity::note;
     }
+    if (!tests_.job.empty()) merge_into(verdict.findings, failing_values(verdict));
     apply_policy(policy, verdict);
     const RankSet would_not_stay = ranks_where(verdict.findings, [&](const Finding& finding) {
       return finding.severity != Severity::note && is_lost_rail(finding) &&
@@ -240,7 +258,13 @@ std::string common_gres(const ClusterView& cluster, const Hosts& hosts) {
   return join(common, ",");
 }
 
-Hosts nodes_to_avoid(const TestResults& results) { return hosts_of(results.hosts, places_to_avoid(results)); }
+Hosts nodes_to_avoid(const TestResults& results) {
+  constexpr int least_that_share_a_cause = 3;
+  const RankSet places = places_to_avoid(results);
+  // Other nodes would most likely do no better.
+  if (places.size() == std::ssize(results.hosts) && places.size() >= least_that_share_a_cause) return {};
+  return hosts_of(results.hosts, places);
+}
 
 Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted) {
   const RankSet avoided = places_to_avoid(results);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <regex>
 #include <set>
 
 #include "core/base/text.hpp"
@@ -16,6 +17,12 @@ namespace {
 bool may_name_strangers(const Finding& finding) {
   return checks::name_wrong.made(finding) || checks::name_unresolved.made(finding) ||
          checks::switch_suspect.made(finding) || checks::check_incomplete.made(finding);
+}
+
+// A folder outside the system's own may be named after its user or their project.
+std::string without_folders(const std::string& words) {
+  static const std::regex folders{R"((^|[\s=:,'"(])/(?!(?:etc|dev|sys|proc|usr)/)[^\s:,'")]*/)"};
+  return std::regex_replace(printable(words), folders, "$1.../");
 }
 
 // The targets, and then their partners.
@@ -34,7 +41,7 @@ std::string disguised_result(TestResults results, Disguise& disguise) {
   std::copy_n(disguise.hosts().begin(), results.hosts.size(), results.hosts.begin());
   for (auto& [finding, ranks] : results.verdict.findings) {
     for (std::string* words : {&finding.message, &finding.observed, &finding.expected, &finding.remedy})
-      *words = may_name_strangers(finding) ? "" : disguise.without_names(*words);
+      *words = may_name_strangers(finding) ? "" : disguise.without_names(without_folders(*words));
   }
   return disguise.without_addresses(test_json(results)) + "\n";
 }

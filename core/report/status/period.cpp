@@ -115,7 +115,11 @@ Period period_of(const PeriodSources& sources) {
       if (refusal.time < sources.since) continue;
       const Mark entry{std::string{journal::refused}, refusal.time, refusal.code, refusal.port, std::to_string(job)};
       for (const std::string& node : expand_hosts(refusal.subject).value_or(Hosts{})) {
-        if (!sources.is_narrowed || names.contains(node)) reckoning.add(node, entry);
+        // A mark does not say whether the job's own request was the cause, as a journal does.
+        const bool may_blame =
+            !sources.journals.contains(node) && !is_of_one_job(refusal.code) && !refusal.port.empty();
+        if (!sources.is_narrowed || names.contains(node))
+          reckoning.add(node, may_blame ? entry : Mark{.kind = entry.kind, .subject = entry.subject});
       }
     }
   }

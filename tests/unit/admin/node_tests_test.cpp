@@ -133,6 +133,13 @@ TEST(CommonGres, IsTheWholeDevicesThatEveryNodeHas) {
   EXPECT_EQ(common_gres(cluster, {"a", "c"}), "");
 }
 
+TEST(GoodNodes, AFaultOfAllNodesIsNoReasonToExcludeThem) {
+  TestResults results{{"n1", "n2", "n3"}, {Outcome::failed, Outcome::failed, Outcome::ok}};
+  EXPECT_EQ(nodes_to_avoid(results).size(), 2U);
+  results.outcomes[2] = Outcome::failed;
+  EXPECT_EQ(nodes_to_avoid(results), Hosts{});
+}
+
 TEST(GoodNodes, ASilentNodeIsAvoidedUnlessAllAreSilent) {
   TestResults results{{"n1", "n2"}, {Outcome::ok, Outcome::unknown}};
   results.verdict.findings = {{checks::node_silent.finding({}), RankSet::of(1)}};

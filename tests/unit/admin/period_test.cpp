@@ -53,6 +53,8 @@ TEST(Journals, TellWhatBecameOfTheJob) {
   EXPECT_EQ(entries(0, Mode::enforce), (Marks{{"refused", 5, "", "", "7"}}));
   EXPECT_EQ(entries(1, Mode::observe), (Marks{{"would-refuse", 5, "link-down", "a:1", "7"}}));
   EXPECT_EQ(entries(2, Mode::enforce), Marks{});
+  check.verdict.choice = Choice{.detour = true};
+  EXPECT_EQ(entries(0, Mode::enforce).size() + entries(1, Mode::enforce).size(), 1U);
   check.verdict.waived = true;
   EXPECT_EQ(entries(1, Mode::enforce), Marks{});
 }

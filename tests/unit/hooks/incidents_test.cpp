@@ -101,6 +101,23 @@ TEST(Incidents, ASpentBudgetIsToldOfOnceForEachTimeThatItIsSpent) {
   }
 }
 
+TEST(Incidents, NeitherMaintenanceNorAnOverwrittenClaimEndsOrRepeatsOne) {
+  CheckedCluster cluster{4, 2};
+  cluster.take_down(0, 4, 1);
+  cluster.check_all();
+  EXPECT_EQ(cluster.notices(), Lines{"incident n[0-3]"});
+  for (PoolNode& node : cluster.slurm.pool) node.under_maintenance = true;
+  cluster.check_all();
+  for (PoolNode& node : cluster.slurm.pool) node.under_maintenance = false;
+  cluster.slurm.pool[0].comment = "rack 7";
+  cluster.check_all();
+  EXPECT_EQ(cluster.notices(), Lines{});
+  cluster.slurm.pool[0].comment = "rack 8";
+  cluster.repair();
+  cluster.check_all();
+  EXPECT_EQ(cluster.notices(), Lines{"incident-end n[0-3]"});
+}
+
 TEST(Incidents, OfTwoNodesThatClaimOneTogetherOnlyOneTells) {
   CheckedCluster cluster{4, 2};
   cluster.config.notify.clear();

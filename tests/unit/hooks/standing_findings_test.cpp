@@ -75,7 +75,8 @@ TEST_F(StandingFindings, ALinkThatIsDownAtEveryOtherCheckStopsCostingWrites) {
     }
   };
   flap(3);
-  EXPECT_EQ(writes(), 5);
+  // Five are of its marks, and four of the claim for the spent budget.
+  EXPECT_EQ(writes(), 9);
   notices();
   flap(100);
   EXPECT_EQ(writes(), 0);
@@ -106,6 +107,27 @@ TEST_F(StandingFindings, OnlyACheckThatSeesAsMuchShowsOneGone) {
   meet_peer({});
   EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 bandwidth-outlier")));
   meet_peer({}, true, {{}});
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, AComparisonStaysWhileThePortIsAsItWas) {
+  machines[1].port(label(0)).rate_gbps = 200;
+  for (int day = 0; day < 10; ++day) check_all(86400);
+  meet_peer({});
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 link-slow")));
+  slurm.pool[1].comment = "rack 7";
+  check_all();
+  EXPECT_EQ(rows().size(), 1U);
+  meet_peer({}, true);
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, OnlyAUsersJobShowsALowLimitGone) {
+  meet_peer({finding("memlock-low", Severity::error)});
+  check_all();
+  meet_peer({}, true);
+  EXPECT_EQ(rows().size(), 1U);
+  meet_peer({});
   EXPECT_EQ(rows(), Lines{});
 }
 

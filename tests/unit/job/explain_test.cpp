@@ -208,6 +208,34 @@ Result<std::string> excerpt_of(const std::string& log, off_t size = 0) {
   return read_log_excerpt(file.get());
 }
 
+TEST(Explain, ARanksDeathIsTheCauseOnlyIfItCameFirst) {
+  const std::string death =
+      "[rank11]: OSError: Disk quota exceeded\nsrun: error: gpu08: task 11: Exited with exit code 1\n";
+  const std::string loss =
+      "gpu07:1:2 [0] NCCL WARN NET/IB: Got completion from peer 10.0.0.8<1> with status=12 hca mlx5_3\n";
+  EXPECT_EQ(first_two_causes(death + loss).at(0), "program");
+  EXPECT_EQ(explained(death + loss).first_to_fail, "rank 11 on gpu08");
+  EXPECT_EQ(first_two_causes(loss + death).at(0), "dead");
+  EXPECT_EQ(explained(loss + death).first_to_fail, "node gpu07");
+  EXPECT_EQ(
+      first_two_causes("srun: error: n17: task 130: Segmentation fault\nreadv failed: Connection reset by peer").at(0),
+      "program");
+  EXPECT_EQ(first_two_causes("srun: error: Node failure on gpu08\n" + loss).at(0), "node");
+  EXPECT_EQ(explained("srun: error: n1: tasks 0-7: Terminated\nsrun: error: n2: task 9: Aborted").first_to_fail,
+            "rank 9 on n2");
+}
+
+TEST(Explain, WhatAJobGotOverIsNoCause) {
+  const std::string loss =
+      "gpu07:1:2 [0] NCCL WARN NET/IB: Got completion from peer 10.0.0.8<1> with status=12 hca mlx5_3\n";
+  EXPECT_EQ(first_two_causes("CUDA out of memory.\nattempting to recover from OOM\n" + loss).at(0), "dead");
+  EXPECT_EQ(first_two_causes("fabric-check: warning: n7: it is slow [link-slow]\nCUDA out of memory.").at(0),
+            "gpu-memory");
+  const std::string flushed =
+      "gpu02:1:2 [0] NCCL WARN NET/IB: Got completion from peer 10.0.0.9<1> with status=5 hca mlx5_0\n";
+  EXPECT_EQ(explained(flushed + loss).first_to_fail, "node gpu07");
+}
+
 TEST(Explain, ALongLogGivesWhatItsFewLinesWouldWhereverTheyAre) {
   std::string filler;
   while (filler.size() < max_paste_bytes + (64 << 10)) filler += "step 1234: loss 0.5; ibv_reg_mr took 2 ms\n";
@@ -246,14 +274,28 @@ TEST(Explain, ReadsTablesAndStatesNothingThatTheyDoNotShow) {
             " rxe0:1 roce active;rxe0:1 is taken to be Active; its state is not shown");
   EXPECT_EQ(ports_read_from("fabric-check: n[1-2]  mlx5_0:1  ib  active  400  yes"),
             "n1 mlx5_0:1 ib active;n2 mlx5_0:1 ib active");
+  EXPECT_EQ(ports_read_from("mlx5_0 port 1 ==> ib0 (Down)"),
+            "mlx5_0:1 has its IPoIB interface down; the port's own state is not shown");
+  EXPECT_EQ(ports_read_from("0000:5e:00.0 mlx5_1 (MT4119) dual port QSFP28 fw 16.35 port 1 (ACTIVE) ==> ib1 (Down)"),
+            " mlx5_1:1 ib active");
+  EXPECT_EQ(ports_read_from("link rdmap16s27/1 state ACTIVE physical_state LINK_UP").find("roce"), std::string::npos);
 }
 
 TEST(Explain, NeverMergesTwoHosts) {
-  for (const std::string prompt : {"ann@{}:~$ ", "[root@{} tmp]# ", "(base) ann@{}:/opt$ ", "ann@login:~$ ssh {} "}) {
+  for (const std::string prompt :
+       {"ann@{}:~$ ", "[root@{} tmp]# ", "(base) ann@{}:/opt$ ", "ann@login:~$ ssh {} ", "[ann@login ~]$ srun -w {} ",
+        "ann@{} ~ % ", "On {}:\n", "node {}:\n", "---------------\n{} (3)\n---------------\n",
+        "\x1b]0;title\a\x1b[01;32mann@{}\x1b[00m:~$ "}) {
     const auto typed = [&](const char* host) { return fmt::format(fmt::runtime(prompt), host) + "ibdev2netdev\n"; };
-    EXPECT_EQ(ports_read_from(typed("a") + "x0 port 1 ==> ib0 (Up)\n" + typed("b") + "x1 port 1 ==> ib0 (Down)\n"),
-              "a x0:1 ib active;b x1:1 ib down");
+    EXPECT_EQ(ports_read_from(typed("a") + "x0 port 1 ==> ib0 (Up)\n" + typed("b") + "x1 port 1 ==> eth0 (Down)\n"),
+              "a x0:1 ib active;b x1:1 roce down")
+        << prompt;
   }
+  const std::string down = "x0 port 1 ==> eth0 (Down)\n";
+  const std::string up = "x0 port 1 ==> eth0 (Up)\n";
+  EXPECT_EQ(ports_read_from("$ ssh 10.0.0.1 ibdev2netdev\n" + down + "$ ssh 10.0.0.2 ibdev2netdev\n" + up),
+            "10.0.0.1 x0:1 roce down;10.0.0.2 x0:1 roce active");
+  EXPECT_EQ(ports_read_from("The bad one has\n" + down + "and a good one\n" + up), " x0:1 roce down; x0:1 roce active");
 }
 
 TEST(Explain, ItsTableNamesOnlyRealCausesAndCodes) {
