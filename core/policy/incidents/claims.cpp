@@ -44,7 +44,8 @@ bool is_in_grave_incident(const PoolNode& own, const std::vector<Incident>& inci
 
 std::vector<Symptom> recent_losses(const PoolNode& own, std::int64_t now) {
   std::vector<Symptom> recent = symptoms_of(own);
-  std::erase_if(recent, [&](const Symptom& one) { return one.loss == Loss::quality || now - one.since > burst_seconds; });
+  std::erase_if(recent,
+                [&](const Symptom& one) { return one.loss == Loss::quality || now - one.since > burst_seconds; });
   return recent;
 }
 

@@ -94,8 +94,7 @@ std::string troubles_html(const ClusterStatus& status, const PageFacts& facts) {
   const std::vector<StatusRow> rows = status_rows(status);
   if (rows.empty()) return "";
   const std::span<const StatusRow> rest = std::span{rows}.subspan(std::min(rows.size(), most_open_rows));
-  const std::string text =
-      "<h2>Worst first</h2>\n" + rows_html(std::span{rows}.first(rows.size() - rest.size()), facts);
+  std::string text = "<h2>Worst first</h2>\n" + rows_html(std::span{rows}.first(rows.size() - rest.size()), facts);
   if (rest.empty()) return text;
   return text + fmt::format("<details><summary>{} more</summary>{}</details>\n", rest.size(), rows_html(rest, facts));
 }
