@@ -126,7 +126,7 @@ add_made_up_nodes() {
   lab stop all
   # shellcheck disable=SC2016
   lab root sh -c 'printf "%s\n" "$@" >>/etc/slurm/slurm.conf' sh TopologyPlugin=topology/tree SlurmdTimeout=0 \
-    "NodeName=m[1-$1] State=CLOUD" PrivateData=cloud </dev/null
+    "NodeName=m[1-$1] NodeAddr=127.1.0.1 Port=[20001-$((20000 + $1))]" </dev/null
   lab restart controller
 }
 
