@@ -21,7 +21,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_
 configure_file(findings_page.hpp.in ${PROJECT_BINARY_DIR}/generated/spank/findings_page.hpp @ONLY)
 configure_file(build_info.hpp.in ${PROJECT_BINARY_DIR}/generated/spank/build_info.hpp @ONLY)
 
-add_library(fabric_check_step STATIC pending_check.cpp placement.cpp run_directory.cpp)
+add_library(fabric_check_step STATIC pending_check.cpp placement.cpp run_directory.cpp watcher_line.cpp)
 target_include_directories(fabric_check_step PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(fabric_check_step SYSTEM PUBLIC ${SLURM_INCLUDE_DIR})
 target_link_libraries(fabric_check_step PUBLIC fabric_check_base)
@@ -34,7 +34,7 @@ target_link_libraries(fabric_check PRIVATE fabric_check_step ${CMAKE_DL_LIBS})
 target_link_options(fabric_check PRIVATE ${FABRIC_CHECK_RUNTIME} LINKER:--gc-sections,--as-needed,-z,lazy
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin/exports.map)
 
-file(GLOB helper_sources CONFIGURE_DEPENDS slurm/*.cpp helper/*.cpp step/*.cpp hooks/*.cpp admin/*.cpp cli/*.cpp)
+file(GLOB helper_sources CONFIGURE_DEPENDS slurm/*.cpp helper/*.cpp step/*.cpp hooks/*.cpp admin/*.cpp watch/*.cpp cli/*.cpp)
 add_executable(fabric-check ${helper_sources})
 target_link_libraries(fabric-check PRIVATE fabric_check_step fabric_check_core CLI11::CLI11)
 target_link_options(fabric-check PRIVATE ${FABRIC_CHECK_RUNTIME} LINKER:--gc-sections,--as-needed)

@@ -10,6 +10,7 @@
 #include "core/base/system/fd.hpp"
 #include "core/base/system/lock.hpp"
 #include "core/base/text.hpp"
+#include "spank/watcher_line.hpp"
 
 namespace fabric_check {
 namespace {
@@ -90,7 +91,9 @@ Result<Fd> claim_directory(const std::string& path) {
 void remove_step_directory(const std::string& path, std::uint32_t job) {
   if (!remove_tree(path)) return;
   unlink((path + std::string{claim_suffix}).c_str());
-  if (!has_steps(job, list_directory(steps_root))) rmdir(job_directory(job).c_str());
+  if (has_steps(job, list_directory(steps_root))) return;
+  dismiss_users_watcher(job);
+  rmdir(job_directory(job).c_str());
 }
 
 void remove_if_abandoned(const std::string& claim_name) {
@@ -153,7 +156,12 @@ void sweep_run_directories() {
   }
 }
 
-void remove_job_directory(std::uint32_t job) { remove_tree(job_directory(job)); }
+bool has_step_here(std::uint32_t job) { return has_steps(job, list_directory(steps_root)); }
+
+void remove_job_directory(std::uint32_t job) {
+  dismiss_users_watcher(job);
+  remove_tree(job_directory(job));
+}
 
 void remove_hiding_files(std::uint32_t job) { remove_tree(HidingFiles{job}.directory); }
 

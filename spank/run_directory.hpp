@@ -15,6 +15,7 @@ namespace fabric_check {
 Result<Fd> make_run_directories(const StepRequest& step, uid_t owner, gid_t group);
 
 void remove_run_directories(const StepRequest& step);
+bool has_step_here(std::uint32_t job);
 void remove_job_directory(std::uint32_t job);
 void remove_hiding_files(std::uint32_t job);
 

@@ -49,6 +49,8 @@ Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& poli
   if (!site_drains) return mark(Excuse::site_policy);
   if (!around.node->in_service) return mark(Excuse::out_of_service);
   if (around.is_test) return mark(Excuse::test);
+  // Its user decides when such a check is made, and how much traffic its pings compete with.
+  if (around.is_beside_job) return mark(Excuse::beside_job);
   const DrainWhen when = seen.second_check ? DrainWhen::now : find_check(code)->possible_drain().value().when;
   if (when == DrainWhen::on_second_check) return mark(Excuse::second_check);
   if (around.observing) return mark(Excuse::observing);

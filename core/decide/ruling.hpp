@@ -29,7 +29,8 @@ struct Surroundings {
   Switches switches = Switches::cleared;
   std::optional<NodeState> node;
   std::optional<DrainCount> count;
-  bool holds_lock = false;  // The count was made under the cluster's lock, which is still held.
+  bool holds_lock = false;     // The count was made under the cluster's lock, which is still held.
+  bool is_beside_job = false;  // A job's watchers have made the check.
 };
 
 Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& policy);

@@ -24,6 +24,7 @@ struct Duty {
   // The test is one step in telling a node from its switch. Its two nodes are only witnesses.
   bool is_for_switch = false;
   bool is_roots_job = false;
+  bool is_beside_job = false;  // As in Surroundings.
 
   // That share of the timeout from now, within the deadline.
   [[nodiscard]] Time limit(Share share) const {

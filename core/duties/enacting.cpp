@@ -41,7 +41,7 @@ class Enacting {
     const Time start = controller_->now();
     const Duration allowed = std::min(by_ - start, controller_share.of(duty_.config.timeout));
     // A holder that is abandoned leaves the lock behind, so it gets all the time that no job needs.
-    hear({duty_.config, hosts_, verdict.sightings, switches, duty_.job, duty_.is_test, time_},
+    hear({duty_.config, hosts_, verdict.sightings, switches, duty_.job, duty_.is_test, time_, duty_.is_beside_job},
          start + lock_share.of(allowed), start + (refuses ? draining_share.of(allowed) : allowed));
     if (refuses) refuse(verdict, start + allowed);
     if (duty_.job && failed && !refuses) actions_->record("the job runs: its user waived the refusal");

@@ -52,7 +52,9 @@ Verdict after_refusals(const Duty& duty, Verdict verdict, Time by) {
     const bool is_own = component.id == job;
     const RefusalCount count = count_refusals(component.queued, is_own ? duty.own->kept_job_notes(job) : "");
     const JobNotes& notes = count.notes;
-    if (notes.refusals == 0) continue;
+    const Marks moves = marks_of_kind(notes.rest.marks, marks::moved);
+    if (notes.refusals == 0 && moves.empty()) continue;
+    if (!moves.empty()) verdict.earlier_move = cause_in(moves.back());
     verdict.own_restarts = std::min(verdict.own_restarts + count.total, component.queued.restarts);
     if (count.in_a_row > 0)
       verdict.earlier_refusal =

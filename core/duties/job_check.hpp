@@ -13,7 +13,7 @@ Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options);
 // On the deciding node, by that time.
 Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
                       Verdict verdict, Time by);
-// The same. If the job runs after `restarts`, it also frees its priority and adds what its refusals were.
+// The same. If the job runs after `restarts`, it also frees its priority and adds why it was requeued.
 Verdict enact_for_prolog(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
                          const Verdict& decided, int restarts, Time by);
 

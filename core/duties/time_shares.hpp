@@ -14,6 +14,7 @@ inline constexpr Share relay_share{85};
 inline constexpr Share providers_share{50};
 inline constexpr Share addresses_share{25};
 inline constexpr Share user_access_share{25};
+inline constexpr Share watchers_end_share{50};
 inline constexpr Share counters_share{10};
 inline constexpr Share comment_share{10};
 inline constexpr Share neighbours_share{5};

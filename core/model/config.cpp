@@ -11,6 +11,7 @@ Config Config::in_partition(const std::string& name) const {
     own.mode = found->second.mode;
     own.allow_waiver = found->second.allow_waiver;
     own.hide_dead_ports = found->second.hide_dead_ports;
+    own.on_fault = found->second.on_fault;
     own.policy = found->second.policy;
   }
   return own;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/inventory.hpp"
+#include "core/model/job/on_fault.hpp"
 #include "core/model/policy.hpp"
 
 namespace fabric_check {
@@ -45,6 +46,7 @@ struct PartitionSettings {
   bool allow_waiver = true;
   Policy policy;
   bool hide_dead_ports = false;
+  OnFault on_fault = OnFault::tell;
 };
 
 // The settings as they apply to one node.
@@ -62,6 +64,7 @@ struct Config {
   bool warn_slow_path = true;
   // It is off because no one way of hiding suits both PSM3 and MVAPICH2. docs/hiding.md has the details.
   bool hide_dead_ports = false;
+  OnFault on_fault = OnFault::tell;
   std::optional<Expectation> expect;
   std::vector<std::string> ignore;  // Devices, or ports as "mlx5_0:2".
   std::vector<std::string> rails;   // The same, for those of the job's network.

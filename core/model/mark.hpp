@@ -31,6 +31,11 @@ inline constexpr std::string_view faulty = "faulty";    // It is not drained. Th
 inline constexpr std::string_view drained = "drained";  // It counts against the budget, whatever became of the reason.
 inline constexpr std::string_view fault = "fault";      // One of the past week's.
 inline constexpr std::string_view event = "event";  // In mid-run. On a node the subject is the job; on a job, the node.
+inline constexpr std::string_view interrupted = "interrupted";  // The subject is a job that the port has interrupted.
+// What a job's end is put down to. The subject is the nodes; on a node, "JOB NODES". With no code: not the fabric.
+inline constexpr std::string_view answer = "answer";
+inline constexpr std::string_view moved =
+    "moved";  // `on_fault` has requeued the job. The subject is the nodes at fault.
 inline constexpr std::string_view suspect = "switch";  // The port is its name; the subject, the nodes on one side.
 inline constexpr std::string_view excluded =
     "excluded";  // The node is to lift it. The port is the nodes; the subject, the job.

@@ -20,6 +20,10 @@ bool apply_item(Options& options, std::string_view item) {
     options.rails = parse_integer<int>(*count).value_or(0);
     return options.rails >= 1 && options.rails <= most_rails;
   }
+  if (const auto action = after_prefix(item, "on_fault=")) {
+    options.on_fault = parse_on_fault(*action);
+    return options.on_fault.has_value();
+  }
   const auto when = from_name<ExportWhen>(after_prefix(item, "export=").value_or(""));
   if (when) options.export_when = *when;
   return when.has_value();
@@ -36,9 +40,9 @@ tl::expected<Options, std::string> parse_options(std::string_view items) {
   if (items == "(null)") return options;
   for (const std::string_view item : split(items, ',')) {
     if (apply_item(options, trim(item))) continue;
-    return tl::unexpected("invalid item '" + printable(item) +
-                          "'; valid items: warn, off, full, verbose, fabric=" + all_names<Fabric>() +
-                          ", export=" + all_names<ExportWhen>() + ", rails=1.." + std::to_string(most_rails));
+    return tl::unexpected("invalid item '" + printable(item) + "'; valid items: warn, off, full, verbose, fabric=" +
+                          all_names<Fabric>() + ", export=" + all_names<ExportWhen>() + ", rails=1.." +
+                          std::to_string(most_rails) + ", on_fault=" + all_names<OnFault>());
   }
   return options;
 }

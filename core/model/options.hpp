@@ -9,6 +9,7 @@
 #include <tl/expected.hpp>
 
 #include "core/model/inventory.hpp"
+#include "core/model/job/on_fault.hpp"
 
 namespace fabric_check {
 
@@ -23,6 +24,7 @@ struct Options {
   std::optional<Fabric> fabric;
   ExportWhen export_when = ExportWhen::needed;
   int rails = 0;  // The fewest that the job will take on any node.
+  std::optional<OnFault> on_fault;
   bool operator==(const Options&) const = default;
 };
 

@@ -77,6 +77,14 @@ struct Predecessor {
   FABRIC_CHECK_FIELDS(Predecessor, label, guid, until);
 };
 
+// A job that had the port open when it was lost, and that did not succeed.
+struct Interruption {
+  std::uint32_t job = 0;
+  std::int64_t time = 0;
+  std::string code;
+  FABRIC_CHECK_FIELDS(Interruption, job, time, code);
+};
+
 // Its key is the PCI address and the port's number, which survive renaming; with no PCI address, the label. The one
 // record with neither holds the faults and findings that name no port.
 struct PortRecord {
@@ -109,9 +117,10 @@ struct PortRecord {
   std::optional<Neighbour> far_end;
   std::map<std::string, std::uint64_t> counters;  // At the last sample.
   std::vector<CounterEvent> rises;
+  std::vector<Interruption> interruptions;  // Those of the last week, the oldest first.
   FABRIC_CHECK_FIELDS(PortRecord, label, pci_address, guid, gone, predecessor, standing, faults, passed, fabric,
                       network, use, model, rate_gbps, rate_time, active_as, subnet, manager_guid, far_end, counters,
-                      rises, chip, address, connects, findings, rail);
+                      rises, chip, address, connects, findings, rail, interruptions);
 
   [[nodiscard]] bool has_passed() const { return standing >= Standing::linked; }
   [[nodiscard]] bool has_echoed() const { return standing == Standing::answered || standing == Standing::proven; }

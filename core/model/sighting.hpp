@@ -36,12 +36,13 @@ enum class Excuse {
   incident,
   budget,
   no_answer,
+  beside_job,
 };
 constexpr auto names_of(Excuse /*tag*/) {
-  return std::array{"booting",      "outage",          "addressing",       "withheld",       "unclear",
-                    "no-peers",     "not-its-network", "never-worked",     "site-policy",    "seen-once",
-                    "its-switch",   "maintenance",     "maybe-its-switch", "out-of-service", "test",
-                    "second-check", "observing",       "incident",         "budget",         "no-answer"};
+  return std::array{"booting",          "outage",         "addressing",  "withheld",     "unclear",    "no-peers",
+                    "not-its-network",  "never-worked",   "site-policy", "seen-once",    "its-switch", "maintenance",
+                    "maybe-its-switch", "out-of-service", "test",        "second-check", "observing",  "incident",
+                    "budget",           "no-answer",      "beside-job"};
 }
 
 struct Sighting {

@@ -124,12 +124,13 @@ struct Verdict {
   std::optional<Mark> suspect_switch;
   std::vector<std::string> actions;  // What the prolog did about it, in words.
   std::string earlier_refusal;       // Why the job was requeued, in words.
+  std::string earlier_move;          // The fault for which a run that had begun was requeued, in words.
   std::optional<Requeue> requeue;
   std::string job_notes;  // Our part of the job's AdminComment, in case the site overwrites that.
   int own_restarts = 0;   // How many of the job's restarts were refusals.
   FABRIC_CHECK_FIELDS(Verdict, outcome, decider, choice, findings, nodes, coverage, silent, sightings, figures,
                       observers, firewalled, alike, waived, rulings, suspect_switch, actions, earlier_refusal, requeue,
-                      job_notes, own_restarts);
+                      job_notes, own_restarts, earlier_move);
 
   [[nodiscard]] bool verified() const { return outcome < Outcome::unknown; }
   [[nodiscard]] bool lets_job_run() const { return outcome != Outcome::failed || waived; }

@@ -26,6 +26,8 @@ enum class Lasts { a_minute, a_test };
 // A test may have the scheduler keep new jobs off its nodes. Those of a starting job need no such care.
 enum class Reserve { no, yes };
 
+enum class Signalled { steps, script, whole_job };
+
 class Controller {
  public:
   virtual ~Controller() = default;
@@ -81,6 +83,10 @@ class Controller {
   // It has `follow_up` called in a process that outlives this one, and returns at once.
   virtual Result<> leave_follower(const FollowUp& work) = 0;
   virtual Result<> fail_job(std::uint32_t job, const std::string& notice) = 0;
+  // Into the log of a running job. It returns once that has had time to arrive.
+  virtual Result<> tell_job(std::uint32_t leader, const std::string& notice) = 0;
+  // SIGKILL for the whole job cancels it.
+  virtual Result<> signal_job(std::uint32_t leader, int signal, Signalled whom) = 0;
 };
 
 }  // namespace fabric_check

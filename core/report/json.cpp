@@ -73,13 +73,15 @@ std::string verdict_json(const Verdict& verdict, const Hosts& hosts) {
   return document_text(verdict_document(verdict, hosts));
 }
 
-std::string result_json(const StoredResult& result, const Hosts& hosts, std::string_view source) {
+std::string result_json(const StoredResult& result, const Hosts& hosts, std::string_view source,
+                        const std::optional<RecordedAnswer>& answer) {
   Document document = verdict_document(result.verdict, hosts);
   document["source"] = source;
   document["job"] = result.job;
   document["time"] = result.time;
   document["seconds"] = result.seconds;
   document["actions"] = result.verdict.actions;
+  if (answer) document["answer"] = {{"fabric_fault", answer->is_fabric_fault}, {"text", answer->text}};
   document["events"] = Document::array();
   for (const CounterEvent& event : result.events) {
     document["events"].push_back({{"port", event.port}, {"counter", event.counter}, {"increase", event.increase}});

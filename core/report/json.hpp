@@ -7,6 +7,7 @@
 #include "core/policy/notice.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "core/report/likely_causes.hpp"
+#include "core/report/recorded_job.hpp"
 #include "core/store/result_file.hpp"
 
 namespace fabric_check {
@@ -14,7 +15,8 @@ namespace fabric_check {
 std::string verdict_json(const Verdict& verdict, const Hosts& hosts);
 // The same, with the job, the time and what happened while it ran.
 // `source` says where it was kept.
-std::string result_json(const StoredResult& result, const Hosts& hosts, std::string_view source = "node");
+std::string result_json(const StoredResult& result, const Hosts& hosts, std::string_view source = "node",
+                        const std::optional<RecordedAnswer>& answer = {});
 std::string explanation_json(const Verdict& verdict, const Hosts& hosts, const Explanation& explanation);
 std::string test_json(const TestResults& results);
 // On one line.

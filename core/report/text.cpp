@@ -82,7 +82,7 @@ Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const 
     const bool is_for_staff = style.in_job && !style.verbose && finding.severity == Severity::warning &&
                               (is_lost_rail(finding) || checks::rail_left_out.made(finding));
     if (!is_for_staff && (i + 1 == count || shown[i + 1].value.remedy != finding.remedy))
-      lines.push_back("  remedy: " + printable(finding.remedy));
+      lines.push_back(std::string{remedy_lead} + printable(finding.remedy));
   }
   if (count < shown.size())
     lines.push_back(fmt::format("{} more findings; 'verbose' shows them", shown.size() - count));

@@ -14,6 +14,8 @@ using Lines = std::vector<std::string>;
 
 inline void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
 
+inline constexpr std::string_view remedy_lead = "  remedy: ";
+
 struct Style {
   bool verbose = false;  // Notes and routine changes too, and no limit on the number of findings.
   bool colour = false;

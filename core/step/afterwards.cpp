@@ -6,7 +6,6 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/job/job.hpp"
-#include "core/checks/links/links.hpp"
 
 namespace fabric_check {
 namespace {
@@ -16,41 +15,10 @@ constexpr std::uint64_t much_data_bytes = 32 << 20;
 constexpr std::uint64_t least_bytes_per_second = 256 << 10;
 constexpr std::uint64_t times_more_than_rdma = 20;
 
-using PortCounters = std::map<std::string, std::uint64_t>;
+}  // namespace
 
-// Since the start, or since the owner was last told. One that was reset has not risen.
-PortCounters rises_of(const std::string& port, const Watch& start, const Watch& now, const Told& told) {
-  const auto of_port = [&](const auto& all) { return all.contains(port) ? all.at(port) : PortCounters{}; };
-  PortCounters before = of_port(start.counters.ports);
-  for (const auto& [name, value] : of_port(told.counters)) before[name] = std::max(before[name], value);
-  PortCounters rises;
-  for (const auto& [name, value] : of_port(now.counters.ports)) {
-    if (before.contains(name) && value > before[name]) rises[name] = value - before[name];
-  }
-  return rises;
-}
-
-std::optional<Finding> judge_port_run(const std::string& port, const Watch& start, const Watch& now, const StepEnd& end,
-                                      const Told& told) {
-  PortCounters rises = rises_of(port, start, now, told);
-  std::uint64_t drops = 0;
-  for (const std::string_view counter : drop_counters) drops = std::max(drops, rises[std::string{counter}]);
-  const bool is_down = contains(start.active, port) && !contains(now.active, port);
-  // Some drivers count a drop only once the link is back.
-  if (contains(told.down, port) && drops <= 1) return std::nullopt;
-  if (drops > 0 || is_down) return dropped_link(port, drops, is_down);
-
-  const double hours = static_cast<double>(now.counters.time - start.counters.time) / error_window_seconds;
-  std::vector<std::string> risen;
-  for (const auto& [counter, per_hour] : error_allowances) {
-    // A healthy link has the odd error, which only a job that failed needs to hear of.
-    const double allowed = end.failed ? 0 : std::max(1.0, per_hour * hours);
-    if (static_cast<double>(rises[counter]) > allowed) risen.push_back(fmt::format("{} +{}", counter, rises[counter]));
-  }
-  return risen.empty() ? std::nullopt : std::optional{risen_errors(port, join(risen, ", "))};
-}
-
-std::optional<Finding> judge_traffic(const Watch& start, const Watch& now, const StepEnd& end) {
+std::optional<Finding> judge_traffic(const Baseline& start, const Baseline& now, const StepEnd& end) {
+  if (variable_in(end.environment, "FABRIC_CHECK_SLOW_PATH") == "ok") return std::nullopt;
   const Traffic& before = start.traffic;
   const Traffic& after = now.traffic;
   if (!before.rdma || !after.rdma || now.active != start.active || after.ip_sent < before.ip_sent ||
@@ -62,33 +30,12 @@ std::optional<Finding> judge_traffic(const Watch& start, const Watch& now, const
   // Ranks exchange data, while a download or an upload goes one way.
   const std::uint64_t each_way = std::min(sent, received);
   if (storage > each_way / 2) return std::nullopt;
-  const auto seconds = static_cast<std::uint64_t>(std::max<std::int64_t>(now.counters.time - start.counters.time, 0));
+  const auto seconds = static_cast<std::uint64_t>(std::max<std::int64_t>(now.time - start.time, 0));
   if (each_way - storage < std::max(much_data_bytes, least_bytes_per_second * seconds)) return std::nullopt;
   // The port's count and IPoIB's are not read at one instant, so the change may be a little below zero.
   const auto rdma = static_cast<std::int64_t>(*after.rdma - *before.rdma);
   if (std::cmp_greater(std::abs(rdma), (sent + received) / times_more_than_rdma)) return std::nullopt;
   return traffic_over_tcp(sent + received, start.fabric, likely_tcp_setting(end.environment));
-}
-
-}  // namespace
-
-std::vector<Finding> judge_run(const Watch& start, const Watch& now, const StepEnd& end, Told& told) {
-  std::vector<Finding> findings;
-  for (const std::string& port : start.ports) {
-    const std::optional<Finding> finding = judge_port_run(port, start, now, end, told);
-    if (!finding) continue;
-    findings.push_back(*finding);
-    if (now.counters.ports.contains(port)) told.counters[port] = now.counters.ports.at(port);
-    std::erase(told.down, port);
-    if (!contains(now.active, port)) told.down.push_back(port);
-  }
-  if (!end.speaks_of_tcp || told.of_tcp || variable_in(end.environment, "FABRIC_CHECK_SLOW_PATH") == "ok")
-    return findings;
-  if (const std::optional<Finding> finding = judge_traffic(start, now, end)) {
-    findings.push_back(*finding);
-    told.of_tcp = true;
-  }
-  return findings;
 }
 
 std::string likely_tcp_setting(const Environment& job) {

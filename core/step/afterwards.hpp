@@ -1,21 +1,18 @@
-// What a job's owner is told when a step has ended on a node.
+// Whether a job has moved its data over TCP, though its fabric works.
 #pragma once
 
 #include "core/base/environment.hpp"
 #include "core/model/finding.hpp"
-#include "core/model/job/watch.hpp"
+#include "core/model/job/baseline.hpp"
 
 namespace fabric_check {
 
 struct StepEnd {
-  bool failed = false;
-  bool speaks_of_tcp = false;    // One node does so for all, and none that another job has shared.
   std::uint64_t file_bytes = 0;  // All that the step's processes read and wrote.
   Environment environment;
 };
 
-// Nothing that `told` has already, which it adds to.
-std::vector<Finding> judge_run(const Watch& start, const Watch& now, const StepEnd& end, Told& told);
+std::optional<Finding> judge_traffic(const Baseline& start, const Baseline& now, const StepEnd& end);
 
 // "UCX_TLS=tcp", or empty.
 std::string likely_tcp_setting(const Environment& job);

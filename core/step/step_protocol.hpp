@@ -31,8 +31,10 @@ inline std::string addresses_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".addresses";
 }
 
-// How the job's ports stood at its prolog.
-inline std::string watch_path(std::uint32_t job) { return applied_results + ("/" + std::to_string(job)) + ".watch"; }
+// The node's traffic up to the job's prolog.
+inline std::string baseline_path(std::uint32_t job) {
+  return applied_results + ("/" + std::to_string(job)) + ".baseline";
+}
 // It is empty until a step of another job has ended on this node.
 inline std::string shared_path(std::uint32_t job) { return applied_results + ("/" + std::to_string(job)) + ".shared"; }
 
@@ -72,6 +74,18 @@ inline constexpr const char* steps_root = "/run/fabric-check/steps";
 // Private to the job's user, for what one of its steps leaves to the next.
 inline std::string job_directory(std::uint32_t job) { return steps_root + ("/" + std::to_string(job)); }
 
+// Root's watcher of the job lives as long as this note does.
+inline std::string watched_path(std::uint32_t job) {
+  return applied_results + ("/" + std::to_string(job)) + ".watched";
+}
+// Where the job's watcher listens. Where root has none, the job's user may.
+inline std::string roots_watcher_path(std::uint32_t job) {
+  return prolog_sockets + ("/" + std::to_string(job)) + ".watcher";
+}
+inline std::string users_watcher_path(std::uint32_t job) { return job_directory(job) + "/watcher"; }
+// Our epilog has run on this node.
+inline constexpr const char* epilog_note = "/run/fabric-check/has-epilog";
+
 // The option of sbatch or salloc, as Slurm hands a job-control variable to the prolog and to the job.
 inline constexpr const char* job_option_name = "FABRIC_CHECK";
 inline constexpr const char* job_option_in_prolog = "SPANK_FABRIC_CHECK";
@@ -106,9 +120,10 @@ struct StepRequest {
   [[nodiscard]] std::string directory(int node_rank) const;
   [[nodiscard]] std::string directory() const { return directory(rank); }
   [[nodiscard]] std::string environment_file() const { return directory() + "/environment"; }
+  [[nodiscard]] std::string lock_file() const { return directory() + "/lock"; }
   // Without a prolog, the step's own check leaves these two.
   [[nodiscard]] std::string result_file() const { return directory() + "/result"; }
-  [[nodiscard]] std::string watch_file() const { return directory() + "/watch"; }
+  [[nodiscard]] std::string baseline_file() const { return directory() + "/baseline"; }
 
   [[nodiscard]] std::vector<std::string> arguments() const;
   static std::optional<StepRequest> from_arguments(const std::vector<std::string>& arguments);

@@ -194,6 +194,11 @@ bool read_shared_setting(const Setting& setting, auto& settings) {
     settings.allow_waiver = setting.as<bool>("true or false");
   } else if (setting.is("hide_dead_ports")) {
     settings.hide_dead_ports = setting.as<bool>("true or false");
+  } else if (setting.is("on_fault")) {
+    const std::string what = "one of " + all_names<OnFault>();
+    const std::optional<OnFault> action = parse_on_fault(setting.as<std::string>(what));
+    if (!action) setting.must_be(what);
+    settings.on_fault = *action;
   } else if (setting.is("on_degraded")) {
     settings.policy.on_degraded = setting.named<OnDegraded>();
   } else if (setting.is("findings")) {
@@ -209,13 +214,13 @@ void read_partition(const Setting& table, Config& config) {
   table.for_each_key([&](const Setting& setting) {
     if (setting.is("name")) name = setting.as<std::string>("a partition's name in quotes");
   });
-  PartitionSettings& own =
-      config.partitions
-          .try_emplace(name, PartitionSettings{config.mode, config.allow_waiver, config.policy, config.hide_dead_ports})
-          .first->second;
+  PartitionSettings& own = config.partitions
+                               .try_emplace(name, PartitionSettings{config.mode, config.allow_waiver, config.policy,
+                                                                    config.hide_dead_ports, config.on_fault})
+                               .first->second;
   table.for_each_key([&](const Setting& setting) {
     if (!setting.is("name") && !read_shared_setting(setting, own))
-      setting.unknown("name, mode, allow_waiver, hide_dead_ports, on_degraded, findings");
+      setting.unknown("name, mode, allow_waiver, hide_dead_ports, on_degraded, on_fault, findings");
   });
   if (name.empty() || name.find_first_of(", ") != std::string::npos)
     table.fail("[[partitions]] needs the 'name' of one partition");
@@ -254,7 +259,8 @@ void read_setting(const Setting& setting, std::string_view node, Config& config)
   } else {
     setting.unknown(
         "mode, timeout, max_drained, allow_waiver, recheck_after, probation, boot_grace, tcp_ports, metrics_file, "
-        "use_rdma_cm, warn_slow_path, hide_dead_ports, on_degraded, notify, resume_check, auto_test, findings, nodes, "
+        "use_rdma_cm, warn_slow_path, hide_dead_ports, on_degraded, on_fault, notify, resume_check, auto_test, "
+        "findings, nodes, "
         "partitions");
   }
 }

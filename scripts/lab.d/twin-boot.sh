@@ -10,6 +10,7 @@ become_twin() {
   local cards=0
   mkdir -p "$cables" "$wire" /run/lab/{class-net,denied} /dev/infiniband
   : >"$rail_list"
+  [[ -p $cables/bell ]] || mkfifo -m 666 "$cables/bell"
   mount --bind "$lab/live/wire" "$wire"
   mount --bind /sys/class/net /run/lab/class-net
   mount -t tmpfs -o mode=755 twin /sys/class
@@ -33,8 +34,11 @@ become_twin() {
 
 library_path() { ldconfig -p | awk -v name="$1" '$1 == name && !seen++ { print $NF }'; }
 
-# The library reads a port's files again only when this one has grown.
-note_cable_change() { echo >>"$cables/changes"; }
+# The library reads a port's files again only when the first has grown. The second wakes those who wait for events.
+note_cable_change() {
+  echo >>"$cables/changes"
+  echo 1<>"$cables/bell"
+}
 
 # A card that the faults' RAIL argument counts.
 rail() {
@@ -56,7 +60,7 @@ card() {
   device=$function/infiniband/$name
   port=$device/ports/1
 
-  mkdir -p "$port"/{gids,pkeys,counters,gid_attrs/{types,ndevs}} "/sys/class/infiniband_verbs/$verbs"
+  mkdir -p "$port"/{gids,pkeys,counters,hw_counters,gid_attrs/{types,ndevs}} "/sys/class/infiniband_verbs/$verbs"
   mkdir -p "$wire/$kind$network"
   chmod 777 "$wire/$kind$network"
   ln -s "..${device#/sys/class}" /sys/class/infiniband
@@ -66,6 +70,7 @@ card() {
   put_files "$port" 'state=4: ACTIVE' 'phys_state=5: LinkUp' "rate=$rate"
   if [[ $provider == rxe ]]; then put_files "$device" "parent=$netdev"; else add_pci_function; fi
   "add_${kind}_port"
+  add_transport_counters
 
   echo "$provider" >"$cables/$verbs.provider"
   printf '%s\n' "network=$kind$network" "station=$station" "leaf=$(leaf_of "$host")" "mtu=$mtu" "largest_packet=$largest_packet" \
@@ -122,7 +127,15 @@ fill_table() {
   for ((slot = 0; slot < table_slots; slot++)); do echo "${values[slot]:-$2}" >"$1/$slot"; done
 }
 
-# This and the next two functions act on card's variables.
+# This and the next three functions act on card's variables. The library counts in these files, as whichever user.
+add_transport_counters() {
+  local names=({local_ack_timeout_err,req_transport_retries_exceeded}'=0')
+  [[ $provider != rxe ]] || names=({completer_retry_err,retry_exceeded_err}'=0')
+  umask 0
+  put_files "$port/hw_counters" "${names[@]}"
+  umask 022
+}
+
 add_pci_function() {
   local class=0x020700 link=('current_link_speed=32.0 GT/s PCIe' 'max_link_speed=32.0 GT/s PCIe' {current,max}_link_width=16)
   [[ $kind == ib ]] || class=0x020000

@@ -39,6 +39,7 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (contains(outlive_the_job, command) && getuid() == 0) join_slurmd_cgroups();
   if (command == "internal-notify") return run_notifier(rest);
   if (command == "internal-tell") return run_teller(rest);
+  if (command == "internal-watch") return run_watcher();
   if (command == "internal-follow") return run_follower(rest);
   if (command == "internal-farewell") return run_farewell(rest);
   if (command == "internal-prolog") return run_prolog_aside(rest);

@@ -59,6 +59,7 @@ Exit run_image_look(const StepRequest& request, const std::vector<std::string>& 
 Exit run_access(const std::vector<std::string>& arguments);
 Exit run_notifier(const std::vector<std::string>& arguments);
 Exit run_follower(const std::vector<std::string>& arguments);
+Exit run_watcher();
 Exit run_teller(const std::vector<std::string>& arguments);
 Exit run_farewell(const std::vector<std::string>& arguments);
 Exit run_prolog_aside(const std::vector<std::string>& arguments);

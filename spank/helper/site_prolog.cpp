@@ -1,8 +1,11 @@
 #include "spank/helper/site_prolog.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/step/step_protocol.hpp"
 #include "spank/helper/installed_files.hpp"
 
 namespace fabric_check {
@@ -36,6 +39,17 @@ bool site_runs_our_prolog() {
   const SlurmConf conf = read_slurm_conf().value_or(SlurmConf{});
   const auto [first, end] = conf.settings.equal_range("prolog");
   return std::any_of(first, end, [](const auto& line) { return leads_to_hook(line.second, "prolog"); });
+}
+
+bool site_runs_our_epilog() {
+  const SlurmConf conf = read_slurm_conf().value_or(SlurmConf{});
+  const auto [first, end] = conf.settings.equal_range("epilog");
+  if (std::any_of(first, end, [](const auto& line) { return leads_to_hook(line.second, "epilog"); })) return true;
+  // A script that runs all files of a folder does not name ours.
+  struct stat note {};
+  struct stat settings {};
+  return first != end && stat(epilog_note, &note) == 0 && stat(conf.path.c_str(), &settings) == 0 &&
+         note.st_mtime > settings.st_mtime;
 }
 
 bool site_has_own_prolog() {

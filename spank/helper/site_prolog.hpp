@@ -9,6 +9,7 @@ namespace fabric_check {
 bool leads_to_hook(const std::string& setting, const std::string& hook);
 
 bool site_runs_our_prolog();
+bool site_runs_our_epilog();
 // Whether slurm.conf names a prolog other than ours, or cannot be read.
 bool site_has_own_prolog();
 

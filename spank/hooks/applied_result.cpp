@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
-#include "core/observe/sysfs/watching.hpp"
+#include "core/observe/sysfs/baseline_reader.hpp"
 #include "core/stacks/correct.hpp"
 #include "core/stacks/launchers.hpp"
 #include "core/step/step_orders.hpp"
-#include "core/store/watch_file.hpp"
+#include "core/store/baseline_file.hpp"
 #include "spank/pending_check.hpp"
 #include "spank/run_directory.hpp"
 
@@ -45,21 +45,20 @@ Result<> store_applied_result(const StoredResult& result, const std::string& nod
   return replace_file(shortcut_path(result.job), encode_directives(shortcut_orders(*placed, inventory)), 0644);
 }
 
-Result<> store_watch(const StoredResult& result, const std::string& node, const Inventory& inventory,
-                     const CounterSample& counters) {
+Result<> store_baseline(const StoredResult& result, const std::string& node, const Inventory& inventory) {
   const auto placed = PlacedResult::from(result, result.job, node);
   const Settlement* own = placed ? placed->own() : nullptr;
   if (own == nullptr || own->usable.empty() || !result.verdict.choice) return {};
-  const Watch watch = read_watch("", inventory, result.verdict.choice->fabric, own->usable, result.time, counters);
+  const Baseline baseline = read_baseline("", inventory, result.verdict.choice->fabric, own->usable, result.time);
   return replace_file(shared_path(result.job), "", 0644).and_then([&] {
-    return write_watch_file(watch_path(result.job), watch);
+    return write_baseline_file(baseline_path(result.job), baseline);
   });
 }
 
 void remove_applied_result(std::uint32_t job) {
   unlink(shortcut_path(job).c_str());
   unlink(addresses_path(job).c_str());
-  unlink(watch_path(job).c_str());
+  unlink(baseline_path(job).c_str());
   unlink(shared_path(job).c_str());
   unlink(unapplied_path(job).c_str());
   unlink(refused_path(job).c_str());

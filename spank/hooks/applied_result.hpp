@@ -10,8 +10,7 @@ namespace fabric_check {
 // Stores the result that the job's steps are to apply.
 Result<> store_applied_result(const StoredResult& result, const std::string& node, const Inventory& inventory);
 // For what its steps tell afterwards. A stuck driver may hold it up.
-Result<> store_watch(const StoredResult& result, const std::string& node, const Inventory& inventory,
-                     const CounterSample& counters);
+Result<> store_baseline(const StoredResult& result, const std::string& node, const Inventory& inventory);
 void remove_applied_result(std::uint32_t job);
 
 }  // namespace fabric_check

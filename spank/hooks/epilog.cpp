@@ -5,11 +5,14 @@
 #include "core/node/own_profile.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/policy/records/node_marks.hpp"
+#include "core/step/step_protocol.hpp"
 #include "core/store/result_file.hpp"
+#include "spank/helper/process_context.hpp"
 #include "spank/hooks/applied_result.hpp"
 #include "spank/hooks/hook.hpp"
 #include "spank/hooks/job_events.hpp"
 #include "spank/run_directory.hpp"
+#include "spank/watcher_line.hpp"
 
 namespace fabric_check {
 namespace {
@@ -42,6 +45,8 @@ Exit record_job_end(const Hook& hook, std::uint32_t job) {
 
 Exit run_epilog(const Arguments& arguments) {
   const std::uint32_t job = number_from_slurmd("SLURM_JOB_ID");
+  dismiss_roots_watcher(job, [&] { return watchers_end_share.of(site_timeout(arguments.config)); });
+  if (make_directories(run_root)) std::ignore = replace_file(epilog_note, "", 0644);
   remove_applied_result(job);
   sweep_run_directories();
   return run_hook(arguments, job, [&](const Hook& hook) { return record_job_end(hook, job); });

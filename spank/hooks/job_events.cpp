@@ -20,9 +20,10 @@ Marks events_of(const Hook& hook, const StoredResult& result, std::vector<Counte
   return mid_run_events(risen, own->usable, seconds_since_epoch());
 }
 
-Result<> add_to_admin_comment(std::uint32_t job, const Marks& events, const std::string& node) {
+Result<> add_to_admin_comment(std::uint32_t job, Marks events, const std::string& node) {
+  for (Mark& event : events) event.subject = node;
   return open_slurm().and_then([&] { return load_job(job); }).and_then([&](const JobRecord& record) {
-    const std::string comment = with_events(record.queued.admin_comment, events, node);
+    const std::string comment = with_events(record.queued.admin_comment, events);
     return comment == record.queued.admin_comment ? Result<>{} : update_job(job, {.admin_comment = comment});
   });
 }

@@ -8,6 +8,8 @@
 #include "core/checks/check.hpp"
 #include "core/duties/job_check.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/helper/site_prolog.hpp"
+#include "spank/helper/watch_orders.hpp"
 #include "spank/hooks/applied_result.hpp"
 #include "spank/hooks/farewell.hpp"
 #include "spank/hooks/hiding_files.hpp"
@@ -16,6 +18,7 @@
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/site_files.hpp"
+#include "spank/watcher_line.hpp"
 
 namespace fabric_check {
 namespace {
@@ -53,11 +56,25 @@ std::optional<CounterSample> store_for_steps(const Hook& hook, const Duty& duty,
   const Time limit = duty.limit(counters_share);
   std::optional<CounterSample> counters = duty.own->sample_counters(inventory.ports, limit);
   if (!counters) return counters;
-  const auto watch = [stored, node = hook.node, inventory, sample = *counters] {
-    return store_watch(stored, node, inventory, sample);
-  };
-  hook.note(finish_by(limit, watch).value_or(Result<>{}));
+  const auto baseline = [stored, node = hook.node, inventory] { return store_baseline(stored, node, inventory); };
+  hook.note(finish_by(limit, baseline).value_or(Result<>{}));
   return inventory.ports.empty() ? std::nullopt : counters;
+}
+
+// Only the epilog can tell a watcher that its job has ended.
+void leave_watcher(const Hook& hook, const StoredResult& stored, const Inventory& inventory, const History& history,
+                   const std::string& addresses) {
+  const auto placed = PlacedResult::from(stored, stored.job, hook.node);
+  WatchOrders orders = placed ? watch_orders_for(*placed, inventory, history) : WatchOrders{};
+  orders.items = own_variable(job_option_in_prolog);
+  if (orders.ports.empty() || orders.options().off || hook.run_has_ended() || !site_runs_our_epilog()) return;
+  orders.owner = hook.user.value().uid;
+  orders.is_roots = true;
+  orders.restarts = own_variable("SLURM_JOB_RESTART_COUNT");
+  orders.config_path = hook.config_path;
+  orders.addresses = own_variable(aliases_variable) + "," + addresses;
+  hook.note(
+      replace_file(watched_path(stored.job), "", 0644).and_then([&] { return start_watcher(orders, hook.partition); }));
 }
 
 // Under PrologFlags=Serial a node runs one prolog at a time. Two jobs that start together may get the same nodes in
@@ -111,7 +128,8 @@ Exit check_job(Hook hook, Place place) {
   if (*rank == 0 && !peers.verdict.decider && check.verdict.lets_job_run() && restarts_so_far() > 0)
     after_refusals(duty, {}, duty.records_time());
   prune_results(kept_reports, max_kept_reports);
-  record_job_check(duty, check, own_variable("SLURM_CONF"));
+  const History history = record_job_check(duty, check, own_variable("SLURM_CONF"));
+  if (together && hook.config.mode == Mode::enforce) leave_watcher(hook, stored, check.inventory, history, addresses);
   hook.write_metrics(check.verdict, check.rank);
   return exit_for(check.verdict);
 }
@@ -120,6 +138,7 @@ Exit run_prolog(const Arguments& arguments) {
   const std::uint32_t id = number_from_slurmd("SLURM_JOB_ID");
   if (is_outside_any_job(id)) return Exit::usable;
   // A requeued job keeps its id, and a site may call this without the script.
+  dismiss_roots_watcher(id, [] { return watcher_patience; });
   remove_applied_result(id);
   return run_hook(arguments, id, [](const Hook& hook) { return check_job(hook, Place::in_prolog); });
 }

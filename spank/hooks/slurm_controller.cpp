@@ -120,6 +120,14 @@ class SlurmController : public Controller {
     return fabric_check::fail_job(job);
   }
 
+  Result<> tell_job(std::uint32_t leader, const std::string& notice) override {
+    return notify_job(leader, notice).map([&] { sleep_for(notice_time); });
+  }
+
+  Result<> signal_job(std::uint32_t leader, int signal, Signalled whom) override {
+    return fabric_check::signal_job(leader, signal, whom);
+  }
+
  private:
   // An administrator's command is not one of a node's hooks, and asks afresh.
   [[nodiscard]] std::string cache(const char* path) const { return hook_.node.empty() ? "" : path; }

@@ -7,6 +7,10 @@
 namespace fabric_check {
 
 // In slurmstepd, as root. The helper looks as the user, and Slurm carries its lines to the job's output.
-void tell_afterwards(spank_t spank, const StepRequest& request, const TaskUser& user, pid_t step_daemon, bool failed);
+void tell_afterwards(spank_t spank, const StepRequest& request, const TaskUser& user, pid_t step_daemon);
+
+// For a step that has failed: the watcher's answer, if the step stands for its job. It starts no process, since Slurm
+// may be killing all of the step's.
+void tell_answer(spank_t spank, const StepRequest& request, int wait_status);
 
 }  // namespace fabric_check

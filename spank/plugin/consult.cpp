@@ -1,5 +1,7 @@
 #include "spank/plugin/consult.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "core/base/system/lock.hpp"
@@ -63,8 +65,7 @@ std::vector<Directive> consult_helper(const StepRequest& request, char** job_env
   const Duration extra = extra_time(options, request.script ? max_full_nodes : request.nodes);
   const std::string saved = request.directory() + "/directives";
   // A little longer than its holder may take.
-  auto lock =
-      lock_file(request.directory() + "/lock", Clock::now() + max_timeout + extra + std::chrono::milliseconds{500});
+  auto lock = lock_file(request.lock_file(), Clock::now() + max_timeout + extra + std::chrono::milliseconds{500});
   if (!lock) return unknown_verdict(request, job_environment, lock.error(), is_first_task);
   if (auto stream = read_file(saved, max_directive_bytes)) return take_directives(*stream);
 
@@ -111,6 +112,11 @@ std::vector<Directive> unknown_verdict(const StepRequest& request, char** job_en
                 ": its tasks run with no correction: " + printable(why));
   }
   return {{Order::set, verdict_variable, "unknown"}};
+}
+
+bool was_refused(const StepRequest& request) {
+  struct stat lock {};
+  return lstat(request.lock_file().c_str(), &lock) == 0 && lock.st_size == step_refused;
 }
 
 void say_to_user(const std::string& line) { write_all(STDERR_FILENO, "fabric-check: " + line + "\n"); }

@@ -15,4 +15,7 @@ std::vector<Directive> unknown_verdict(const StepRequest& request, char** job_en
 
 void say_to_user(const std::string& line);
 
+// By its own check. Root may ask.
+bool was_refused(const StepRequest& request);
+
 }  // namespace fabric_check

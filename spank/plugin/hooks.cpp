@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/model/options.hpp"
 #include "spank/pending_check.hpp"
 #include "spank/plugin/afterwards.hpp"
 #include "spank/plugin/apply.hpp"
@@ -15,6 +16,7 @@
 #include "spank/plugin/option.hpp"
 #include "spank/plugin/outpost.hpp"
 #include "spank/run_directory.hpp"
+#include "spank/watcher_line.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -30,10 +32,9 @@ namespace fabric_check {
 namespace {
 
 constexpr std::uint32_t interactive_step = 0xfffffffa;
-constexpr std::uint32_t batch_step = 0xfffffffb;
 constexpr std::uint32_t extern_step = 0xfffffffc;
-// What happens during a shorter step that succeeds is told by a later one, or is left to the epilog.
-constexpr std::chrono::seconds least_watched_step{1};
+// A shorter step cannot have moved enough over TCP to be told so.
+constexpr std::chrono::seconds least_judged_step{1};
 
 struct Step {
   StepRequest request;
@@ -44,7 +45,7 @@ struct Step {
   pid_t step_daemon = getpid();  // Under contain_spank, later hooks run in clones of it.
   Time began = Clock::now();
   std::uint32_t tasks_ended = 0;
-  bool failed = false;
+  int wait_status = 0;  // That of the first task that failed.
 };
 
 // Set in slurmstepd before it forks the tasks, and only if there is anything to do.
@@ -69,6 +70,12 @@ TaskUser user_of(spank_t spank) {
   return {item_of<uid_t>(spank, S_JOB_UID), item_of<gid_t>(spank, S_JOB_GID), {groups, groups + count}};
 }
 
+// An `on_fault` on this very srun holds while the step runs. Its first node says so.
+std::optional<OnFault> own_action(const StepRequest& request) {
+  if (!request.typed || request.rank != 0) return std::nullopt;
+  return parse_options(request.items.value_or("")).value_or(Options{}).on_fault;
+}
+
 void prepare_step(spank_t spank, int count, char** arguments) {
   StepRequest request{.job = item_of<std::uint32_t>(spank, S_JOB_ID),
                       .step = item_of<std::uint32_t>(spank, S_JOB_STEPID)};
@@ -89,6 +96,8 @@ void prepare_step(spank_t spank, int count, char** arguments) {
   }
   Result<Fd> claim = has_work ? make_run_directories(request, user.uid, user.gid)
                               : tl::unexpected("the prolog could not store its result in " + std::string{run_root});
+  if (const auto action = own_action(request))
+    tell_watcher(request.job, {LocalNote::Kind::action_asked, request.step, *action});
   checked_step = Step{request, std::move(claim), user, find_neighbours(), stands_in};
 }
 
@@ -139,11 +148,14 @@ void check_task(spank_t spank, const Step& step) {
 }
 
 void end_task(spank_t spank, Step& step) {
-  step.failed = step.failed || item_of<int>(spank, S_TASK_EXIT_STATUS) != 0;
+  if (step.wait_status == 0) step.wait_status = item_of<int>(spank, S_TASK_EXIT_STATUS);
   if (++step.tasks_ended != item_of<std::uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT) || !step.claim) return;
-  const bool is_worth_a_look = step.failed || step.request.script || Clock::now() - step.began >= least_watched_step;
-  if (is_worth_a_look && !job_variable(spank, relay_variable))
-    tell_afterwards(spank, step.request, step.user, step.step_daemon, step.failed);
+  if (job_variable(spank, relay_variable)) return;
+  const StepRequest& request = step.request;
+  if (own_action(request)) tell_watcher(request.job, {LocalNote::Kind::action_over, request.step});
+  if (step.wait_status != 0) tell_answer(spank, request, step.wait_status);
+  if (request.rank == 0 && (request.script || Clock::now() - step.began >= least_judged_step))
+    tell_afterwards(spank, request, step.user, step.step_daemon);
 }
 
 }  // namespace

@@ -31,13 +31,14 @@ void register_option(spank_t spank) {
     unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_fabric_check_fabric_check");
   }
   constexpr int optional_argument = 2;
-  spank_option option{const_cast<char*>("fabric-check"),
-                      const_cast<char*>("ITEM,..."),
-                      const_cast<char*>("Check the nodes' fabric first, then correct the transport variables or refuse "
-                                        "the job. Items: warn, off, full, verbose, fabric=KIND, export=WHEN, rails=N"),
-                      optional_argument,
-                      0,
-                      take_option};
+  spank_option option{
+      const_cast<char*>("fabric-check"),
+      const_cast<char*>("ITEM,..."),
+      const_cast<char*>("Check the nodes' fabric first, then correct the transport variables or refuse "
+                        "the job. Items: warn, off, full, verbose, fabric=KIND, export=WHEN, rails=N, on_fault=ACTION"),
+      optional_argument,
+      0,
+      take_option};
   spank_option_register(spank, &option);
 }
 

@@ -55,6 +55,26 @@ bool is_running(const slurm_job_info_t& job) {
 }
 std::uint32_t leader_of(const slurm_job_info_t& job) { return job.het_job_id != 0 ? job.het_job_id : id_in(job); }
 
+Ending ending_of(const slurm_job_info_t& job) {
+  switch (job.job_state & JOB_STATE_BASE) {
+    case JOB_RUNNING:
+    case JOB_SUSPENDED:
+      return Ending::none;
+    case JOB_PENDING:
+      return Ending::requeued;
+    case JOB_COMPLETE:
+      return Ending::succeeded;
+    case JOB_CANCELLED:
+    case JOB_PREEMPTED:
+      return Ending::cancelled;
+    case JOB_TIMEOUT:
+    case JOB_DEADLINE:
+      return Ending::timed_out;
+    default:
+      return Ending::failed;
+  }
+}
+
 JobRecord record_of(const slurm_job_info_t& info) {
   const bool pending = (info.job_state & JOB_STATE_BASE) == JOB_PENDING;
   // Slurm describes such a hold, and drops the words at a release. An administrator's own hold has another reason.
@@ -78,7 +98,9 @@ JobRecord record_of(const slurm_job_info_t& info) {
           static_cast<int>(static_cast<std::int64_t>(info.nice) - NICE_OFFSET),
           info.submit_time,
           info.eligible_time,
-          info.start_time};
+          info.start_time,
+          {},
+          ending_of(info)};
 }
 
 Result<> result_of(int status, const char* what) {
@@ -200,6 +222,12 @@ Result<> fail_job(std::uint32_t job) {
   // A wait status, as of exit(1).
   constexpr std::uint32_t status = 1 << 8;
   return result_of(FABRIC_CHECK_SLURM(slurm_complete_job)(JobId{job}, status), "cannot end the job");
+}
+
+Result<> signal_job(std::uint32_t job, int signal, Signalled whom) {
+  const std::uint16_t flags =
+      std::array<std::uint16_t, 3>{KILL_STEPS_ONLY, KILL_JOB_BATCH, 0}.at(static_cast<std::size_t>(whom));
+  return result_of(FABRIC_CHECK_SLURM(slurm_kill_job)(JobId{job}, signal, flags), "cannot signal the job");
 }
 
 Result<> kill_step(std::uint32_t job, std::uint32_t step) {

@@ -25,9 +25,10 @@ Result<> update_job(std::uint32_t job, JobUpdate update);
 Result<> requeue_job(std::uint32_t job, bool hold);
 // Lifts the hold of a requeue, from all components of the job that this one leads.
 Result<> release_job(std::uint32_t job);
-// Reaches a waiting srun or salloc.
+// Reaches a waiting srun or salloc, or a batch job's standard error.
 Result<> notify_job(std::uint32_t job, std::string message);
 Result<> fail_job(std::uint32_t job);
+Result<> signal_job(std::uint32_t job, int signal, Signalled whom);
 Result<> kill_step(std::uint32_t job, std::uint32_t step);
 
 }  // namespace fabric_check

@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 
+#include "core/base/system/inbox.hpp"
 #include "core/base/system/poller.hpp"
 #include "core/exchange/channel.hpp"
 
@@ -26,21 +27,11 @@ class SlurmChannel : public Channel {
   [[nodiscard]] int fd() const override { return poller_.fd(); }
 
  private:
-  struct Delivery {
-    Fd socket;
-    std::string bytes;
-  };
-
-  void accept_deliveries();
-  // True once the delivery is over, for better or worse.
-  bool read_delivery(Delivery& delivery);
-
   const Hosts& hosts_;
   std::function<std::string(int)> socket_of_;
   std::string nonce_;
   Poller poller_;
-  Fd listener_;
-  std::list<Delivery> deliveries_;
+  Inbox inbox_;
   std::map<int, std::future<bool>> sends_;
   std::list<ChannelEvent> events_;
 };

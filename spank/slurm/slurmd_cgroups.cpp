@@ -6,6 +6,7 @@
 
 #include "core/base/system/files.hpp"
 #include "core/base/text.hpp"
+#include "spank/slurm/library.hpp"
 #include "spank/slurm/site_files.hpp"
 
 namespace fabric_check {
@@ -33,6 +34,15 @@ void join_slurmd_cgroups() {
   for (const std::string_view line : split(wanted, '\n')) {
     if (!contains(split(own, '\n'), line)) join_cgroup(line);
   }
+}
+
+bool may_hold_up_own_task() {
+  if (built_for_release() < "25.05") return false;
+  const std::string own = read_file("/proc/self/cgroup", max_cgroup_list_bytes).value_or("");
+  const auto path = after_prefix(trim(own), "0::");
+  return path &&
+         trim(read_file(fmt::format("/sys/fs/cgroup{}/cgroup.procs", *path), max_cgroup_list_bytes).value_or("")) ==
+             std::to_string(getpid());
 }
 
 }  // namespace fabric_check

@@ -1,23 +1,21 @@
-// What became of the job's ports on this node, once a step has ended there.
+// Which way the job's data has gone on its first node, once a step has ended there.
 #include "core/step/afterwards.hpp"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <unistd.h>
 
-#include "core/base/system/lock.hpp"
 #include "core/base/text.hpp"
 #include "core/decide/site_policy.hpp"
+#include "core/observe/sysfs/baseline_reader.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
-#include "core/observe/sysfs/watching.hpp"
-#include "core/store/watch_file.hpp"
+#include "core/store/baseline_file.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/run_directory.hpp"
 
 namespace fabric_check {
 namespace {
-
-constexpr std::chrono::seconds told_lock_patience{1};
 
 // The kernel adds what a child read and wrote to its parent's count, once it has been waited for.
 std::uint64_t bytes_of_ended_tasks(const std::string& step_daemon) {
@@ -37,47 +35,40 @@ void become_user(const std::string& uid_text, const std::string& gid_text) {
     throw std::runtime_error("cannot become the job's user");
 }
 
-// Steps of one job may end together. A job to which nothing happened leaves no file.
-std::vector<Finding> untold_findings(const StepRequest& request, const Watch& start, const Watch& now,
-                                     const StepEnd& end) {
-  Told nothing;
-  if (judge_run(start, now, end, nothing).empty()) return {};
-  const std::string path = job_directory(request.job) + "/told";
-  const Result<Fd> lock = lock_file(path + ".lock", Clock::now() + told_lock_patience);
-  Told told = read_told_file(path);
-  std::vector<Finding> findings = judge_run(start, now, end, told);
-  std::ignore = write_told_file(path, told);
-  return findings;
+// Steps of one job may end together.
+bool is_first_to_tell(std::uint32_t job) {
+  return static_cast<bool>(
+      Fd{open((job_directory(job) + "/told").c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)});
 }
 
 }  // namespace
 
-// UID GID failed|"" PID NAME=VALUE... It starts as root, and reads nothing of the user's until it is that user.
+// UID GID PID NAME=VALUE... It starts as root, and reads nothing of the user's until it is that user.
 Exit run_afterwards(const StepRequest& request, const std::vector<std::string>& arguments) {
-  if (arguments.size() < 4) throw std::runtime_error("the plugin and the helper are of different versions");
-  StepEnd end{.failed = !arguments[2].empty(),
-              .speaks_of_tcp = request.rank == 0 && !shares_node(request),
-              .file_bytes = bytes_of_ended_tasks(arguments[3]),
-              .environment =
-                  parse_environment(join({arguments.begin() + 4, arguments.end()}, std::string_view{"\0", 1}) + '\0')};
+  if (arguments.size() < 3) throw std::runtime_error("the plugin and the helper are of different versions");
+  if (shares_node(request)) return Exit::usable;
+  const StepEnd end{.file_bytes = bytes_of_ended_tasks(arguments[2]),
+                    .environment = parse_environment(
+                        join({arguments.begin() + 3, arguments.end()}, std::string_view{"\0", 1}) + '\0')};
   become_user(arguments[0], arguments[1]);
   const std::string node = variable_in(end.environment, "SLURMD_NODENAME");
   const Config config =
       or_throw(site_config(request.config, node)).in_partition(variable_in(end.environment, "SLURM_JOB_PARTITION"));
   if (config.mode == Mode::off || parse_options(request.items.value_or("")).value_or(Options{}).off)
     return Exit::usable;
-  end.speaks_of_tcp = end.speaks_of_tcp && config.warn_slow_path;
+  if (!config.warn_slow_path) return Exit::usable;
 
-  const Watch start = or_throw(read_watch_file(watch_path(request.job)).or_else([&](const std::string& /*error*/) {
-    return read_watch_file(request.watch_file());
-  }));
+  const Baseline start =
+      or_throw(read_baseline_file(baseline_path(request.job)).or_else([&](const std::string& /*error*/) {
+        return read_baseline_file(request.baseline_file());
+      }));
   const Inventory inventory = or_throw(read_inventory("", {}, nullptr, Partitions::up_to_own));
   // A port that could not be read is not one that is gone.
   if (!inventory.unread.empty()) return Exit::unknown;
-  Verdict verdict;
-  for (const Finding& finding : untold_findings(
-           request, start, read_watch("", inventory, start.fabric, start.ports, seconds_since_epoch()), end))
-    add_to(verdict.findings, finding, RankSet::of(0));
+  const std::optional<Finding> finding =
+      judge_traffic(start, read_baseline("", inventory, start.fabric, start.ports, seconds_since_epoch()), end);
+  if (!finding || !is_first_to_tell(request.job)) return Exit::usable;
+  Verdict verdict{.findings = {{*finding, RankSet::of(0)}}};
   apply_policy(config.policy, verdict);
   print_lines(finding_lines(verdict.findings, {node}, {}));
   return Exit::usable;

@@ -94,6 +94,10 @@ class StepCheck {
       emit(
           {{Order::say, "",
             "an earlier run of this job was refused and requeued: " + printable(earlier_->verdict().earlier_refusal)}});
+    if (request.script && earlier_ && !earlier_->verdict().earlier_move.empty())
+      emit({{Order::say, "",
+             "an earlier run of this job lost its fabric, and was requeued: " +
+                 printable(earlier_->verdict().earlier_move)}});
     if (passed_on) earlier_ = passed_on;
     // The script's own check has shown these already.
     if (passed_on && !request.typed) options.full = options.verbose = false;
@@ -275,7 +279,7 @@ class StepCheck {
     }
     if (refused_) return emit({{Order::refuse}, {Order::complete}});
     emit(environment_orders(step_, placed));
-    leave_step_records(step_.request, placed, machine_ ? &machine_->inventory() : nullptr);
+    leave_step_records(step_, placed, machine_ ? &machine_->inventory() : nullptr);
     if (machine_ && !step_.request.script) emit(locality_orders(step_, machine_->inventory(), placed));
     emit({{Order::complete}});
   }

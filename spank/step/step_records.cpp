@@ -4,31 +4,53 @@
 
 #include "core/base/system/background.hpp"
 #include "core/base/text.hpp"
+#include "core/decide/site_policy.hpp"
 #include "core/node/local_machine.hpp"
+#include "core/observe/sysfs/baseline_reader.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
-#include "core/observe/sysfs/watching.hpp"
 #include "core/step/step_orders.hpp"
-#include "core/store/watch_file.hpp"
+#include "core/store/baseline_file.hpp"
+#include "spank/helper/watch_orders.hpp"
+#include "spank/slurm/addresses.hpp"
 
 namespace fabric_check {
 namespace {
 
-constexpr std::chrono::seconds watch_patience{1};
+constexpr std::chrono::seconds baseline_patience{1};
+
+void leave_users_watcher(const StepFacts& step, const PlacedResult& placed, const Inventory& inventory) {
+  WatchOrders orders = watch_orders_for(placed, inventory, {});
+  orders.owner = getuid();
+  orders.restarts = variable_in(step.given, restart_variable);
+  orders.items = step.request.items.value_or("");
+  orders.config_path = step.request.config;
+  orders.addresses = variable_in(step.given, aliases_variable);
+  for (const auto& [finding, ranks] : placed.verdict().findings) {
+    for (const int rank :
+         is_lost_rail(finding) && finding.severity != Severity::note ? ranks.list() : std::vector<int>{})
+      orders.lost_before.push_back({rank, finding.port});
+  }
+  if (!orders.ports.empty()) std::ignore = start_watcher(orders, variable_in(step.given, "SLURM_JOB_PARTITION"));
+}
 
 }  // namespace
 
-void leave_step_records(const StepRequest& request, const PlacedResult& placed, const Inventory* inventory) {
+void leave_step_records(const StepFacts& step, const PlacedResult& placed, const Inventory* inventory) {
+  const StepRequest& request = step.request;
   const Settlement* own = placed.own();
   if (!placed.verdict().verified() || !placed.verdict().choice || own == nullptr) return;
   std::ignore = replace_file(request.result_file(), brief_result(placed.result), 0600);
-  if (own->usable.empty() || access(watch_path(request.job).c_str(), F_OK) == 0) return;
+  const bool lacks_baseline = access(baseline_path(request.job).c_str(), F_OK) != 0;
+  const bool lacks_watcher = request.items && access(watched_path(request.job).c_str(), F_OK) != 0;
+  if (own->usable.empty() || (!lacks_baseline && !lacks_watcher)) return;
+
   const auto known = inventory == nullptr ? std::nullopt : std::optional{*inventory};
-  finish_by(Clock::now() + watch_patience, [known, fabric = placed.verdict().choice->fabric, ports = own->usable,
-                                            path = request.watch_file()] {
-    return write_watch_file(
-        path,
-        read_watch("", known ? *known : read_inventory("", {}, nullptr, Partitions::up_to_own).value_or(Inventory{}),
-                   fabric, ports, seconds_since_epoch()));
+  finish_by(Clock::now() + baseline_patience, [=, fabric = placed.verdict().choice->fabric, ports = own->usable] {
+    const Inventory found =
+        known ? *known : read_inventory("", {}, nullptr, Partitions::up_to_own).value_or(Inventory{});
+    if (lacks_watcher) leave_users_watcher(step, placed, found);
+    return lacks_baseline &&
+           write_baseline_file(request.baseline_file(), read_baseline("", found, fabric, ports, seconds_since_epoch()));
   });
 }
 

@@ -99,3 +99,17 @@ compare_builds() {
   read -r ours theirs <<<"$times"
   row "$1" "$ours" "$theirs" 1.02
 }
+
+# The second node's watcher of a job that holds all 32 ports open, from its start.
+# shellcheck disable=SC2016
+bench_watcher() {
+  local seconds=300 watcher
+  start_twins 32-ports --nodes 2 --prolog
+  lab run sbatch --quiet -N2 --wrap "srun bash -c 'for file in /dev/infiniband/uverbs*; do exec {fd}<>\$file; done; sleep 999'"
+  sleep "$seconds"
+  watcher=$(lab root pgrep --newest --full 'fabric-check internal-watch')
+  lab root awk -v seconds="$seconds" '
+    NR == 1 { printf "the watcher on 32 ports: %.3f%% of one core over %d s (target 0.05%%)\n", $1 / 1e7 / seconds, seconds }
+    /^(Rss|Pss|Anonymous):/ { printf "  %-10s %.1f MiB%s\n", $1, $2 / 1024, $1 == "Rss:" ? " (target 5)" : "" }' \
+    "/proc/$watcher/schedstat" "/proc/$watcher/smaps_rollup"
+}

@@ -8,9 +8,6 @@ setup() { reset_lab; }
 teardown() { :; }
 
 waits="$mark; until [ -e enough ]; do sleep 0.1; done"
-all_have_begun() { [[ $(nodes_marked) == "$1" ]]; }
-
-# add_to_counter NODE FILE AMOUNT
 @test "exec becomes the command, with its arguments, status and signals" {
   run -7 lab run fabric-check exec -- sh -c 'printf "<%s>" "$@"; exit 7' sh '[a,b]' --help '' -- --json
   is "$output" "<[a,b]><--help><><--><--json>"
@@ -43,42 +40,6 @@ all_have_begun() { [[ $(nodes_marked) == "$1" ]]; }
   lab fault link-down n3 0
   run -0 --separate-stderr lab on n3 env MV2_IBA_HCA=mlx5_0 fabric-check exec -- printenv MV2_IBA_HCA
   is "$output" mlx5_1
-}
-
-@test "a link that drops in mid-run is in the output of sbatch once, and a healthy job's is empty" {
-  job=$(submit -N4 --wrap 'srun sleep 1.1')
-  wait_until 30 job_is "$job" COMPLETED
-  is "$(job_output "$job")" ""
-
-  job=$(submit -N4 -n8 --wrap "srun sh -c '$waits; sleep 1'; srun sleep 1.1")
-  wait_until 30 all_have_begun "n1 n2 n3 n4"
-  lab fault link-down n1 0
-  lab heal
-  lab fault link-down n3 1
-  add_to_counter n2 symbol_error 500
-  add_to_counter n4 symbol_error 1
-  : >"$LAB_DIR/enough"
-  wait_until 30 job_is "$job" COMPLETED
-  output=$(job_output "$job")
-  has_once "$output" "warning: n1: mlx5_0:1 lost its link while the job ran [link-dropped]"
-  has_once "$output" "n3: mlx5_1:1 lost its link while the job ran, and is still not Active"
-  has_once "$output" "n2: mlx5_1:1 had link errors while the job ran: symbol_error +500"
-  lacks "$output" n4
-  wait_until 30 nothing_left
-}
-
-@test "so it is in the output of srun, with the option and no prolog" {
-  lab reconfigure Prolog=/bin/true
-  lab run timeout 60 srun --quiet -N2 --fabric-check sh -c "$waits; exit 3" >"$LAB_DIR/out" 2>&1 3>&- &
-  wait_until 30 all_have_begun "n1 n2"
-  lab fault link-down n2 0
-  lab heal
-  add_to_counter n1 port_rcv_errors 1
-  : >"$LAB_DIR/enough"
-  wait $! || status=$?
-  is "$status" 3
-  has_once "$(<"$LAB_DIR/out")" "fabric-check: warning: n2: mlx5_0:1 lost its link"
-  has_once "$(<"$LAB_DIR/out")" "n1: mlx5_1:1 had link errors while the job ran: port_rcv_errors +1"
 }
 
 @test "a job that talks over TCP is told so, unless it shared the node, used the fabric too, or only downloaded" {

@@ -110,24 +110,30 @@ bool print_months(std::uint64_t seed, int months, std::optional<int> nodes, bool
 
 bool print_losses(std::uint64_t seed, int months, int nodes) {
   FleetScore ours;
+  FleetScore moving;
   Losses unchecked;
   Losses by_port_state;
   for (int i = 0; i < months; ++i) {
-    const Staging staging = stage_usual_month(seed + i, nodes);
+    Staging staging = stage_usual_month(seed + i, nodes);
     run_month(staging, ours);
     run_other_month(staging, OtherSite::no_check, unchecked);
     run_other_month(staging, OtherSite::port_state, by_port_state);
+    staging.config.on_fault = OnFault::requeue;
+    run_month(staging, moving);
   }
   fmt::print("Simulated: node-hours lost to fabric faults, of {} in {} months of {} nodes\n",
              months * nodes * (month / hour), months, nodes);
   fmt::print("{:<14} {:>8} {:>12} {:>8} {:>8} {:>8} {:>8} {:>8} {:>12}\n", "SITE", "STARTS", "INTERRUPTED", "SLOW",
              "IDLE", "WAITS", "CHECKS", "TOTAL", "FAILED JOBS");
-  for (const auto& [site, lost] :
-       {std::pair{"no check", unchecked}, {"port state", by_port_state}, {"fabric-check", ours.losses}}) {
+  for (const auto& [site, lost] : {std::pair{"no check", unchecked},
+                                   {"port state", by_port_state},
+                                   {"tell", ours.losses},
+                                   {"requeue", moving.losses}}) {
     fmt::print("{:<14} {:>8.0f} {:>12.0f} {:>8.0f} {:>8.0f} {:>8.0f} {:>8.0f} {:>8.0f} {:>12}\n", site,
                lost.failed_starts, lost.interruptions, lost.slow_jobs, lost.idle_nodes, lost.needless_waits,
                lost.checks, lost.total(), lost.failed_jobs);
   }
+  ours.breaches.merge(moving.breaches);
   for (const auto& [promise, breaches] : ours.breaches)
     fmt::print("{}: {} broken: {}\n", promise, breaches.size(), breaches.front());
   return ours.breaches.empty() && ours.losses.total() <= std::min(unchecked.total(), by_port_state.total());
@@ -166,7 +172,7 @@ int main(int argc, char** argv) {
   resolutions->add_option("--nodes", nodes, "The size of the job; by default 2,000")->check(CLI::Range(2, 10000));
   bool log = false;
   fleet->add_flag("--log", log, "Print what the nodes log");
-  CLI::App* losses = app.add_subcommand("losses", "Compares the node-hours that three sites lose to the same faults");
+  CLI::App* losses = app.add_subcommand("losses", "Compares the node-hours that four sites lose to the same faults");
   losses->add_option("--months", schedules, "How many, each on a cluster of its own")->check(CLI::PositiveNumber);
   losses->add_option("--seed", seed, "The first month's; each further one takes the next number");
   losses->add_option("--nodes", nodes, "The size of every cluster; by default 64")->check(CLI::Range(8, 2000));

@@ -144,7 +144,7 @@ Judgement no_two_verdicts(const Schedule& /*schedule*/, const Run& run) {
 }
 
 Judgement no_missed_deadline(const Schedule& /*schedule*/, const Run& run) {
-  const auto in_time = [](const Ending& node) { return !node.overdue && (node.died || node.verdict); };
+  const auto in_time = [](const NodeEnding& node) { return !node.overdue && (node.died || node.verdict); };
   return holds_if(std::all_of(run.nodes.begin(), run.nodes.end(), in_time));
 }
 

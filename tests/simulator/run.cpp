@@ -77,7 +77,7 @@ class Simulation {
                                                    post_.channel(rank), cluster_.timing, world_.now(), hooks);
     world_.start(rank, [this, rank, participant] {
       const Time wake = participant->step();
-      Ending& ending = run_.nodes[rank];
+      NodeEnding& ending = run_.nodes[rank];
       if (participant->verdict() != nullptr && !ending.verdict) {
         ending.verdict = participant->own_verdict();
         ending.answered = world_.now(rank).time_since_epoch();
@@ -107,7 +107,7 @@ class Simulation {
 
 Duration Run::last_answer() const {
   Duration last{};
-  for (const Ending& node : nodes) last = std::max(last, node.answered);
+  for (const NodeEnding& node : nodes) last = std::max(last, node.answered);
   return last;
 }
 

@@ -9,7 +9,7 @@
 
 namespace fabric_check::simulator {
 
-struct Ending {
+struct NodeEnding {
   std::optional<Verdict> verdict;
   Duration answered{};  // When it had the verdict, from the start of the simulation.
   bool overdue = false;
@@ -17,7 +17,7 @@ struct Ending {
 };
 
 struct Run {
-  std::vector<Ending> nodes;
+  std::vector<NodeEnding> nodes;
   std::vector<Verdict> enacted;  // Even by a leader that then died.
   std::vector<Purpose> rounds;
   std::map<int, std::vector<Span>> looks;  // By leader: when each of its rounds could see anything.

@@ -27,7 +27,8 @@ Cost cost_of_check(int nodes, Duration message_cost, bool corrects) {
       most.bytes = std::max(most.bytes, costs[rank].bytes += bytes);
     }
   });
-  for (const Ending& node : run.nodes) most.outcome = std::max(most.outcome, node.verdict.value_or(Verdict{}).outcome);
+  for (const NodeEnding& node : run.nodes)
+    most.outcome = std::max(most.outcome, node.verdict.value_or(Verdict{}).outcome);
   most.time = run.last_answer();
   return most;
 }

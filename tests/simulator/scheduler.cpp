@@ -206,4 +206,12 @@ Result<> Scheduler::fail_job(std::uint32_t job, const std::string& /*notice*/) {
   });
 }
 
+Result<> Scheduler::tell_job(std::uint32_t leader, const std::string& notice) {
+  return call_about("tell", leader).map([&](JobRecord* /*record*/) { state_.told.push_back(notice); });
+}
+
+Result<> Scheduler::signal_job(std::uint32_t leader, int signal, Signalled whom) {
+  return call_about("signal", leader).map([&](JobRecord* /*record*/) { state_.signals.emplace_back(signal, whom); });
+}
+
 }  // namespace fabric_check::simulator

@@ -24,6 +24,8 @@ struct SchedulerState {
   std::optional<FollowUp> follower;  // A test may run it.
   SwitchTree tree;
   std::vector<Notice> notices;
+  std::vector<std::string> told;  // What has gone to the logs of jobs.
+  std::vector<std::pair<int, Signalled>> signals;
   // Whether a test of two nodes would pass. Empty: none may be run.
   std::function<bool(const std::string&, const std::string&)> pair_passes;
   std::function<Verdict(const Hosts&)> test;  // A whole test, in the place of that.
@@ -89,6 +91,8 @@ class Scheduler : public Controller {
   Result<> requeue_job(std::uint32_t leader, bool hold) override;
   Result<> leave_follower(const FollowUp& work) override;
   Result<> fail_job(std::uint32_t job, const std::string& notice) override;
+  Result<> tell_job(std::uint32_t leader, const std::string& notice) override;
+  Result<> signal_job(std::uint32_t leader, int signal, Signalled whom) override;
 
  private:
   Result<> call(const char* kind);

@@ -24,6 +24,7 @@ class Poller {
   [[nodiscard]] int fd() const { return epoll_.get(); }
   // Closing the file ends the watch.
   [[nodiscard]] bool watch(int fd, std::uint32_t events, std::uint64_t tag);
+  void forget(int fd) const { epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr); }
   // Does not wait. The events stay valid until the next call.
   std::span<const epoll_event> ready();
   void wake() const { ring(*bell_); }

@@ -148,17 +148,20 @@ Result<std::string> Child::finish(Time deadline, std::size_t limit) {
   return output;
 }
 
-Result<> spawn_detached(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
+Result<> spawn_detached(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
+                        int input) {
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(environment);
-  const auto started = start([&] {
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    setsid();
-    // A grandchild gets no signal at the death of either.
-    if (const pid_t pid = ::fork(); pid != 0) return pid < 0 ? 1 : 0;
-    execve(argv[0], argv.data(), envp.data());
-    return cannot_execute;
-  });
+  const auto started = start(
+      [&] {
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        setsid();
+        // A grandchild gets no signal at the death of either.
+        if (const pid_t pid = ::fork(); pid != 0) return pid < 0 ? 1 : 0;
+        execve(argv[0], argv.data(), envp.data());
+        return cannot_execute;
+      },
+      input);
   if (!started) return tl::unexpected(started.error());
   if (reap_child(started->first, Clock::now() + 1s) != 0) return tl::unexpected("cannot start " + arguments.front());
   return {};

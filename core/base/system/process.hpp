@@ -51,8 +51,9 @@ void close_files_from(int first);
 // Its wait status. Nothing if it has not ended by then.
 std::optional<int> reap_child(pid_t pid, Time deadline);
 
-// Starts a program in a session of its own, which outlives this process and shares none of its files.
-Result<> spawn_detached(const std::vector<std::string>& arguments, const std::vector<std::string>& environment);
+// Starts a program in a session of its own, which outlives this process and shares none of its files but `input`.
+Result<> spawn_detached(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
+                        int input = -1);
 
 // The path of the running program.
 std::string own_executable();

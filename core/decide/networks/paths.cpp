@@ -1,6 +1,7 @@
 #include "core/decide/networks/paths.hpp"
 
 #include <map>
+#include <variant>
 
 #include "core/checks/addressing/addressing.hpp"
 #include "core/decide/evidence/evidence.hpp"

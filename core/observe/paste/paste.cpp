@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "core/base/text.hpp"
 #include "core/observe/paste/listings.hpp"

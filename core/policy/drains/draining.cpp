@@ -45,7 +45,8 @@ Grouped<Ruling> rulings_on(const Hearing& hearing, const Answers& answers, const
     if (sighted.within(ranks).empty()) continue;
     Surroundings around{.is_test = hearing.is_test,
                         .observing = hearing.config.mode == Mode::observe,
-                        .holds_lock = answers.holds_lock};
+                        .holds_lock = answers.holds_lock,
+                        .is_beside_job = hearing.is_beside_job};
     if (const auto& census = answers.census) {
       around.count = {allowed_drains(hearing.config.max_drained, census->cluster_size),
                       static_cast<int>(census->counted.size()), nodes_with_fault(hearing, *census, seen.finding.code)};

@@ -15,6 +15,7 @@ struct Hearing {
   std::optional<std::uint32_t> job;
   bool is_test = false;
   std::int64_t time = 0;  // Seconds since the epoch.
+  bool is_beside_job = false;
 };
 
 // Those that need no call to the controller. The others say what they need.

@@ -37,6 +37,8 @@ constexpr const char* words_for(Excuse excuse) {
       return "it is out of service already";
     case Excuse::test:
       return "a test drains nothing";
+    case Excuse::beside_job:
+      return "it was seen under a running job, so that takes a check without one";
     case Excuse::second_check:
       return "that takes a second check";
     case Excuse::observing:

@@ -1,6 +1,7 @@
 // A job as the scheduler has it, and the changes that can be asked for. Times are seconds since the epoch.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <optional>
 
@@ -17,6 +18,12 @@ struct QueuedJob {
   int restarts = 0;
   bool held_by_requeue = false;  // It was requeued into a hold, which nobody has changed since.
 };
+
+// What became of a job's latest run. One that was preempted counts as cancelled.
+enum class Ending { none, succeeded, failed, cancelled, timed_out, requeued };
+constexpr auto names_of(Ending /*tag*/) {
+  return std::array{"none", "succeeded", "failed", "cancelled", "timed-out", "requeued"};
+}
 
 struct JobRecord {
   bool running = false;  // Or suspended.
@@ -38,6 +45,7 @@ struct JobRecord {
   std::int64_t begin = 0;                       // The earliest that it may start.
   std::int64_t started = 0;                     // Its latest run.
   std::vector<std::uint32_t> other_components;  // Those that it leads.
+  Ending ending = Ending::none;
 };
 
 // One call makes all of these.

@@ -33,13 +33,15 @@ void drop_marks(JobNotes& notes, std::string_view kind) {
 
 RefusalCount count_refusals(const QueuedJob& job, const std::string& kept_notes) {
   JobNotes notes = JobNotes::parse(job.admin_comment);
-  const bool may_be_overwritten =
-      notes.refusals == 0 && job.restarts > 0 && !(notes.rest.before + notes.rest.after).empty();
+  const bool may_be_overwritten = notes.refusals == 0 && marks_of_kind(notes.rest.marks, marks::moved).empty() &&
+                                  job.restarts > 0 && !(notes.rest.before + notes.rest.after).empty();
   if (may_be_overwritten) {
     const JobNotes kept = JobNotes::parse(kept_notes);
     notes.refusals = kept.refusals;
     notes.cause = kept.cause;
-    notes.rest.marks.insert(notes.rest.marks.end(), kept.rest.marks.begin(), kept.rest.marks.end());
+    for (const Mark& mark : kept.rest.marks) {
+      if (!contains(notes.rest.marks, mark)) notes.rest.marks.push_back(mark);
+    }
   }
   const Restarts restarts = restarts_in(notes);
   const int total = std::min(restarts.ours, job.restarts);

@@ -7,14 +7,10 @@
 #include "core/policy/jobs/disposal.hpp"
 #include "core/policy/jobs/following.hpp"
 #include "core/policy/jobs/refusal_count.hpp"
-#include "core/policy/jobs/replacements.hpp"
+#include "core/policy/jobs/requeueing.hpp"
 
 namespace fabric_check {
 namespace {
-
-// More than this is an outage, from which no exclusion leads away, unless one switch explains it.
-constexpr std::size_t max_replaced_nodes = 8;
-constexpr std::size_t max_replaced_behind_switch = 64;
 
 class Refusing {
  public:
@@ -29,12 +25,14 @@ class Refusing {
     // Where the job runs next bears only on how soon it does, and takes many calls. So the job leaves its nodes first.
     const Fate fate = dispose(circumstances_).fate;
     if (fate == Fate::fail) return fail();
-    if (!refusal_.observing() && !requeue(fate)) return;
+    if (!refusal_.observing() && !requeueing_.requeue(fate == Fate::hold)) return;
     if (fate == Fate::hold) return hold();
 
     const Hosts shunned = shunned_nodes();
     const Replacements replacements = find_replacements(controller_, own_, shunned, most_replaced());
-    const Hosts excluded = exclusions(shunned, replacements);
+    // The nodes would not hear of an exclusion that is made after the deadline, and so would never lift it.
+    const Hosts excluded =
+        controller_.now() < refusal_.deadline ? exclusions_for(own_, shunned, replacements) : Hosts{};
     circumstances_.would_run_elsewhere =
         replacements.suffice || (replacements.in_service.empty() && !at_fault_.empty());
     const Disposal disposal = dispose(circumstances_);
@@ -69,16 +67,6 @@ class Refusing {
     return std::max(disposal.wait, limits_.safe_wait());
   }
 
-  bool requeue(Fate fate) {
-    if (!leader_.requeueable) actions_.succeeded(update_all(leader_, {.requeueable = true}, controller_));
-    const bool requeued = actions_.succeeded(controller_.requeue_job(own_.leader, fate == Fate::hold));
-    JobUpdate update;
-    if (!leader_.requeueable) update.requeueable = false;
-    if (requeued && fate != Fate::hold) update.begin = latest_begin_;
-    if (update.requeueable || update.begin) actions_.succeeded(update_all(leader_, update, controller_));
-    return requeued;
-  }
-
   void hold() {
     const std::string summary = fmt::format("the job (refusal {}, held)", circumstances_.refusal);
     if (refusal_.observing()) return actions_.record("would requeue " + summary);
@@ -104,17 +92,6 @@ class Refusing {
     return expand_hosts(verdict_.suspect_switch->subject).value_or(named);
   }
 
-  // A node that is out of service needs no exclusion, which would only outlast its repair.
-  [[nodiscard]] Hosts exclusions(Hosts shunned, const Replacements& replacements) const {
-    // The nodes would not hear of an exclusion that is made after the deadline, and so would never lift it.
-    if (!replacements.suffice || controller_.now() >= refusal_.deadline) return {};
-    std::erase_if(shunned, [&](const std::string& node) {
-      return contains(own_.queued.excluded, node) ||
-             (contains(own_.allocated, node) && !contains(replacements.in_service, node));
-    });
-    return shunned;
-  }
-
   // The node that is best placed to see the repair.
   [[nodiscard]] int keeper(const Replacements& replacements) const {
     const RankSet degraded = ranks_where(verdict_.findings, is_lost_rail);
@@ -124,36 +101,19 @@ class Refusing {
   }
 
   void keep_place(const Disposal& disposal, const Hosts& excluded, const Replacements& replacements) {
-    const bool is_whole = own_.leader == refusal_.job && leader_.other_components.empty();
-    const bool pins = disposal.keeps_place && is_whole && !pinned_nice(count_.notes);
-    const JobNotes written = pins ? with_pin(notes(true), own_.nice) : notes(true);
-    JobUpdate update{.admin_comment = written.text()};
-    if (!excluded.empty()) {
-      update.excluded = own_.queued.excluded;
-      update.excluded->insert(update.excluded->end(), excluded.begin(), excluded.end());
+    const bool waits = disposal.fate == Fate::wait;
+    Requeueing::Restart restart{.pins = disposal.keeps_place && requeueing_.is_whole() && !pinned_nice(count_.notes),
+                                .excluded = excluded};
+    restart.notes = restart.pins ? with_pin(notes(true), own_.nice) : notes(true);
+    if (waits) restart.wait = wait_of(disposal);
+    if (!waits && requeueing_.is_whole() && replacements.suffice) {
+      const RankSet everyone = RankSet::all(static_cast<int>(refusal_.hosts.size()));
+      restart.kept_nodes = replacements.idle;
+      std::ranges::move(hosts_of(refusal_.hosts, everyone.without(at_fault_)), std::back_inserter(restart.kept_nodes));
     }
     // The nodes must know of an exclusion even if its answer comes too late.
-    const bool waits = disposal.fate == Fate::wait;
-    actions_.set_requeue({waits, fold_hosts(excluded), keeper(replacements)}, own_part(written));
-    actions_.succeeded(controller_.update_job(refusal_.job, update));
-
-    FollowUp work{own_.leader, leader_.queued.restarts + 1, latest_begin_, waits ? wait_of(disposal).count() : 0};
-    if (pins) work.priority = own_.priority;
-    work.backfilled = own_.backfilled;
-    if (!waits && is_whole && replacements.suffice) work.kept_nodes = reserve(replacements.idle);
-    if (actions_.succeeded(controller_.leave_follower(work)) || work.kept_nodes.empty()) return;
-    controller_.unreserve(restart_reservation(work.job));
-  }
-
-  // Else later jobs would take the sound nodes as each becomes free.
-  Hosts reserve(Hosts nodes) {
-    const Hosts sound =
-        hosts_of(refusal_.hosts, RankSet::all(static_cast<int>(refusal_.hosts.size())).without(at_fault_));
-    nodes.insert(nodes.end(), sound.begin(), sound.end());
-    const Result<bool> made =
-        nodes.empty() ? false : controller_.reserve({restart_reservation(own_.leader), nodes}, Lasts::a_minute);
-    if (!made) actions_.record(made.error());
-    return made.value_or(false) ? nodes : Hosts{};
+    actions_.set_requeue({waits, fold_hosts(excluded), keeper(replacements)}, own_part(restart.notes));
+    requeueing_.arrange(restart);
   }
 
   void fail() {
@@ -172,7 +132,7 @@ class Refusing {
   const RankSet at_fault_ = nodes_at_fault(verdict_);
   const RefusalCount count_ = count_refusals(own_.queued, refusal_.kept_notes);
   const RestartLimits limits_ = controller_.restart_limits();
-  const std::int64_t latest_begin_ = unattended_begin(limits_, refusal_.time);
+  const Requeueing requeueing_{own_, leader_, unattended_begin(limits_, refusal_.time), controller_, actions_};
   Circumstances circumstances_{.batch = leader_.batch,
                                .requeueable = leader_.requeueable,
                                .script_may_have_begun = script_may_have_begun(),

@@ -34,7 +34,7 @@ void bring_forward(const JobRecord& own, std::int64_t now, Controller& controlle
     actions.record(fmt::format("ended the wait of job {}", own.id));
 }
 
-// The job has run on the nodes that it was refused for, so its user cannot have excluded them.
+// The job has had the nodes that it was refused or moved for, so its user cannot have excluded them.
 Hosts own_exclusions(const JobRecord& job, const JobNotes& notes, const std::vector<PoolNode>& pool) {
   Hosts own;
   const auto add = [&](const std::string& list) {
@@ -42,6 +42,7 @@ Hosts own_exclusions(const JobRecord& job, const JobNotes& notes, const std::vec
   };
   if (job.queued.excluded.empty()) return own;
   for (const Mark& refusal : marks_of_kind(notes.rest.marks, marks::refused)) add(refusal.subject);
+  for (const Mark& move : marks_of_kind(notes.rest.marks, marks::moved)) add(move.subject);
   for (const PoolNode& node : pool) {
     for (const Mark& mark : marks_of_kind(node.marks(), marks::excluded)) {
       if (mark.subject == std::to_string(job.id)) add(mark.port);
@@ -79,6 +80,12 @@ std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint
     const auto unexcluded = std::ranges::find(jobs, "", &WaitingJob::excluded);
     jobs.erase(unexcluded == jobs.end() ? jobs.begin() : unexcluded);
   }
+  return jobs;
+}
+
+std::vector<WaitingJob> with_moved_job(std::vector<WaitingJob> jobs, std::uint32_t job, const std::string& node) {
+  if (std::ranges::count(jobs, job, &WaitingJob::job) == 0)
+    jobs.push_back({.job = job, .excluded = node, .needs_rails = true});
   return jobs;
 }
 

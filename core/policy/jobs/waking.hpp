@@ -10,6 +10,9 @@ namespace fabric_check {
 // After a check of that job.
 std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint32_t job, const NodeCheck& check);
 
+// The job was requeued after a fault here. `on_fault` may be making it exclude the node, which the repair is to lift.
+std::vector<WaitingJob> with_moved_job(std::vector<WaitingJob> jobs, std::uint32_t job, const std::string& node);
+
 // What a check shows of the faults that jobs are waiting on.
 enum class Repair { none, own_faults, all_faults };
 // The check must be in the history already.

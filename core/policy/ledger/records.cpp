@@ -25,6 +25,7 @@ void drop_future_times(History& history, std::int64_t now) {
     for (OpenFault& fault : port.faults) limit(fault.since, fault.first_check);
     for (PortFinding& finding : port.findings) limit(finding.since, finding.changed);
     for (CounterEvent& rise : port.rises) limit(rise.since, rise.time);
+    for (Interruption& one : port.interruptions) limit(one.time);
   }
 }
 
@@ -70,6 +71,7 @@ History with_ports(History history, const std::vector<Port>& ports, std::int64_t
     if (is_new_card) {
       record.rises.clear();
       record.findings.clear();
+      record.interruptions.clear();
     }
     record.label = port.label();
     record.pci_address = port.pci_address;
@@ -87,6 +89,8 @@ History with_ports(History history, const std::vector<Port>& ports, std::int64_t
 History brought_up_to(History history, const Boot& boot, std::int64_t now, bool is_health_check) {
   drop_future_times(history, now);
   std::erase_if(history.past, [&](const Mark& mark) { return now - mark.time > week_seconds; });
+  for (PortRecord& port : history.ports)
+    std::erase_if(port.interruptions, [&](const Interruption& one) { return now - one.time > week_seconds; });
   if (history.boot_id == boot.id) return history;
   const bool has_just_booted = !history.boot_id.empty() || boot.seconds_ago < longest_start_seconds;
   history.grace_from = is_health_check && has_just_booted ? boot.seconds_ago : 0;
@@ -134,10 +138,20 @@ std::vector<CounterEvent> rises_in(const History& history) {
   return rises;
 }
 
+History with_interruption(History history, const std::string& port, const Interruption& interruption) {
+  std::vector<Interruption>& all = record_named(history, port).interruptions;
+  if (!contains(all, interruption)) all.push_back(interruption);
+  std::ranges::stable_sort(all, {}, &Interruption::time);
+  // Each has a mark, and the latest decide how long the node goes last.
+  if (all.size() > interruptions_that_repeat) all.erase(all.begin());
+  return history;
+}
+
 History without_counts(History history) {
   for (PortRecord& port : history.ports) {
     port.counters.clear();
     port.rises.clear();
+    port.interruptions.clear();
     for (PortFinding& finding : port.findings) finding.returns = 0;
   }
   return history;

@@ -8,6 +8,8 @@ namespace fabric_check {
 inline constexpr std::int64_t day_seconds = std::int64_t{24} * 3600;
 inline constexpr std::int64_t week_seconds = 7 * day_seconds;
 inline constexpr std::size_t max_rises_of_a_port = 200;
+// So many in a week, and the node goes last.
+inline constexpr std::size_t interruptions_that_repeat = 2;
 
 // Null if there is none.
 const PortRecord* record_of(const History& history, const Port& port);
@@ -32,6 +34,8 @@ CounterSample last_sample(const History& history);
 
 // Of all ports, the oldest first.
 std::vector<CounterEvent> rises_in(const History& history);
+
+History with_interruption(History history, const std::string& port, const Interruption& interruption);
 
 // After a repair, nothing that was counted before it tells against a port.
 History without_counts(History history);

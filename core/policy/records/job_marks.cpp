@@ -80,15 +80,25 @@ Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now
   return all;
 }
 
-std::string with_events(const std::string& admin_comment, const Marks& events, const std::string& node) {
+std::string cause_in(const Mark& mark) {
+  return fmt::format("{}{}{} [{}]", mark.subject, mark.port.empty() ? "" : ": ", mark.port, mark.code);
+}
+
+std::string with_answer(const std::string& admin_comment, const Marks& answer) {
+  JobNotes notes = JobNotes::parse(admin_comment);
+  limit_marks(notes.rest.marks, marks::answer, 0);
+  notes.rest.marks.insert(notes.rest.marks.end(), answer.begin(), answer.end());
+  return notes.text();
+}
+
+std::string with_events(const std::string& admin_comment, const Marks& events) {
   const JobNotes before = JobNotes::parse(admin_comment);
   JobNotes notes = before;
   Comment& comment = notes.rest;
-  for (Mark event : events) {
-    event.subject = node;
+  for (const Mark& event : events) {
     const Marks known = marks_of_kind(comment.marks, marks::event);
     const auto is_same = [&](const Mark& old) {
-      return old.code == event.code && old.port == event.port && old.subject == node;
+      return old.code == event.code && old.port == event.port && old.subject == event.subject;
     };
     if (known.size() < most_events_of_a_job && std::none_of(known.begin(), known.end(), is_same))
       comment.marks.push_back(event);

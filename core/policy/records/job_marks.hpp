@@ -20,7 +20,14 @@ struct JobNotes {
 // One for each of the gravest findings.
 Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now);
 
-// The comment, with one node's mid-run events. It stays as it is if it has as many as it may, or these already.
-std::string with_events(const std::string& admin_comment, const Marks& events, const std::string& node);
+// "n2: mlx5_0:1 [link-dropped]", for a mark whose subject is nodes.
+std::string cause_in(const Mark& mark);
+
+// The comment with the answer to the job's end, in the place of any earlier one.
+std::string with_answer(const std::string& admin_comment, const Marks& answer);
+
+// The comment, with mid-run events whose subjects are their nodes. It stays as it is if it has as many as it may, or
+// these already.
+std::string with_events(const std::string& admin_comment, const Marks& events);
 
 }  // namespace fabric_check

@@ -15,7 +15,8 @@ constexpr std::ptrdiff_t most_past_events = 8;
 constexpr std::ptrdiff_t most_excluding_jobs = 8;
 
 bool is_past(const Mark& mark) {
-  return mark.kind == marks::fault || mark.kind == marks::event || mark.kind == marks::drained;
+  return mark.kind == marks::fault || mark.kind == marks::event || mark.kind == marks::answer ||
+         mark.kind == marks::drained;
 }
 
 // The kind of mark that a fault gives its node as a whole, if any.
@@ -84,6 +85,10 @@ Marks marks_of(const History& history) {
   std::ranges::move(finding_marks(history, all), std::back_inserter(all));
   if (const auto& drain = history.drain)
     all.push_back({std::string{marks::drained}, drain->since, drain->code, printable(drain->port, 200)});
+  for (const PortRecord& port : history.ports) {
+    for (const Interruption& one : port.interruptions)
+      all.push_back({std::string{marks::interrupted}, one.time, one.code, port.label, std::to_string(one.job)});
+  }
   const Marks places = place_marks(history, all);
   // The repair of a node with no disk takes its history.
   for (const WaitingJob& waiting : history.waiting_jobs) {
@@ -99,13 +104,15 @@ Marks marks_of(const History& history) {
 
 bool is_sick(const History& history) {
   const auto is_lost = [](const Mark& mark) { return mark.kind == marks::degraded || mark.kind == marks::faulty; };
+  const auto interrupts = [](const PortRecord& port) { return port.interruptions.size() >= interruptions_that_repeat; };
   const auto flaps = [](const PortRecord& port) {
     return std::ranges::any_of(port.findings, [](const PortFinding& one) {
       const Check* check = find_check(one.code);
       return one.comes_and_goes() && one.loss != Loss::quality && check != nullptr && check->drain;
     });
   };
-  return std::ranges::any_of(fault_marks(history), is_lost) || std::ranges::any_of(history.ports, flaps);
+  return std::ranges::any_of(fault_marks(history), is_lost) || std::ranges::any_of(history.ports, flaps) ||
+         std::ranges::any_of(history.ports, interrupts);
 }
 
 bool has_news(const History& history) { return marks_of(history) != history.published.value_or(Marks{}); }
@@ -113,7 +120,8 @@ bool has_news(const History& history) { return marks_of(history) != history.publ
 std::string with_own_marks(const std::string& comment, const Marks& own) {
   Comment parts = Comment::parse(comment);
   std::erase_if(parts.marks, [](const Mark& mark) {
-    constexpr std::array others{marks::relinked, marks::rails, marks::cable, marks::working, marks::excluded};
+    constexpr std::array others{marks::relinked, marks::rails,    marks::cable,
+                                marks::working,  marks::excluded, marks::interrupted};
     return mark.shows_open_fault() || mark.shows_finding() || is_past(mark) || contains(others, mark.kind);
   });
   parts.marks.insert(parts.marks.begin(), own.begin(), own.end());
@@ -126,6 +134,9 @@ History with_marks(History history, const Marks& marks) {
     const auto job = mark.kind == marks::excluded ? parse_integer<std::uint32_t>(mark.subject) : std::nullopt;
     if (job && std::ranges::count(history.waiting_jobs, *job, &WaitingJob::job) == 0)
       history.waiting_jobs.push_back({*job, mark.port});
+    if (const auto stopped =
+            mark.kind == marks::interrupted ? parse_integer<std::uint32_t>(mark.subject) : std::nullopt)
+      history = with_interruption(std::move(history), mark.port, {*stopped, mark.time, mark.code});
     if (mark.shows_finding()) history = with_marked_finding(std::move(history), mark);
     if (!mark.shows_open_fault()) continue;
     if (names_card(mark)) {
@@ -184,6 +195,12 @@ Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<s
     if (checks::link_errors.made(finding)) add(checks::link_errors, finding.port);
   }
   return events;
+}
+
+History with_answer(History history, const Marks& answer, std::uint32_t job) {
+  for (const Mark& mark : answer) history.past.emplace_back(mark).subject = std::to_string(job) + " " + mark.subject;
+  limit_marks(history.past, marks::answer, most_past_events);
+  return history;
 }
 
 History with_events(History history, const Marks& events, const std::string& job) {

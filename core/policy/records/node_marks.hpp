@@ -28,4 +28,7 @@ History in_step_with(History history, const PoolNode& node, std::int64_t now);
 Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<std::string>& usable, std::int64_t now);
 History with_events(History history, const Marks& events, const std::string& job);
 
+// Slurm lets nobody change a job that has ended, so a node keeps what its end is put down to.
+History with_answer(History history, const Marks& answer, std::uint32_t job);
+
 }  // namespace fabric_check

@@ -25,7 +25,8 @@ Trouble trouble_of_finding(const Mark& mark) {
 
 class NodeItems {
  public:
-  NodeItems(const PoolNode& node, std::vector<StatusItem>& items) : node_(node), items_(items) {}
+  NodeItems(const PoolNode& node, std::int64_t now, std::vector<StatusItem>& items)
+      : node_(node), now_(now), items_(items) {}
 
   void add_all(std::int64_t counted_from) {
     if (node_.drained_by_us()) add_drain();
@@ -40,6 +41,7 @@ class NodeItems {
     for (const Mark& mark : marks_) {
       if (mark.shows_finding()) add_finding(mark);
     }
+    add_interruptions();
     add_repeat(counted_from);
   }
 
@@ -101,6 +103,20 @@ class NodeItems {
     }
   }
 
+  void add_interruptions() {
+    std::map<std::string, Marks> by_port;
+    for (const Mark& mark : marks_of_kind(marks_, marks::interrupted)) {
+      if (now_ - mark.time <= week_seconds) by_port[mark.port].push_back(mark);
+    }
+    for (const auto& [port, own] : by_port) {
+      if (own.size() < interruptions_that_repeat) continue;
+      add(Trouble::repeat, own.back(),
+          fmt::format("it has interrupted jobs {} and {} within a week, so the node goes last", own.front().subject,
+                      own.back().subject))
+          .count = static_cast<int>(own.size());
+    }
+  }
+
   void add_repeat(std::int64_t counted_from) {
     Marks faults = marks_of_kind(marks_, marks::fault);
     std::erase_if(faults, [&](const Mark& mark) { return mark.time < counted_from; });
@@ -110,6 +126,7 @@ class NodeItems {
   }
 
   const PoolNode& node_;
+  std::int64_t now_;
   std::vector<StatusItem>& items_;
   std::size_t first_ = items_.size();
   Marks marks_ = node_.marks();
@@ -162,7 +179,7 @@ void add_node_items(const std::vector<PoolNode>& pool, std::int64_t counted_from
   }
   for (const PoolNode& node : pool) {
     const std::size_t first = status.items.size();
-    NodeItems{node, status.items}.add_all(counted_from);
+    NodeItems{node, status.time, status.items}.add_all(counted_from);
     const auto own = incidents_of.find(node.name);
     if (own == incidents_of.end()) continue;
     const std::vector<Symptom> symptoms = symptoms_of(node);

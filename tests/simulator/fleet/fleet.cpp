@@ -5,7 +5,9 @@
 #include "core/duties/enacting.hpp"
 #include "core/duties/health_check.hpp"
 #include "core/duties/job_check.hpp"
+#include "core/duties/recording.hpp"
 #include "core/duties/returning.hpp"
+#include "core/duties/run_records.hpp"
 #include "core/policy/jobs/following.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "tests/simulator/fleet/hardware.hpp"
@@ -33,7 +35,7 @@ struct FleetNode {
 
 JobStart start_of(const Run& run, bool runs) {
   const Verdict verdict = run.enacted.empty() ? Verdict{} : run.enacted.front();
-  JobStart start{runs, std::ranges::none_of(run.nodes, &Ending::died), verdict.outcome != Outcome::ok,
+  JobStart start{runs, std::ranges::none_of(run.nodes, &NodeEnding::died), verdict.outcome != Outcome::ok,
                  std::chrono::duration<double>{run.last_answer()}.count()};
   for (const auto& [node, ranks] : verdict.verified() ? verdict.nodes : Grouped<Settlement>{}) {
     const int ports = static_cast<int>(node.usable.size());
@@ -196,8 +198,8 @@ class Fleet {
                              now_);
   }
 
-  // The rounds of a job's check or of a test, and then what each node keeps of them.
-  Run check_together(const std::vector<int>& members, std::optional<std::uint32_t> job) {
+  // The rounds of a job's check, a test or the watchers' probe, and then what each node keeps of them.
+  Run check_together(const std::vector<int>& members, std::optional<std::uint32_t> job, bool is_test) {
     Cluster cluster{.seed = random_.bits()};
     Hosts hosts;
     std::vector<Hardware> hardware;
@@ -206,16 +208,18 @@ class Fleet {
       hosts.push_back(slurm_.pool[node].name);
       Hardware& own = hardware.emplace_back(hardware_at(staging_, node, now_));
       duties.push_back(duty_of(node, job, own.moment));
-      duties.back().is_test = !job;
+      duties.back().is_test = is_test;
       own.machine.history = history_before_check(duties.back());
       cluster.nodes.push_back(own.machine.as_node(own.moment.wall_clock, own.moment.boot));
       if (!own.moment.slurmd_answers) cluster.nodes.back().start.reset();
     }
-    cluster.job = job ? prolog_job(duties.front(), hosts, {}) : test_job(hosts, {});
+    cluster.job = is_test ? test_job(hosts, {}) : watchers_job(duties.front(), hosts, std::nullopt, false);
+    if (job) cluster.job = prolog_job(duties.front(), hosts, {});
     Run run = run_rounds(cluster, [&](int rank, const Verdict& verdict, const std::vector<Round>& rounds, Time now,
                                       Time by) {
       Duty duty = duty_of(members[rank], job, hardware[rank].moment, now);
-      duty.is_test = !job;
+      duty.is_test = is_test;
+      duty.is_beside_job = !job && !is_test;
       if (!job) return enact(duty, cluster.job, rounds, verdict, by);
       return enact_for_prolog(duty, cluster.job, {}, rounds, verdict, slurm_.other_jobs.at(*job).queued.restarts, by);
     });
@@ -223,7 +227,11 @@ class Fleet {
       if (!run.nodes[rank].verdict) continue;
       const NodeCheck check{hosts, run.nodes[rank].verdict.value(), cluster.nodes[rank].profile,
                             hardware[rank].machine.inventory, rank};
-      job ? record_job_check(duties[rank], check, "") : record_test(duties[rank], check);
+      if (job) {
+        record_job_check(duties[rank], check, "");
+      } else {
+        is_test ? record_test(duties[rank], check) : record_check(duties[rank], check);
+      }
       look_at_status(members[rank], check.verdict, rank, check.had_peers());
     }
     return run;
@@ -234,7 +242,7 @@ class Fleet {
     std::vector<int> members;
     for (const std::string& host : hosts) members.push_back(number_of(host));
     if (members.size() > 1) {
-      const Run run = check_together(members, std::nullopt);
+      const Run run = check_together(members, std::nullopt, true);
       return run.enacted.empty() ? Verdict{} : run.enacted.front();
     }
     Duty duty = duty_of(members.front(), std::nullopt, hardware_at(staging_, members.front(), now_).moment);
@@ -259,7 +267,7 @@ class Fleet {
   std::optional<std::int64_t> launch(const Work& work, const std::vector<int>& members) {
     if (members.size() == 1) return now_ + work.length;
     ++score_.jobs;
-    const Run run = check_together(members, work.id);
+    const Run run = check_together(members, work.id, false);
     score_.losses.checks += node_hours(work.nodes, std::chrono::duration<double>{run.last_answer()}.count());
     if (const auto follower = std::exchange(slurm_.follower, std::nullopt)) {
       Scheduler controller{slurm_, {}};
@@ -273,7 +281,13 @@ class Fleet {
     if (record.running) {
       const Verdict verdict = run.enacted.empty() ? Verdict{} : run.enacted.front();
       judge_.job_runs(work, record, verdict.own_restarts, now_);
-      return run_job(staging_, work, members, now_, verdict.outcome == Outcome::corrected, score_.losses).time;
+      const JobEnd end =
+          run_job(staging_, work, members, now_,
+                  {verdict.outcome == Outcome::corrected, true, staging_.config.on_fault}, score_.losses);
+      if (end.broke)
+        events_.emplace(std::min(*end.broke + lasting_loss.count(), end.time),
+                        [=, this] { watch_job(work.id, members, *end.broke); });
+      return end.time;
     }
     ++score_.refusals;
     std::vector<bool> shown;
@@ -283,6 +297,29 @@ class Fleet {
     judge_.job_refused(members, shown, now_);
     judge_.job_left_nodes(work, slurm_, now_);
     return std::nullopt;
+  }
+
+  // The watchers' probe of a job that a fault has stopped, and what its nodes then keep.
+  void watch_job(std::uint32_t job, const std::vector<int>& members, std::int64_t broke) {
+    if (std::ranges::any_of(members, [&](int node) { return slurm_.pool[node].absent; })) return;
+    const Run run = check_together(members, std::nullopt, false);
+    after_check(members, &run);
+    for (int rank = 0; rank < std::ssize(members); ++rank) {
+      const int node = members[rank];
+      const Hardware hardware = hardware_at(staging_, node, now_);
+      NodeRun seen;
+      for (const Port& port : hardware_at(staging_, node, broke - 1).machine.inventory.ports) {
+        const auto works = [&](const Port& now) { return now.label() == port.label() && now.active(); };
+        if (port.active())
+          seen.ports.push_back({.port = port.label(),
+                                .use = Use::used,
+                                .is_down = std::ranges::none_of(hardware.machine.inventory.ports, works)});
+      }
+      const OwnEchoes echoes = fabric_check::after_check({}, run.nodes[rank].verdict.value_or(Verdict{}), rank);
+      if (!has_seen_trouble(seen, echoes)) continue;
+      record_run(duty_of(node, std::nullopt, hardware.moment), {.id = job, .ending = Ending::failed}, seen, echoes);
+      after_check({node}, nullptr);
+    }
   }
 
   void after_check(const std::vector<int>& members, const Run* run) {

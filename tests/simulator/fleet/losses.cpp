@@ -6,11 +6,15 @@ namespace fabric_check::simulator {
 namespace {
 
 constexpr std::int64_t time_to_die = 10 * minute;
-// One in so many hangs on a port that is Active and dead, until its time limit.
+// One in so many hangs until its time limit: at its start on a port that is Active and dead, and later on any fault.
 constexpr std::uint32_t hanging_jobs = 4;
 constexpr std::int64_t work_since_checkpoint = 30 * minute;
 // A transport's retries outlast a shorter break.
 constexpr std::int64_t fatal_break = 30;
+// From a line in the log until the owner cancels a job that hangs.
+constexpr std::int64_t time_to_read = 4 * hour;
+// A sample, the 60 s that `on_fault` waits, and two probes.
+constexpr std::int64_t time_to_requeue = 80;
 constexpr double share_of_communication = 0.2;
 
 struct RailState {
@@ -41,17 +45,24 @@ std::int64_t first_break(const Staging& staging, const std::vector<int>& nodes, 
   return run.end;
 }
 
+// From the fault until the job has left its nodes.
+std::int64_t time_to_leave(const Work& work, std::int64_t time_left, bool has_lasted, const Care& care) {
+  if (care.on_fault == OnFault::requeue && work.requeueable && has_lasted) return std::min(time_left, time_to_requeue);
+  if (work.id % hanging_jobs != 0) return std::min(time_left, time_to_die);
+  return care.is_watched ? std::min(time_left, time_to_read) : time_left;
+}
+
 }  // namespace
 
 JobEnd run_job(const Staging& staging, const Work& work, const std::vector<int>& nodes, std::int64_t now,
-               bool corrected, Losses& losses) {
+               const Care& care, Losses& losses) {
   std::int64_t end = now + work.length;
   if (!work.needs_rdma) return {end};
   int working = 0;
   bool hangs = false;
   for (int rail = 0; rail < staging.rails; ++rail) {
     const RailState state = state_of(staging, nodes, rail, now);
-    hangs = hangs || (state.hangs && !corrected);
+    hangs = hangs || (state.hangs && !care.is_corrected);
     if (!state.works) continue;
     ++working;
     end = first_break(staging, nodes, rail, {now, end});
@@ -65,10 +76,16 @@ JobEnd run_job(const Staging& staging, const Work& work, const std::vector<int>&
   }
   const double lost_share = 1 - static_cast<double>(working) / staging.rails;
   losses.slow_jobs += node_hours(work.nodes, static_cast<double>(end - now) * lost_share * share_of_communication);
-  if (end < now + work.length)
-    losses.interruptions +=
-        node_hours(work.nodes, static_cast<double>(std::min(end - now, work_since_checkpoint) + time_to_die));
-  return {end};
+  if (end == now + work.length) return {end};
+
+  bool has_lasted = false;
+  for (int rail = 0; rail < staging.rails; ++rail)
+    has_lasted = has_lasted || (state_of(staging, nodes, rail, now).works &&
+                                !state_of(staging, nodes, rail, end + time_to_requeue).works);
+  const std::int64_t wasted = time_to_leave(work, now + work.length - end, has_lasted, care);
+  losses.interruptions +=
+      node_hours(work.nodes, static_cast<double>(std::min(end - now, work_since_checkpoint) + wasted));
+  return {end + wasted, false, end};
 }
 
 void count_idle_nodes(const JobQueue& queue, std::int64_t now, Losses& losses) {

@@ -23,11 +23,19 @@ struct Losses {
 struct JobEnd {
   std::int64_t time = 0;
   bool failed_to_start = false;
+  std::optional<std::int64_t> broke;  // When a fault stopped it in mid-run.
 };
 
-// Adds what the faults cost a job that starts now. `corrected` says whether it was kept off ports that pass nothing.
+// What a job meets with.
+struct Care {
+  bool is_corrected = false;  // It is kept off ports that pass nothing.
+  bool is_watched = false;
+  OnFault on_fault = OnFault::tell;
+};
+
+// Adds what the faults cost a job that starts now.
 JobEnd run_job(const Staging& staging, const Work& work, const std::vector<int>& nodes, std::int64_t now,
-               bool corrected, Losses& losses);
+               const Care& care, Losses& losses);
 
 // After each round of scheduling. The queue has work for every node.
 void count_idle_nodes(const JobQueue& queue, std::int64_t now, Losses& losses);

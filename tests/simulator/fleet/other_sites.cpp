@@ -37,7 +37,7 @@ void run_other_month(const Staging& staging, OtherSite site, Losses& losses) {
                                  (site == OtherSite::port_state && has_port_with(staging, node, last_look, Harm::init));
     }
     queue.start_jobs(now, true, [&](const Work& work, const std::vector<int>& nodes) {
-      const JobEnd end = run_job(staging, work, nodes, now, false, losses);
+      const JobEnd end = run_job(staging, work, nodes, now, {}, losses);
       for (const int node : end.failed_to_start ? nodes : std::vector<int>{}) {
         if (++complaints[node].failures == failures_to_notice) complaints[node].answered = end.time + time_to_respond;
       }

@@ -1,6 +1,7 @@
 // Reliable connections: sends and RDMA writes, with acknowledgements, retries and time-outs.
 #include <cstring>
 
+#include "tests/twin/verbs/events.hpp"
 #include "tests/twin/verbs/wire.hpp"
 
 namespace twin {
@@ -61,7 +62,9 @@ void send_chunk(QueuePair& queue) {
 }
 
 void time_out(QueuePair& queue) {
-  if (queue.connection.timeouts++ == queue.settings.retry_cnt) return fail_request(queue, IBV_WC_RETRY_EXC_ERR);
+  const bool gives_up = queue.connection.timeouts++ == queue.settings.retry_cnt;
+  if (const Port* port = port_of(queue)) count_timeout(*port, gives_up);
+  if (gives_up) return fail_request(queue, IBV_WC_RETRY_EXC_ERR);
   send_chunk(queue);
 }
 

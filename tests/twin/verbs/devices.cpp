@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <endian.h>
 #include <fcntl.h>
-#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "tests/twin/verbs/events.hpp"
 #include "tests/twin/verbs/objects.hpp"
 
 namespace twin {
@@ -90,7 +90,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
                                  .post_send = twin::post_sends,
                                  .post_recv = twin::post_receives},
                          .cmd_fd = fd,
-                         .async_fd = eventfd(0, EFD_CLOEXEC),
+                         .async_fd = twin::open_events(*device),
                          .num_comp_vectors = 1};
 }
 
@@ -98,16 +98,9 @@ int ibv_close_device(ibv_context* context) {
   const std::lock_guard guard{twin::card().lock};
   twin::card().lock.report();
   close(context->cmd_fd);
-  close(context->async_fd);
+  twin::close_events(context->async_fd);
   delete context;
   return 0;
-}
-
-// There never is one, so this blocks or gives EAGAIN, as the caller has set the file.
-int ibv_get_async_event(ibv_context* context, ibv_async_event* /*event*/) {
-  eventfd_t none = 0;
-  eventfd_read(context->async_fd, &none);
-  return -1;
 }
 
 extern "C" const char* ibv_get_sysfs_path() { return "/sys"; }

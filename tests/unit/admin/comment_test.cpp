@@ -58,7 +58,7 @@ TEST(Comments, ARefusalGoesInsideAJobsJson) {
   notes.refusals = 2;
   notes.cause = R"(n1: "a\b"}] is Down [link-down])";
   notes.rest.marks = {{"refused", 5, "link-down", "a:1", "n1"}};
-  const std::string noted = with_events(notes.text(), {{"event", 6, "link-down", "a:1"}}, "n2");
+  const std::string noted = with_events(notes.text(), {{"event", 6, "link-down", "a:1", "n2"}});
   EXPECT_EQ(nlohmann::json::parse(noted)[0], nlohmann::json::parse(site)[0]);
   const JobNotes read = JobNotes::parse(noted);
   EXPECT_EQ(std::tuple(read.refusals, read.cause, read.rest.before, read.rest.marks.size()),

@@ -131,10 +131,10 @@ TEST(Moments, AreAgesOrLocalTimes) {
 }
 
 TEST(RecordedJobs, NameEachNodeAndCode) {
-  EXPECT_FALSE(recorded_job(7, JobNotes::parse("project 7"), {}));
+  EXPECT_TRUE(recorded_job(7, JobNotes::parse("project 7"), {}).result.verdict.findings.empty());
   const JobNotes notes = JobNotes::parse(
       "fabric-check: refusal 2: x {fabric-check/1 refused/5/link-down/a:1/n[1-2] refused/9/pair-unreachable//n[2-3]}");
-  const RecordedJob job = recorded_job(7, notes, {{"event", 20, "link-errors", "b:1", "n9"}}).value();
+  const RecordedJob job = recorded_job(7, notes, {{"event", 20, "link-errors", "b:1", "n9"}});
   Lines named;
   for (const auto& [finding, ranks] : job.result.verdict.findings)
     named.push_back(fold_hosts(hosts_of(job.hosts, ranks)) + " " + finding.code);

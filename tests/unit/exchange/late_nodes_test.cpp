@@ -28,7 +28,7 @@ TEST(LateNodes, AHealthyJobWaitsForOneAndNoLonger) {
   for_each_late_node([](int nodes, int late) {
     for (const Duration delay : {5s, 8s, 11s, 15s}) {
       const auto run = run_check(with_late_node(nodes, late, delay));
-      for (const Ending& node : run.nodes) EXPECT_EQ(digest(node.verdict.value()), "ok");
+      for (const NodeEnding& node : run.nodes) EXPECT_EQ(digest(node.verdict.value()), "ok");
       EXPECT_LT(run.last_answer(), delay + 1s);
     }
   });

@@ -102,7 +102,7 @@ TEST(Broadcast, OutlastsALostMessageAfterASlowController) {
       if (!sent) ++first_verdict;
     });
     cluster.messaging.mishaps[first_verdict] = Mishap::reported_loss;
-    for (const Ending& node : run_check(cluster).nodes) {
+    for (const NodeEnding& node : run_check(cluster).nodes) {
       EXPECT_EQ(node.verdict.value().outcome, Outcome::failed) << latency.count();
       EXPECT_FALSE(node.overdue);
     }

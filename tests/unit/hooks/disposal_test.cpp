@@ -118,12 +118,12 @@ TEST(RefusalCount, ACommentOfTheFirstReleaseOpensWhole) {
 }
 
 TEST(RefusalCount, MidRunEventsAreAddedOnceAndOutlastARefusal) {
-  const Marks drop{{"event", 900, "link-down", "mlx5_1:1"}};
-  QueuedJob job{.admin_comment = with_events("project 7", drop, "n3")};
+  const auto drop_on = [](const std::string& node) { return Marks{{"event", 900, "link-down", "mlx5_1:1", node}}; };
+  QueuedJob job{.admin_comment = with_events("project 7", drop_on("n3"))};
   EXPECT_EQ(job.admin_comment, "project 7 {fabric-check/1 event/900/link-down/mlx5_1:1/n3}");
-  EXPECT_EQ(with_events(job.admin_comment, drop, "n3"), job.admin_comment);
+  EXPECT_EQ(with_events(job.admin_comment, drop_on("n3")), job.admin_comment);
   for (int node = 0; node < 1000; ++node)
-    job.admin_comment = with_events(job.admin_comment, drop, "m" + std::to_string(node));
+    job.admin_comment = with_events(job.admin_comment, drop_on("m" + std::to_string(node)));
   const JobNotes notes = JobNotes::parse(refused(job).admin_comment);
   EXPECT_EQ(marks_of_kind(notes.rest.marks, marks::event).size(), 8U);
   EXPECT_EQ(notes.rest.before, "project 7");

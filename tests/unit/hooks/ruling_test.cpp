@@ -34,6 +34,7 @@ TEST(Ruling, EachConditionAloneKeepsANodeFromItsDrain) {
       {"none maintenance", [](Case& one) { one.around.node->under_maintenance = true; }},
       {"mark out-of-service", [](Case& one) { one.around.node->in_service = false; }},
       {"mark test", [](Case& one) { one.around.is_test = true; }},
+      {"mark beside-job", [](Case& one) { one.around.is_beside_job = true; }},
       {"mark observing", [](Case& one) { one.around.observing = true; }},
       {"mark no-answer", [](Case& one) { one.around.count.reset(); }},
       {"mark budget", [](Case& one) { one.around.count->used = 2; }},

@@ -1,10 +1,12 @@
-// How a node stood when a job began there, and what the job's owner has been told since.
+// How much a node had sent and received when a job began there.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "core/model/counters.hpp"
+#include "core/base/fields.hpp"
 #include "core/model/fabric.hpp"
 
 namespace fabric_check {
@@ -19,20 +21,13 @@ struct Traffic {
   FABRIC_CHECK_FIELDS(Traffic, ip_sent, ip_received, rdma, nfs, has_other_network_storage);
 };
 
-struct Watch {
+struct Baseline {
   Fabric fabric = Fabric::tcp;
   std::vector<std::string> ports;   // The job's.
   std::vector<std::string> active;  // Of those.
-  CounterSample counters;
+  std::int64_t time = 0;
   Traffic traffic;
-  FABRIC_CHECK_FIELDS(Watch, fabric, ports, active, counters, traffic);
-};
-
-struct Told {
-  std::map<std::string, std::map<std::string, std::uint64_t>> counters;  // As they stood then, by port.
-  std::vector<std::string> down;
-  bool of_tcp = false;
-  FABRIC_CHECK_FIELDS(Told, counters, down, of_tcp);
+  FABRIC_CHECK_FIELDS(Baseline, fabric, ports, active, time, traffic);
 };
 
 }  // namespace fabric_check

@@ -1,8 +1,7 @@
-#include "core/observe/sysfs/watching.hpp"
+#include "core/observe/sysfs/baseline_reader.hpp"
 
 #include "core/base/text.hpp"
 #include "core/observe/port_values.hpp"
-#include "core/observe/sysfs/counters.hpp"
 #include "core/observe/sysfs/directory.hpp"
 
 namespace fabric_check {
@@ -48,7 +47,7 @@ void add_storage(std::string_view mounts, Traffic& traffic) {
   }
 }
 
-Traffic read_traffic(const std::string& root, const Inventory& inventory, const std::vector<Port>& watched) {
+Traffic read_traffic(const std::string& root, const Inventory& inventory, const std::vector<Port>& own) {
   const Directory classes = Directory::open_root(root).value_or(Directory{}).optional() / "sys/class";
   Traffic traffic;
   traffic.rdma = 0;
@@ -62,7 +61,7 @@ Traffic read_traffic(const std::string& root, const Inventory& inventory, const 
     const auto is_it = [&](const Port& one) { return one.label() == port.label(); };
     const std::optional<std::uint64_t> bytes = port.active() ? rdma_bytes(classes, port) : 0;
     if (traffic.rdma && bytes) *traffic.rdma += *bytes;
-    if (!bytes && std::any_of(watched.begin(), watched.end(), is_it)) traffic.rdma.reset();
+    if (!bytes && std::any_of(own.begin(), own.end(), is_it)) traffic.rdma.reset();
   }
   add_storage(read_file(root + "/proc/self/mountstats", max_mount_table_bytes).value_or(""), traffic);
   return traffic;
@@ -70,19 +69,16 @@ Traffic read_traffic(const std::string& root, const Inventory& inventory, const 
 
 }  // namespace
 
-Watch read_watch(const std::string& root, const Inventory& inventory, Fabric fabric,
-                 const std::vector<std::string>& ports, std::int64_t now,
-                 const std::optional<CounterSample>& just_read) {
-  std::vector<Port> watched = inventory.ports;
-  std::erase_if(watched, [&](const Port& port) { return !contains(ports, port.label()); });
-  Watch watch{.fabric = fabric, .ports = ports};
-  watch.counters = just_read ? *just_read : read_counters(root, watched, now);
-  std::erase_if(watch.counters.ports, [&](const auto& port) { return !contains(ports, port.first); });
-  watch.traffic = read_traffic(root, inventory, watched);
-  for (const Port& port : watched) {
-    if (port.active()) watch.active.push_back(port.label());
+Baseline read_baseline(const std::string& root, const Inventory& inventory, Fabric fabric,
+                       const std::vector<std::string>& ports, std::int64_t now) {
+  std::vector<Port> own = inventory.ports;
+  std::erase_if(own, [&](const Port& port) { return !contains(ports, port.label()); });
+  Baseline baseline{.fabric = fabric, .ports = ports, .time = now};
+  baseline.traffic = read_traffic(root, inventory, own);
+  for (const Port& port : own) {
+    if (port.active()) baseline.active.push_back(port.label());
   }
-  return watch;
+  return baseline;
 }
 
 }  // namespace fabric_check
