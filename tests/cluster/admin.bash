@@ -21,7 +21,6 @@ events() { jq --raw-output '[.event, .nodes, .port + .switch] | join(" ")' "$LAB
 events_are() { [[ $(events) == "$1" ]]; }
 
 node_comment() { lab root scontrol show node "$1" | sed -n 's/^ *Comment=//p'; }
-weight_of() { lab root scontrol show node "$1" | grep -oP 'Weight=\K\d+'; }
 
 # The items of `status`, as "STATE NODES PORT CODE;...".
 status_items() { as_user status --json | jq --raw-output '.items[] | [.state, .nodes, .port + .switch, .code] | join(" ")' | paste -sd';'; }

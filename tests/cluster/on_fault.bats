@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # `on_fault`, on five twins with two rails. A loss must last a minute, so each test has many jobs meet one fault.
-# shellcheck disable=SC2016,SC2119,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2119,SC2154
 
 load watching
 
@@ -55,7 +55,7 @@ has_moved_off() {
   wait_until 30 test -e "$LAB_DIR/saved.n3" -a -e "$LAB_DIR/script-saved"
   wait_until 30 was_told "$stays" "the job is not requeued, since it is a --no-requeue job"
   for job in $stays $told $other_rail; do is "$(job_state "$job") $(job_field "$job" RestartCnt)" "RUNNING 0"; done
-  is "$(node_weight n2)" 1700000001
+  is "$(weight_of n2)" 1700000001
 
   end_with 1 "$other_rail"
   wait_until 60 job_is "$other_rail" FAILED

@@ -40,7 +40,6 @@ answer_in_report() { lab run fabric-check report --json "$1" | jq --raw-output .
 # shellcheck disable=SC2016
 watchers_on() { lab on "$1" sh -c 'for pid in $(pgrep --full --exact ".*fabric-check internal-watch [0-9]+"); do
   [ "$(readlink "/proc/$pid/ns/net")" != "$(readlink /proc/self/ns/net)" ] || echo "$pid"; done'; }
-node_weight() { lab root sinfo --noheader --nodes="$1" --format=%10w | tr -d " "; }
 
 # A step of a running job, between two of its nodes on the first rail, whose transport gives up.
 lose_traffic() {

@@ -12,7 +12,7 @@ calls_to_controller() { lab root sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|NODE_INF
   lab run srun -Q -N4 true
   wait_until 30 nothing_left
   lab root sdiag --reset
-  job=$(submit -N4 --wrap 'srun ./work 0 & srun --overlap ./work 1; wait')
+  job=$(submit -N4 --wrap 'srun --overlap ./work 0 & srun --overlap ./work 1; wait')
   wait_until 30 runs_on "$job" "n1 n2 n3 n4"
   for node in n1 n2 n3 n4; do is "$(watchers_on "$node" | wc -l)" 1; done
   sleep 3
@@ -76,7 +76,7 @@ calls_to_controller() { lab root sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|NODE_INF
   run -0 lab run fabric-check status
   [[ $output =~ repeat\ +n3\ +mlx5_0:1.*"has interrupted jobs "[0-9]+" and "[0-9]+" within a week, so the node goes last" ]]
   run_hook n3 health
-  is "$(node_weight n3) $(node_weight n2)" "1700000001 1"
+  is "$(weight_of n3) $(weight_of n2)" "1700000001 1"
 }
 
 @test "a crash, a kill, a stopped rank, a cancel and a time limit blame no port" {

@@ -15,6 +15,8 @@ struct ListedPort {
   int number = 1;
   PasteValues values;
   std::vector<std::string> gids;  // "3]: ::ffff:10.0.0.1, RoCE v2"
+
+  bool operator==(const ListedPort&) const = default;
 };
 
 // What one run of one tool printed about one device.
@@ -24,6 +26,8 @@ struct Listing {
   PasteValues values;
   std::vector<ListedPort> ports;
   int table = 0;  // Equal for the rows of one tool that has a line for each port. Zero for any other.
+
+  bool operator==(const Listing&) const = default;
 };
 
 // In the order of the text. Each has at least one port; ports whose device is not named are left out.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -38,6 +39,26 @@ bool identities_differ(const PasteValues& a, const PasteValues& b, PasteKey key)
 
 std::tuple<int, std::string, int> row_of(const Listing& listing) {
   return {listing.table, listing.device, listing.ports.front().number};
+}
+
+// A table that is pasted twice shows no second machine.
+std::vector<Listing> without_repeated_tables(const std::vector<Listing>& listings) {
+  std::vector<std::vector<Listing>> tables;  // Any other listing stands alone.
+  std::set<std::tuple<int, std::string, int>> rows;
+  for (const Listing& listing : listings) {
+    const bool continues = listing.table != 0 && !tables.empty() && tables.back().back().table == listing.table &&
+                           !rows.contains(row_of(listing));
+    if (!continues) {
+      tables.emplace_back();
+      rows.clear();
+    }
+    tables.back().push_back(listing);
+    rows.insert(row_of(listing));
+  }
+  tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
+  std::vector<Listing> kept;
+  for (const auto& table : tables) kept.insert(kept.end(), table.begin(), table.end());
+  return kept;
 }
 
 bool is_another_machine(const ListedMachine& machine, const Listing& listing) {
@@ -172,7 +193,7 @@ Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text) 
     }
   }
   std::vector<PastedMachine> machines;
-  for (const ListedMachine& listed : group_machines(listings)) {
+  for (const ListedMachine& listed : group_machines(without_repeated_tables(listings))) {
     if (listed.order.size() > max_ports_per_machine) {
       return tl::unexpected(fmt::format("shows more than the limit of {} ports", max_ports_per_machine));
     }

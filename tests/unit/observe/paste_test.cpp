@@ -163,6 +163,14 @@ TEST(Paste, CutOrFilteredListings) {
             "a0:1 ib down 10, a0:2 ib active 40, a1:1 ib active 0");
 }
 
+TEST(Paste, ATableThatIsPastedTwiceShowsOneMachine) {
+  const std::string table =
+      "link mlx5_0/1 state ACTIVE physical_state LINK_UP netdev eth0\n"
+      "link mlx5_1/1 state ACTIVE physical_state LINK_UP netdev eth1\n";
+  EXPECT_EQ(summary(pasted(table + table)), summary(pasted(table)));
+  EXPECT_EQ(parse_pasted_machines(table + replaced(table, "1/1 state ACTIVE", "1/1 state DOWN"))->size(), 2);
+}
+
 TEST(Paste, OtherOutputChangesNothing) {
   const std::string noise = "State: running\nBit rate: 9\nLocal port: 1\nLocal port: 2\nstate: DOWN\n";
   for (const std::string& text : {ibstat_text, ibstatus_text, devinfo_text}) {
