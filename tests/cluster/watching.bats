@@ -64,7 +64,7 @@ calls_to_controller() { lab root sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|NODE_INF
       has "$(our_lines "$job")" "add --exclude=n3"
       has "$(answer_in_report "$job")" "after a fabric fault: n3: mlx5_0:1 [link-dropped]"
     done
-    lacks "$(<"$LAB_DIR/beside")" fabric-check
+    lacks "$(<"$LAB_DIR/beside")" "the job"
     lab heal
     lab run srun -Q -N4 true
   done
