@@ -37,7 +37,8 @@ find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs)
 # Headers only: libfabric takes 300 ms to load, so it is opened at run time and only when needed.
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
-# So are libibmad and librdmacm.
+# So are libibmad, librdmacm and libnl.
+find_path(NL_INCLUDE_DIR netlink/netlink.h PATH_SUFFIXES libnl3 REQUIRED)
 find_path(RDMACM_INCLUDE_DIR rdma/rdma_cma.h REQUIRED)
 find_path(IBMAD_INCLUDE_DIR infiniband/mad.h REQUIRED)
 

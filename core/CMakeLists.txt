@@ -15,7 +15,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${base_sources})
 add_library(fabric_check_core STATIC ${sources})
 target_include_directories(fabric_check_core SYSTEM PUBLIC ${LIBFABRIC_INCLUDE_DIR} ${IBMAD_INCLUDE_DIR} ${RDMACM_INCLUDE_DIR}
-                                                    PRIVATE ${TOML_INCLUDE_DIR})
+                                                    ${NL_INCLUDE_DIR} PRIVATE ${TOML_INCLUDE_DIR})
 # It changes macros that its neighbours use.
 set_source_files_properties(store/toml_tree.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(fabric_check_core PUBLIC fabric_check_base ${fmt_target} nlohmann_json::nlohmann_json PkgConfig::VERBS

@@ -6,7 +6,7 @@ Summary:        Check a Slurm job's fabric before the job starts
 License:        Apache-2.0 AND GPL-3.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  gcc-c++ libstdc++-static cmake ninja-build pkgconfig slurm-devel rdma-core-devel libfabric-devel
+BuildRequires:  gcc-c++ libstdc++-static cmake ninja-build pkgconfig slurm-devel rdma-core-devel libnl3-devel libfabric-devel
 BuildRequires:  fmt-devel cli11-devel json-devel tomlplusplus-devel expected-devel
 # libslurm is opened at run time, so rpm does not find it. Its number changes with each Slurm release.
 Requires:       %{libslurm}()(64bit)

@@ -16,6 +16,8 @@ class Tally {
   }
   [[nodiscard]] int total() const { return total_; }
 
+  [[nodiscard]] int votes_for(const Value& value) const { return votes_.contains(value) ? votes_.at(value) : 0; }
+
   // The commonest value, and of equally common ones the greatest.
   [[nodiscard]] Value usual() const {
     Value best{};

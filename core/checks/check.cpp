@@ -72,6 +72,19 @@ std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<st
   return without_ranks(assessment.findings);
 }
 
+std::vector<Finding> judge_gpu_paths(const Inventory& inventory, const std::vector<std::string>& used_ports,
+                                     const std::vector<std::string>& lost_ports) {
+  if (!inventory.gpus) return {};
+  GpuPaths paths{*inventory.gpus, {}, inventory.driverless_cards};
+  for (const Port& port : inventory.ports) {
+    if (contains(used_ports, port.label())) paths.used_ports.push_back(&port);
+    if (contains(lost_ports, port.label())) paths.lost_cards.push_back(port.pci_address);
+  }
+  Assessment assessment;
+  run_checks(&Check::on_gpus, paths, RankSet::of(0), assessment);
+  return without_ranks(assessment.findings);
+}
+
 std::vector<Finding> judge_image(const Image& image) {
   Assessment assessment;
   run_checks(&Check::on_image, image, RankSet::of(0), assessment);

@@ -42,6 +42,7 @@ struct Check {
   std::optional<Drain> drain;             // Absent: it cannot drain a node.
   std::optional<Drain> drain_on_request;  // For a check with no `drain`, of something that no user can cause.
   bool loses_rail = false;                // The port that it names is left out.
+  bool slows_jobs = false;                // Load shows it, and its node goes last.
   Raises raises = Raises::warnings;
   bool is_of_one_job = false;          // It tells of a job or its user. A node's record takes it only with a ruling.
   std::span<const char* const> reads;  // Files for Host::text(). Snapshots have them too.
@@ -56,9 +57,13 @@ struct Check {
   Judge<EchoLosses> on_echoes = nullptr;
   Judge<ConnectionLosses> on_connections = nullptr;
   Judge<PortFigures> on_figures = nullptr;
+  Judge<JobPorts> on_details = nullptr;
+  Judge<GpuPaths> on_gpus = nullptr;
   Judge<Image> on_image = nullptr;
 
   [[nodiscard]] const std::optional<Drain>& possible_drain() const { return drain ? drain : drain_on_request; }
+  [[nodiscard]] bool needs_load() const { return on_figures != nullptr || on_details != nullptr; }
+
   // Gives it this check's code.
   [[nodiscard]] Finding finding(Finding wording) const {
     wording.code = code;
@@ -128,6 +133,10 @@ void run_checks(Judge<Facts> Check::*judge, const Facts& facts, const RankSet& s
 // `used_ports` are the labels of the ports that the job uses. Never an error, and a warning only where the job suffers.
 std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports,
                                 const CounterSample& counters = {});
+// Nothing unless the inventory has the GPUs' layout. `lost_ports` are the labels of those that were in use.
+std::vector<Finding> judge_gpu_paths(const Inventory& inventory, const std::vector<std::string>& used_ports,
+                                     const std::vector<std::string>& lost_ports);
+
 std::vector<Finding> judge_image(const Image& image);
 std::vector<Finding> judge_counter_events(const std::vector<CounterEvent>& events, std::int64_t now);
 // Why ports may fail to talk although each of them works.

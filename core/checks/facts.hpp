@@ -4,6 +4,7 @@
 #include "core/base/grouped.hpp"
 #include "core/base/host_list.hpp"
 #include "core/model/counters.hpp"
+#include "core/model/hardware/port_detail.hpp"
 #include "core/model/job/image.hpp"
 #include "core/model/sighting.hpp"
 #include "core/model/view.hpp"
@@ -145,13 +146,45 @@ struct ConnectionLosses {
   std::vector<DuplicateAddress> duplicates;
 };
 
-// With `full`: a port's best figures, and the median node's on that rail.
+// A port's best figure, and the median of its like. That is zero if there is too little to tell.
+struct Compared {
+  double own = 0;
+  double usual = 0;
+
+  [[nodiscard]] bool is_slow() const { return own < least_bandwidth_share * usual; }
+};
+
+// Flows or datagrams that a port has lost, in two rounds or more.
+struct PathLoss {
+  int lost = 0;
+  int tried = 0;
+  RankSet partners;     // Those with which it lost any.
+  bool is_own = false;  // Only this port's pairs lose them.
+};
+
+// With `full`: what load has shown of one port.
 struct PortFigures {
+  const Hosts& hosts;
   std::string port;
-  double gbps = 0;
-  double usual_gbps = 0;
-  double latency_us = 0;
-  double usual_latency_us = 0;
+  Compared gbps;
+  Compared latency_us;
+  Compared loopback_gbps;
+  Compared loopback_gbps_over_time;  // The usual figure is the card's own earlier one.
+  std::optional<PathLoss> flows;
+  std::optional<PathLoss> datagrams;
+};
+
+// With `full`: the rails of all nodes.
+struct JobPorts {
+  const Hosts& hosts;
+  const std::vector<MeasuredPort>& ports;
+};
+
+// One machine's GPUs, and the ways from them to its cards.
+struct GpuPaths {
+  const GpuLayout& layout;
+  std::vector<const Port*> used_ports;
+  std::vector<std::string> lost_cards;  // The PCI addresses of those that were in use, or have no RDMA device.
 };
 
 }  // namespace fabric_check

@@ -39,8 +39,16 @@
   CHECK(rails_apart)                   \
   CHECK(tcp_unreachable)               \
   CHECK(tcp_flaky)                     \
+  CHECK(packets_lost)                  \
+  CHECK(flows_lost)                    \
+  CHECK(uplink_suspect)                \
+  CHECK(card_slow)                     \
   CHECK(bandwidth_outlier)             \
   CHECK(latency_outlier)               \
+  CHECK(found_slow)                    \
+  CHECK(cables_swapped)                \
+  CHECK(flow_control_differs)          \
+  CHECK(dscp_differs)                  \
   CHECK(device_mode)                   \
   CHECK(device_cgroup)                 \
   CHECK(device_file_missing)           \
@@ -69,6 +77,9 @@
   CHECK(container_bridge)              \
   CHECK(ptrace_restricted)             \
   CHECK(gpudirect_missing)             \
+  CHECK(acs_redirects)                 \
+  CHECK(iommu_translates)              \
+  CHECK(gpu_without_card)              \
   CHECK(firmware_differs)              \
   CHECK(task_far_from_port)            \
   CHECK(node_silent)                   \

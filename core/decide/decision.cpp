@@ -6,6 +6,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/access/access.hpp"
 #include "core/checks/traffic/traffic.hpp"
+#include "core/decide/load/tournament.hpp"
 #include "core/decide/network_search.hpp"
 #include "core/decide/networks/paths.hpp"
 #include "core/decide/networks/port_roles.hpp"
@@ -16,8 +17,6 @@
 
 namespace fabric_check {
 namespace {
-
-constexpr int max_second_measurements = 6;
 
 const Round* find_round(std::span<const Round> rounds, Purpose purpose) {
   const auto found =
@@ -82,26 +81,6 @@ Grouped<Settlement> unsettled_nodes(const RoundView& view, const Choice& choice,
     }
   }
   return nodes;
-}
-
-// Gives whether some node is an outlier.
-bool add_tournament(const Job& job, std::span<const Round> rounds, Verdict& verdict, bool& incomplete) {
-  for (const Round& round : rounds) {
-    if (round.plan.purpose != Purpose::measure) continue;
-    for (const auto& [figure, ranks] : round.summary.figures) verdict.figures.push_back(figure);
-    Assessment assessment;
-    assess_links(Evidence{job, view_of(round, verdict.choice.value()), verdict.choice.value()}, assessment);
-    incomplete = incomplete || assessment.incomplete;
-    // One pair, seen once: too little to refuse a job on.
-    for (auto [finding, ranks] : assessment.findings) {
-      finding.severity = std::min(finding.severity, Severity::warning);
-      add_to(verdict.findings, finding, ranks);
-    }
-  }
-  // A partner that was held up makes a node look slow.
-  const Grouped<Finding> outliers = incomplete ? Grouped<Finding>{} : judge_figures(verdict.figures, verdict.nodes);
-  merge_into(verdict.findings, outliers);
-  return !outliers.empty();
 }
 
 bool is_refused(Verdict verdict, const Policy& policy) {
@@ -174,7 +153,7 @@ Verdict diagnosed(const Job& job, const Diagnosis& diagnosis, const Round& probe
   Verdict verdict{.choice = diagnosis.choice,
                   .findings = assessment.findings,
                   .nodes = unsettled_nodes(diagnosis.view, diagnosis.choice, assessment.findings),
-                  .coverage = coverage_of(job.size(), job.options.full) +
+                  .coverage = coverage_of(job.size(), job.options) +
                               (links_only(assessment) ? ", over TCP; of the fabric only the links" : ""),
                   .sightings = assessment.sightings,
                   .firewalled = assessment.firewalled};
@@ -194,17 +173,13 @@ std::variant<NextRound, Verdict> settle(const Job& job, std::span<const Round> r
   const Round* settled = find_round(rounds, Purpose::settle);
   if (settled == nullptr && time != TimeLeft::none)
     return NextRound{settling_plan(job, basis.plan.nodes, choice, basis.number)};
-  const int measured = settled == nullptr ? 0 : static_cast<int>(&rounds.back() - settled);
-  const Plan measure{Purpose::measure, basis.plan.nodes, choice, basis.number, measured};
-  const bool more = settled == nullptr || (job.options.full && measured < full_rounds(job.size()));
-  if (more && time == TimeLeft::ample) return NextRound{measure};
-  if (more) add_to(verdict.findings, incomplete_check("the deadline passed"), basis.plan.nodes);
+  const std::optional<NextRound> next = settled == nullptr ? std::nullopt : next_load_round(job, rounds, settled->plan);
+  if (next && time == TimeLeft::ample) return *next;
+
+  bool incomplete = settled == nullptr || (next && !next->only_confirms);
+  if (incomplete) add_to(verdict.findings, incomplete_check("the deadline passed"), basis.plan.nodes);
   if (settled != nullptr) verdict.nodes = settled->summary.settlements;
-  bool incomplete = more;
-  const bool has_outlier = add_tournament(job, rounds, verdict, incomplete);
-  // A busy moment makes a healthy node look slow, and only its best figure counts.
-  if (has_outlier && time == TimeLeft::ample && measured < full_rounds(job.size()) + max_second_measurements)
-    return NextRound{.plan = measure, .only_confirms = true};
+  if (job.options.full) verdict = with_tournament(job, rounds, std::move(verdict), incomplete);
   return finish(job, rounds, verdict, incomplete);
 }
 

@@ -46,11 +46,36 @@ std::optional<int> opponent(int position, int size, int pairing) {
   return other < size ? std::optional{other} : std::nullopt;
 }
 
+// When all nodes meet distant ones at once, uplinks that are few by design slow every pair. So each node also meets
+// several of its neighbours, which share its leaf switch.
+enum class Partner { next, previous, next_but_one, distant };
+
+std::optional<int> brief_opponent(int position, int size, int pairing) {
+  // The second and third distant ones confirm a loss, and the rest a slow port.
+  constexpr std::array order{Partner::next,    Partner::distant,  Partner::previous,
+                             Partner::distant, Partner::distant,  Partner::next_but_one,
+                             Partner::next,    Partner::previous, Partner::next_but_one};
+  const Partner partner = order.at(pairing % order.size());
+  const int half = size / 2;
+  // With an odd number of nodes the last seat sits out, so the seats move.
+  int shift = partner == Partner::previous ? 1 : 0;
+  if (partner == Partner::distant && size % 2 == 1) shift = (pairing + 1) % size;
+  const int seat = (position - shift + size) % size;
+  int other = seat ^ (partner == Partner::next_but_one ? 2 : 1);
+  if (partner == Partner::distant) {
+    const int turn = (pairing - 1) % half;
+    other = seat < half ? half + (seat + turn) % half : (seat - turn) % half;
+    if (seat == 2 * half) return std::nullopt;
+  }
+  return other < size ? std::optional{(other + shift) % size} : std::nullopt;
+}
+
 }  // namespace
 
 Topology::Topology(const Plan& plan, int leader)
     : purpose_(plan.purpose),
       pairing_(plan.pairing),
+      is_brief_(plan.is_brief),
       nodes_(plan.nodes),
       size_(nodes_.size()),
       leader_index_(nodes_.index_of(leader)) {}
@@ -79,11 +104,13 @@ std::vector<int> Topology::ring_offsets() const {
 }
 
 std::vector<int> Topology::targets(int rank) const {
-  if (size_ < 2 || purpose_ == Purpose::recall || purpose_ == Purpose::settle) return {};
+  constexpr std::array alone{Purpose::recall, Purpose::settle, Purpose::loopback, Purpose::describe};
+  if (size_ < 2 || contains(alone, purpose_)) return {};
   const int position = position_of(rank);
   std::vector<int> ranks;
   if (purpose_ == Purpose::measure) {
-    if (const auto other = opponent(position, size_, pairing_)) ranks.push_back(rank_at(*other));
+    if (const auto other = (is_brief_ ? brief_opponent : opponent)(position, size_, pairing_))
+      ranks.push_back(rank_at(*other));
   } else if (size_ > all_pairs_up_to) {
     ranks.push_back(parent(rank).value_or(rank_at(-1)));
     for (const int offset : ring_offsets()) ranks.push_back(rank_at(position + offset));
@@ -108,10 +135,11 @@ std::vector<int> Topology::probers(int rank) const {
   return ranks;
 }
 
-std::string coverage_of(int nodes, bool full) {
+std::string coverage_of(int nodes, const Options& options) {
   const std::string of_nodes = " of " + std::to_string(nodes) + " nodes";
-  if (nodes <= all_pairs_up_to || (full && full_rounds(nodes) >= nodes - 1)) return "all pairs" + of_nodes;
-  if (full) return std::to_string(full_rounds(nodes)) + " partners for each" + of_nodes;
+  const int partners = options.full ? full_rounds(nodes, options.is_brief) : 0;
+  if (nodes <= all_pairs_up_to || partners >= nodes - 1) return "all pairs" + of_nodes;
+  if (options.full) return std::to_string(partners) + " partners for each" + of_nodes;
   return "a ring with chords" + of_nodes;
 }
 

@@ -30,12 +30,13 @@ class Topology {
 
   Purpose purpose_;
   int pairing_;
+  bool is_brief_;
   RankSet nodes_;
   int size_;
   int leader_index_;
 };
 
 // What a probing round of this many nodes covers, in words.
-std::string coverage_of(int nodes, bool full);
+std::string coverage_of(int nodes, const Options& options);
 
 }  // namespace fabric_check

@@ -21,6 +21,7 @@ struct Duty {
   std::shared_ptr<Controller> controller;
   std::shared_ptr<OwnNode> own;
   bool is_test = false;
+  bool is_sweep = false;  // That is a test too.
   // The test is one step in telling a node from its switch. Its two nodes are only witnesses.
   bool is_for_switch = false;
   bool is_roots_job = false;

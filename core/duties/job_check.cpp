@@ -107,7 +107,11 @@ NodeCheck test_alone(const Duty& duty, const History& history) {
 
 History record_test(const Duty& duty, NodeCheck check) {
   check.verdict = under_policy(std::move(check.verdict), duty.config.policy);
-  return record_check(duty, check);
+  const bool was_swept = duty.is_sweep && check.had_peers() && check.verdict.verified();
+  return record_check(duty, check, [&](History history) {
+    if (was_swept) history.swept = duty.own->wall_clock();
+    return history;
+  });
 }
 
 }  // namespace fabric_check

@@ -74,7 +74,7 @@ bool may_have_been_drained(const NodeCheck& check) {
 }
 
 Occasion occasion_of(const Duty& duty) {
-  if (duty.is_test) return Occasion::test;
+  if (duty.is_test) return duty.is_sweep ? Occasion::sweep : Occasion::test;
   return duty.job && !duty.is_roots_job ? Occasion::users_job : Occasion::other;
 }
 

@@ -64,6 +64,8 @@ inline std::optional<Bench> bench_of(const NodeView& node, const PortView& port,
   return gets_a_ping ? std::optional{Bench::unused} : std::nullopt;
 }
 
+inline constexpr std::chrono::seconds describing_time{5};
+
 class Machine {
  public:
   virtual ~Machine() = default;
@@ -79,6 +81,8 @@ class Machine {
   virtual Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) = 0;
   // Null where the fabric cannot be measured.
   virtual std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) = 0;
+  // The ports of the job's network. It returns within `describing_time`.
+  virtual std::vector<PortDetail> describe(const Choice& choice) = 0;
 };
 
 }  // namespace fabric_check

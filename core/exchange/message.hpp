@@ -31,14 +31,20 @@ struct Listener {
   FABRIC_CHECK_FIELDS(Listener, addresses, port, token);
 };
 
+struct CardMeter {
+  int rail = 0;
+  std::string address;
+  FABRIC_CHECK_FIELDS(CardMeter, rail, address);
+};
+
 // Where a node listens in one round. Whoever gets it probes its owner.
 struct Card {
   std::uint64_t token = 0;
   std::vector<CardPort> ports;
   Listener listener;
-  std::vector<std::string> meters;  // By rail.
-  int degraded_ports = 0;           // Those of the job's network that are benched, Down or gone.
-  bool lacks_rail = false;          // Some such port is not open, with or without a mark.
+  std::vector<CardMeter> meters;  // In the order of the job's rails.
+  int degraded_ports = 0;         // Those of the job's network that are benched, Down or gone.
+  bool lacks_rail = false;        // Some such port is not open, with or without a mark.
   FABRIC_CHECK_FIELDS(Card, token, ports, listener, meters, degraded_ports, lacks_rail);
 };
 

@@ -158,6 +158,8 @@ void Participant::begin_round(const Message& order, Time cutoff) {
     start.card = prober_->card();
   } else if (plan.purpose == Purpose::settle) {
     start.kept_ports = settle(order);
+  } else if (plan.purpose == Purpose::describe) {
+    add_to(unprobed_summary_.details, machine_.describe(*plan.choice), RankSet::of(rank_));
   } else {
     machine_.survey(plan).summarize(unprobed_summary_, rank_);
   }

@@ -49,11 +49,12 @@ struct Timing {
     return plan.purpose == Purpose::settle ? 2 * hop() : least_round();
   }
   [[nodiscard]] Duration whole_round(const Plan& plan) const {
-    return plan.purpose == Purpose::measure ? full_round_time : lossy_round();
+    return plan.measures() ? full_round_time : lossy_round();
   }
 
   [[nodiscard]] Duration round_limit(const Plan& plan, int number, int leader) const {
-    if (plan.purpose == Purpose::measure) return full_round_time;
+    // Few rounds take long, so the deadline has half of this for each.
+    if (plan.measures() || plan.purpose == Purpose::describe) return 2 * full_round_time;
     if (plan.awaits_late) return timeout;
     return number == 0 && leader == 0 ? first_round() : later_round();
   }

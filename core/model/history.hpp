@@ -52,9 +52,10 @@ struct History {
   std::vector<WaitingJob> waiting_jobs;
   bool goes_last = false;  // It has raised its own Weight.
   Marks told_incidents;    // It has told the site of these, and watches for their end. Each subject is a host list.
+  std::int64_t swept = 0;  // When a sweep last measured it against other nodes.
   FABRIC_CHECK_FIELDS(History, ports, boot_id, grace_from, sampled, drain, probations, last_probation, verdicts, drains,
                       slurm_conf, firewall, told_unclear, past, published, suspect_switch, waiting_jobs, goes_last,
-                      told_incidents);
+                      told_incidents, swept);
 };
 
 }  // namespace fabric_check

@@ -11,6 +11,7 @@
 #include "core/base/fields.hpp"
 #include "core/base/names.hpp"
 #include "core/model/fabric.hpp"
+#include "core/model/hardware/gpu_layout.hpp"
 #include "core/model/job/path.hpp"
 
 namespace fabric_check {
@@ -130,6 +131,7 @@ struct Inventory {
   int arp_ignore = 0;
   bool gpus_lack_direct_rdma = false;
   std::vector<Unread> unread;
+  std::optional<GpuLayout> gpus;  // Absent: it was not read, as in any check that a job waits for.
 };
 
 // The GID that a job should use on this port, or null.

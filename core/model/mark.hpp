@@ -29,6 +29,7 @@ inline constexpr std::string_view probation = "probation";  // It was drained, a
 inline constexpr std::string_view would_drain = "would-drain";
 inline constexpr std::string_view faulty = "faulty";    // It is not drained. The subject is the excuse.
 inline constexpr std::string_view drained = "drained";  // It counts against the budget, whatever became of the reason.
+inline constexpr std::string_view swept = "swept";      // The last sweep that measured the node.
 inline constexpr std::string_view fault = "fault";      // One of the past week's.
 inline constexpr std::string_view event = "event";  // In mid-run. On a node the subject is the job; on a job, the node.
 inline constexpr std::string_view interrupted = "interrupted";  // The subject is a job that the port has interrupted.

@@ -25,6 +25,7 @@ struct Options {
   ExportWhen export_when = ExportWhen::needed;
   int rails = 0;  // The fewest that the job will take on any node.
   std::optional<OnFault> on_fault;
+  bool is_brief = false;  // Only a sweep sets it: `full` then gives each node a few partners.
   bool operator==(const Options&) const = default;
 };
 
@@ -37,9 +38,16 @@ inline constexpr std::size_t max_options_bytes = 256;
 // `full` meets every pair of up to 64 nodes. Each of its rounds extends the deadline.
 inline constexpr std::chrono::seconds full_round_time{5};
 inline constexpr int max_full_nodes = 64;
-constexpr int full_rounds(int nodes) { return nodes < 2 ? 0 : std::min(nodes + nodes % 2, max_full_nodes) - 1; }
+inline constexpr int brief_rounds = 3;
+// Those in which nodes meet in pairs.
+constexpr int full_rounds(int nodes, bool is_brief = false) {
+  const int all_pairs = nodes < 2 ? 0 : std::min(nodes + nodes % 2, max_full_nodes) - 1;
+  return is_brief ? std::min(all_pairs, brief_rounds) : all_pairs;
+}
 constexpr std::chrono::seconds extra_time(const Options& options, int nodes) {
-  return full_round_time * (options.full ? full_rounds(nodes) : 0);
+  // Two are for the loopback and the ports' details, and two make sure of a second measurement.
+  constexpr int other_rounds = 4;
+  return full_round_time * (options.full ? full_rounds(nodes, options.is_brief) + other_rounds : 0);
 }
 
 // The error names the bad item and lists the valid ones.

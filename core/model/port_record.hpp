@@ -50,7 +50,8 @@ struct PortFinding {
   int returns = 0;           // How often it has come back, each time within an hour.
   bool gone = false;         // It is then kept only to count its returns.
   bool booting = false;      // The node is within `boot_grace`.
-  std::string figure;        // Where it compares the port with others: the port's own rate or MTU, as last found.
+  std::string figure;        // Where it compares the port with others: the port's own rate, MTU or switch port, as last
+                             // found; or the bandwidth that it should have.
   FABRIC_CHECK_FIELDS(PortFinding, code, loss, observed, depth, since, changed, returns, gone, booting, figure);
 
   [[nodiscard]] bool comes_and_goes() const { return returns >= 2; }
@@ -118,9 +119,13 @@ struct PortRecord {
   std::map<std::string, std::uint64_t> counters;  // At the last sample.
   std::vector<CounterEvent> rises;
   std::vector<Interruption> interruptions;  // Those of the last week, the oldest first.
+  double loopback_gbps = 0;                 // The card's best,
+  std::int64_t loopback_time = 0;           // and when it last came near that.
+  std::string loopback_slot;                // As in PortDetail. The figure holds only for that.
   FABRIC_CHECK_FIELDS(PortRecord, label, pci_address, guid, gone, predecessor, standing, faults, passed, fabric,
                       network, use, model, rate_gbps, rate_time, active_as, subnet, manager_guid, far_end, counters,
-                      rises, chip, address, connects, findings, rail, interruptions);
+                      rises, chip, address, connects, findings, rail, interruptions, loopback_gbps, loopback_time,
+                      loopback_slot);
 
   [[nodiscard]] bool has_passed() const { return standing >= Standing::linked; }
   [[nodiscard]] bool has_echoed() const { return standing == Standing::answered || standing == Standing::proven; }

@@ -14,15 +14,17 @@
 namespace fabric_check {
 
 enum class Purpose {
-  recall,   // Profiles only, for a job that has a stored result.
-  probe,    // Each node probes a few others.
-  retest,   // The same on fresh queue pairs, with more partners and more patience.
-  settle,   // Each node turns the choice into its own ports and variables.
-  measure,  // One round of the all-pairs tournament.
-  path,     // Each node probes a few others on a path that some library's settings name.
+  recall,    // Profiles only, for a job that has a stored result.
+  probe,     // Each node probes a few others.
+  retest,    // The same on fresh queue pairs, with more partners and more patience.
+  settle,    // Each node turns the choice into its own ports and variables.
+  measure,   // One round of the all-pairs tournament.
+  path,      // Each node probes a few others on a path that some library's settings name.
+  loopback,  // Each card writes to itself.
+  describe,  // Each node tells of its cards and cables, after the tournament.
 };
 constexpr auto names_of(Purpose /*tag*/) {
-  return std::array{"recall", "probe", "retest", "settle", "measure", "path"};
+  return std::array{"recall", "probe", "retest", "settle", "measure", "path", "loopback", "describe"};
 }
 
 // Why a port gets one ping and no wait: it is degraded, or its network has never had an echo.
@@ -43,12 +45,16 @@ struct Plan {
   bool is_alternative = false;  // To retest: with another address, partition, network or kind of queue than the usual.
   bool tries_across = false;    // It pings from one rail to another, although none may be lost.
   Path path;
+  bool is_brief = false;  // To measure: it pairs neighbours and then distant nodes, and not all with all.
   FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline,
-                      awaits_late, lossy, is_alternative, tries_across, path);
+                      awaits_late, lossy, is_alternative, tries_across, path, is_brief);
 
   // Only such a round can see a fault for the second time.
   [[nodiscard]] bool may_confirm() const { return purpose == Purpose::retest || awaits_late; }
-  [[nodiscard]] bool probes() const { return purpose != Purpose::recall && purpose != Purpose::settle; }
+  [[nodiscard]] bool probes() const {
+    return purpose != Purpose::recall && purpose != Purpose::settle && purpose != Purpose::describe;
+  }
+  [[nodiscard]] bool measures() const { return purpose == Purpose::measure || purpose == Purpose::loopback; }
 };
 
 // One end's ports in a probed pair of nodes.
@@ -112,8 +118,9 @@ struct Summary {
   RankSet shared;               // Nodes on which another job runs. They look only in a round that may confirm a fault.
   Likeness likeness;
   Grouped<std::string> unsent;  // Why a probe ended early: a ping or its echo could not leave.
+  Grouped<std::vector<PortDetail>> details;
   FABRIC_CHECK_FIELDS(Summary, profiles, edges, name_findings, networks, settlements, figures, unread, revived,
-                      answered, shared, likeness, unsent);
+                      answered, shared, likeness, unsent, details);
 
   void merge(const Summary& other) {
     merge_into(profiles, other.profiles);
@@ -125,6 +132,7 @@ struct Summary {
     merge_into(unread, other.unread);
     merge_into(revived, other.revived);
     merge_into(unsent, other.unsent);
+    merge_into(details, other.details);
     answered.merge(other.answered);
     shared.merge(other.shared);
     likeness.merge(other.likeness);
@@ -138,6 +146,7 @@ struct Summary {
     RankSet ranks = ranks_in(profiles);
     ranks.merge(ranks_in(settlements));
     ranks.merge(ranks_in(unread));
+    ranks.merge(ranks_in(details));
     return ranks;
   }
 };

@@ -9,6 +9,7 @@
 #include "core/base/grouped.hpp"
 #include "core/model/change.hpp"
 #include "core/model/finding.hpp"
+#include "core/model/hardware/port_detail.hpp"
 #include "core/model/inventory.hpp"
 #include "core/model/job/path.hpp"
 #include "core/model/job/waiting.hpp"
@@ -95,13 +96,22 @@ struct Settlement {
   FABRIC_CHECK_FIELDS(Settlement, ports, usable, changes, advice, outlined, rails);
 };
 
+// One measurement of one rail. Where `to` is `from`, the card has written to itself.
 struct PairFigure {
   int from = 0;
   int to = 0;
   int rail = 0;
   double latency_us = 0;
   double gbps = 0;
-  FABRIC_CHECK_FIELDS(PairFigure, from, to, rail, latency_us, gbps);
+  int to_rail = 0;
+  int round = 0;
+  bool is_steady = false;  // This and the rest are as in Measurement.
+  int flows = 0;
+  int lost_flows = 0;
+  int datagrams = 0;
+  int lost_datagrams = 0;
+  FABRIC_CHECK_FIELDS(PairFigure, from, to, rail, latency_us, gbps, to_rail, round, is_steady, flows, lost_flows,
+                      datagrams, lost_datagrams);
 };
 
 struct Verdict {
@@ -114,6 +124,7 @@ struct Verdict {
   RankSet silent;
   Grouped<Sighting> sightings;
   std::vector<PairFigure> figures;
+  std::vector<MeasuredPort> measured;
   RankSet observers;        // Nodes whose steps will not have this result.
   bool firewalled = false;  // No pair could connect on the usual network.
   bool alike = false;       // A variable means the same on every node.
@@ -130,7 +141,7 @@ struct Verdict {
   int own_restarts = 0;   // How many of the job's restarts were refusals.
   FABRIC_CHECK_FIELDS(Verdict, outcome, decider, choice, findings, nodes, coverage, silent, sightings, figures,
                       observers, firewalled, alike, waived, rulings, suspect_switch, actions, earlier_refusal, requeue,
-                      job_notes, own_restarts, earlier_move);
+                      job_notes, own_restarts, earlier_move, measured);
 
   [[nodiscard]] bool verified() const { return outcome < Outcome::unknown; }
   [[nodiscard]] bool lets_job_run() const { return outcome != Outcome::failed || waived; }

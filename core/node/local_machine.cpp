@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "core/base/network.hpp"
+#include "core/base/system/background.hpp"
 #include "core/base/system/calls.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
@@ -16,14 +17,15 @@
 #include "core/decide/networks/port_use.hpp"
 #include "core/node/layout.hpp"
 #include "core/node/own_profile.hpp"
+#include "core/node/port_details.hpp"
 #include "core/node/site_rails.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/probe/access_faults.hpp"
+#include "core/probe/load/rc_meter.hpp"
 #include "core/probe/open_port.hpp"
 #include "core/probe/subnet_manager.hpp"
 #include "core/probe/tcp/tcp_sockets.hpp"
-#include "core/probe/verbs/rc_meter.hpp"
 #include "core/stacks/correct.hpp"
 #include "core/stacks/frame/names.hpp"
 #include "core/stacks/frame/paths.hpp"
@@ -86,6 +88,8 @@ Survey LocalMachine::survey(const Plan& plan) {
   if (auto cause = unread_cause(found, context_.config)) return {.unread = std::move(cause)};
   inventory_ = std::move(found);
   limit_ports(inventory_);
+  if (context_.read_gpus && !gpus_) gpus_ = context_.read_gpus(inventory_);
+  inventory_.gpus = gpus_;
   recall_ways(inventory_, context_.history);
   if (context_.opens_devices) query_mtus();
   const bool is_root = context_.opens_devices && geteuid() == 0 && plan.probes();
@@ -245,6 +249,12 @@ void LocalMachine::predict(Profile& profile) const {
   const CounterSample counters =
       context_.read_counters ? context_.read_counters(inventory_.ports) : last_sample(context_.history);
   for (const Finding& finding : judge_host(inventory_, usable, counters)) profile.findings.push_back(finding);
+  std::vector<std::string> lost;
+  for (const PortView& port : alone.ports) {
+    if (port.counts_for(choice.fabric) && !port.active() && (port.relied_on() || port.was_cabled))
+      lost.push_back(port.label());
+  }
+  for (const Finding& finding : judge_gpu_paths(inventory_, usable, lost)) profile.findings.push_back(finding);
 }
 
 Settlement LocalMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {
@@ -277,6 +287,12 @@ std::unique_ptr<Meter> LocalMachine::open_meter(const std::string& label, const 
       return fabric_check::open_meter(port, port_choice(choice, context_.config)).value_or(nullptr);
   }
   return nullptr;
+}
+
+std::vector<PortDetail> LocalMachine::describe(const Choice& choice) {
+  const auto known = known_details(inventory_, view_of(profile_, choice), context_.history, context_.wall_clock());
+  const auto ask = [known, ports = inventory_.ports] { return with_fresh_details(known, ports); };
+  return finish_by(now() + describing_time, ask).value_or(known);
 }
 
 std::string own_host_name() {

@@ -28,6 +28,7 @@ class LocalMachine : public Machine {
   [[nodiscard]] std::string host_name() const override;
   Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) override;
   std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) override;
+  std::vector<PortDetail> describe(const Choice& choice) override;
 
   // A survey that opens no port, unless one has been made. Throws if the node cannot be read.
   const Profile& look();
@@ -53,6 +54,7 @@ class LocalMachine : public Machine {
   NodeContext context_;
   Inventory inventory_;
   Profile profile_;
+  std::optional<GpuLayout> gpus_;
   bool has_looked_ = false;
   bool has_probed_ = false;
   std::vector<Reasoning> reasoning_;

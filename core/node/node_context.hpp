@@ -27,6 +27,8 @@ struct NodeContext {
   std::function<Inventory(Partitions)> read_inventory;
   // Counters are slow to read, so a check that a job waits for has none of this, and takes the history's.
   std::function<CounterSample(const std::vector<Port>&)> read_counters;
+  // Nor has it this.
+  std::function<GpuLayout(const Inventory&)> read_gpus;
   bool opens_devices = true;
   Config config;
   History history;

@@ -5,12 +5,14 @@
 #include "core/base/network.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
+#include "core/checks/load/load.hpp"
 #include "core/decide/networks/port_networks.hpp"
 #include "core/decide/networks/port_use.hpp"
 #include "core/decide/networks/views.hpp"
 #include "core/node/site_rails.hpp"
 #include "core/policy/ledger/ledger.hpp"
 #include "core/policy/ledger/records.hpp"
+#include "core/policy/ledger/standing_findings.hpp"
 #include "core/policy/ledger/transitions.hpp"
 
 namespace fabric_check {
@@ -157,6 +159,7 @@ Profile make_profile(const Inventory& inventory, const Config& config, const His
   }
   profile.findings = judge_counter_events(rises_in(history), now);
   for (const PortRecord& record : history.ports) {
+    if (const PortFinding* slow = slowing_finding(record)) profile.findings.push_back(found_slow(record.label, *slow));
     for (const OpenFault& fault : record.faults) {
       if (awaits_second_check(fault, config.recheck_after.count(), now))
         profile.earlier_faults.push_back({fault.code, record.label});

@@ -27,6 +27,11 @@ bool PoolNode::drained_by_us() const {
 
 Marks PoolNode::marks() const { return Comment::parse(comment).marks; }
 
+std::int64_t PoolNode::swept() const {
+  const Marks sweeps = marks_of_kind(marks(), marks::swept);
+  return sweeps.empty() || vacant ? 0 : sweeps.back().time;
+}
+
 bool PoolNode::is_idle_and_healthy() const {
   return in_service() && !busy && !reserved && !absent && std::ranges::none_of(marks(), &Mark::shows_open_fault);
 }

@@ -33,6 +33,8 @@ struct PoolNode {
   // The port that our reason names, if any.
   [[nodiscard]] std::string our_port() const;
   [[nodiscard]] Marks marks() const;
+  // When a sweep last measured it. Zero: none has.
+  [[nodiscard]] std::int64_t swept() const;
   [[nodiscard]] bool in_service() const { return !drained && !down && reason.empty(); }
   // A node that is switched off for its repair goes down too, and keeps our reason.
   [[nodiscard]] bool drained_by_us() const;

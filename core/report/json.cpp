@@ -41,6 +41,27 @@ Document node_document(const std::string& name, const Settlement& node) {
   return document;
 }
 
+void add_figures(const MeasuredPort& measured, Document& ports) {
+  const PortDetail& detail = measured.detail;
+  const auto figure = [](double value) { return value > 0 ? Document(value) : Document{}; };
+  const auto known = [](const std::string& text) { return text.empty() ? Document{} : Document(text); };
+  for (Document& port : ports) {
+    if (port["device"].get<std::string>() + ":" + port["port"].dump() != detail.label) continue;
+    port.update({{"gbps", figure(measured.gbps)},
+                 {"loopback_gbps", figure(measured.loopback_gbps)},
+                 {"latency_us", figure(measured.latency_us)},
+                 {"model", known(detail.model)},
+                 {"guid", known(detail.guid)},
+                 {"serial", known(detail.serial)},
+                 {"firmware", known(detail.firmware)},
+                 {"pcie", detail.pcie_width > 0 ? Document{{"speed_gts", detail.pcie_gts}, {"width", detail.pcie_width}}
+                                                : Document{}},
+                 {"counters", detail.counters},
+                 {"switch_port", known(detail.far_end.switch_port())},
+                 {"switch_guid", known(detail.far_end.guid)}});
+  }
+}
+
 Document verdict_document(const Verdict& verdict, const Hosts& hosts) {
   Document document{{"schema", 1},
                     {"verdict", name_of(verdict.outcome)},
@@ -51,6 +72,9 @@ Document verdict_document(const Verdict& verdict, const Hosts& hosts) {
   for (std::size_t rank = 0; rank < hosts.size(); ++rank) {
     const Settlement* node = value_of(verdict.nodes, static_cast<int>(rank));
     document["nodes"].push_back(node_document(hosts[rank], node == nullptr ? Settlement{} : *node));
+  }
+  for (const MeasuredPort& port : verdict.measured) {
+    if (port.rank >= 0 && port.rank < std::ssize(hosts)) add_figures(port, document["nodes"][port.rank]["ports"]);
   }
   for (const auto& [finding, ranks] : verdict.findings) {
     for (const std::string& host : hosts_of(hosts, ranks)) {
@@ -101,8 +125,9 @@ std::string explanation_json(const Verdict& verdict, const Hosts& hosts, const E
   return document_text(document);
 }
 
-std::string test_json(const TestResults& results) {
+std::string test_json(const TestResults& results, std::int64_t time) {
   Document document = verdict_document(results.verdict, results.hosts);
+  document["time"] = time;
   for (std::size_t index = 0; index < results.hosts.size(); ++index)
     document["nodes"][index]["verdict"] = name_of(results.outcomes[index]);
   document["exclude"] = fold_hosts(nodes_to_avoid(results));

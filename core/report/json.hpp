@@ -18,7 +18,7 @@ std::string verdict_json(const Verdict& verdict, const Hosts& hosts);
 std::string result_json(const StoredResult& result, const Hosts& hosts, std::string_view source = "node",
                         const std::optional<RecordedAnswer>& answer = {});
 std::string explanation_json(const Verdict& verdict, const Hosts& hosts, const Explanation& explanation);
-std::string test_json(const TestResults& results);
+std::string test_json(const TestResults& results, std::int64_t time);
 // On one line.
 std::string notice_json(const Notice& notice, Mode mode, std::optional<std::uint32_t> job, std::int64_t time);
 

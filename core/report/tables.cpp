@@ -15,6 +15,22 @@ constexpr std::size_t max_matrix_nodes = 64;
 
 using PairTable = std::map<std::pair<int, int>, const PairFigure*>;
 
+// "rail 0 (mlx5_0:1)"
+std::string rail_name(const Verdict& verdict, int rail) {
+  constexpr std::size_t most_labels = 3;
+  std::vector<std::string> labels;
+  for (const auto& [node, ranks] : verdict.nodes) {
+    for (const PortStatus& port : node.ports) {
+      if (port.rail == rail && !contains(labels, port.label())) labels.push_back(port.label());
+    }
+  }
+  if (labels.size() > most_labels) {
+    labels.resize(most_labels);
+    labels.emplace_back("another");
+  }
+  return fmt::format("rail {}", rail) + (labels.empty() ? "" : " (" + printable(join(labels, " or ")) + ")");
+}
+
 std::vector<Row> matrix_rows(const PairTable& pairs, const Hosts& hosts, double best) {
   const std::size_t size = std::min(hosts.size(), max_matrix_nodes);
   const bool with_figures = size <= max_figure_columns;
@@ -83,9 +99,24 @@ Lines port_table(const Grouped<Settlement>& nodes, const Hosts& hosts) {
   return aligned(rows);
 }
 
-Lines pair_matrices(const std::vector<PairFigure>& figures, const Hosts& hosts) {
+Lines measured_table(const std::vector<MeasuredPort>& ports, const Hosts& hosts) {
+  if (ports.empty()) return {};
+  const auto figure = [](double value) { return value > 0 ? fmt::format("{:.3g}", value) : "-"; };
+  const auto known = [](const std::string& text) { return text.empty() ? "-" : text; };
+  std::vector<Row> rows{{"NODE", "PORT", "Gb/s", "TO ITSELF", "ROUND TRIP", "FIRMWARE", "SERIAL", "SWITCH PORT"}};
+  for (const MeasuredPort& port : ports) {
+    if (port.rank < 0 || port.rank >= std::ssize(hosts)) continue;
+    rows.push_back({hosts[port.rank], port.detail.label, figure(port.gbps), figure(port.loopback_gbps),
+                    port.latency_us > 0 ? fmt::format("{:.1f} us", port.latency_us) : "-", known(port.detail.firmware),
+                    known(port.detail.serial), known(port.detail.far_end.switch_port())});
+  }
+  return aligned(rows);
+}
+
+Lines pair_matrices(const Verdict& verdict, const Hosts& hosts) {
   std::map<int, PairTable> rails;
-  for (const PairFigure& figure : figures) {
+  for (const PairFigure& figure : verdict.figures) {
+    if (figure.from == figure.to) continue;
     const PairFigure*& best = rails[figure.rail][{figure.from, figure.to}];
     if (best == nullptr || figure.gbps > best->gbps) best = &figure;
   }
@@ -95,8 +126,9 @@ Lines pair_matrices(const std::vector<PairFigure>& figures, const Hosts& hosts) 
     for (const auto& [ends, figure] : pairs) best = std::max(best, figure->gbps);
     lines.push_back(
         hosts.size() <= max_figure_columns
-            ? fmt::format("rail {}, from row to column: Gb/s / round trip in microseconds", rail)
-            : fmt::format("rail {}, from row to column: tenths of the best pair's {:.3g} Gb/s", rail, best));
+            ? fmt::format("{}, from row to column: Gb/s / round trip in microseconds", rail_name(verdict, rail))
+            : fmt::format("{}, from row to column: tenths of the best pair's {:.3g} Gb/s", rail_name(verdict, rail),
+                          best));
     for (const std::string& line : aligned(matrix_rows(pairs, hosts, best))) lines.push_back("  " + line);
   }
   return lines;

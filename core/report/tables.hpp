@@ -12,6 +12,9 @@ Lines aligned(std::vector<Row> rows);
 Lines port_table(const Grouped<Settlement>& nodes, const Hosts& hosts);
 
 // One matrix per rail. Up to 12 nodes it has figures, and above that one character per pair.
-Lines pair_matrices(const std::vector<PairFigure>& figures, const Hosts& hosts);
+Lines pair_matrices(const Verdict& verdict, const Hosts& hosts);
+
+// Each port's best figures, and what identifies it.
+Lines measured_table(const std::vector<MeasuredPort>& ports, const Hosts& hosts);
 
 }  // namespace fabric_check

@@ -66,12 +66,13 @@ std::string painted(std::string_view text, Colour colour, const Style& style) {
   return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text) : std::string{text};
 }
 
+Grouped<Finding> without_notes(Grouped<Finding> findings) {
+  std::erase_if(findings, [](const Group<Finding>& group) { return group.value.severity == Severity::note; });
+  return findings;
+}
+
 Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style) {
-  Grouped<Finding> shown = findings;
-  if (!style.verbose) {
-    std::erase_if(shown, [](const auto& group) { return group.value.severity == Severity::note; });
-    shown = with_ports_folded(shown);
-  }
+  const Grouped<Finding> shown = style.verbose ? findings : with_ports_folded(without_notes(findings));
   const std::size_t count = style.verbose ? shown.size() : std::min(shown.size(), max_shown);
   Lines lines;
   for (std::size_t i = 0; i < count; ++i) {

@@ -27,6 +27,8 @@ std::string painted(std::string_view text, Colour colour, const Style& style);
 
 std::string host_text(const Hosts& hosts, const RankSet& ranks);
 
+Grouped<Finding> without_notes(Grouped<Finding> findings);
+
 // Node, cause and remedy, with equal findings folded into a host list, and a node's like ports into one line.
 Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style);
 // "ok: fabric roce, all pairs of 4 nodes"

@@ -137,7 +137,7 @@ std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult&
     }
   }
   Lines lines = options.verbose && !verdict.nodes.empty() ? port_table(verdict.nodes, hosts) : Lines{};
-  append(lines, pair_matrices(verdict.figures, hosts));
+  append(lines, pair_matrices(verdict, hosts));
   const Style style{.verbose = options.verbose, .in_job = true};
   const Lines findings = finding_lines(verdict.findings, hosts, style);
   append(lines, findings);

@@ -10,11 +10,11 @@ lab_fault() {
   shift 2
   case $kind in
     link-down | rdma-drop | large-drop | root-only | device-missing | rail-absent | throttle | mtu | rename | \
-      no-provider | device-cgroup | lose-arp | datagram-drop | class-drop)
+      no-provider | device-cgroup | lose-arp | datagram-drop | class-drop | loss | bad-path)
       ((twins || rails > 0)) || die "$kind needs a lab with rails: use up --vm or up --machine"
       ((twins)) || require_number RAIL "$rail" 0 $((rails - 1))
       ;;
-    port-init | needs-header | cut-switch | partition | level-drop | refuse-sends | new-manager)
+    port-init | needs-header | cut-switch | partition | level-drop | refuse-sends | new-manager | slow-card)
       ((twins)) || die "$kind needs twins: use up --machine"
       ;;
   esac
@@ -23,6 +23,16 @@ lab_fault() {
     large-drop) drop_rdma "udp dport $roce_port meta length > $large_packet_bytes" ;;
     # The opcode of a datagram, to any queue pair but the one that sets connections up.
     datagram-drop) drop_rdma "udp dport $roce_port @th,64,8 0x64 @th,104,24 != 1" ;;
+    # Soft-RoCE takes its source port from the queue pair's number.
+    bad-path) drop_rdma "udp dport $roce_port udp sport & 7 == 0" ;;
+    loss)
+      require_number PERCENT "${2:-1}" 1 100
+      drop_rdma "udp dport $roce_port numgen random mod 100 < ${2:-1}" "${2:-1}"
+      ;;
+    slow-card)
+      require_number MBIT "${2:-}" 1 10000
+      stage_on_nodes "$rail" "$2"
+      ;;
     lose-arp) if ((twins)); then stage_on_nodes "$rail"; else drop_first_arps $((rail + 1)); fi ;;
     class-drop)
       require_number CLASS "${2:-}" 1 255

@@ -75,7 +75,7 @@ card() {
   echo "$provider" >"$cables/$verbs.provider"
   printf '%s\n' "network=$kind$network" "station=$station" "leaf=$(leaf_of "$host")" "mtu=$mtu" "largest_packet=$largest_packet" \
     "manager=$network" "counts_header=$counts_header" "resolves_in_turn=$resolves_in_turn" \
-    "mbit=$twin_mbit" "needs_header=$needs_header" "table_slots=$table_slots" "netdev=$netdev" "subnet=$subnet" \
+    {,card_}"mbit=$twin_mbit" "needs_header=$needs_header" "table_slots=$table_slots" "netdev=$netdev" "subnet=$subnet" \
     "$cable" >"$cables/$verbs.1"
   cards=$((cards + 1))
 }

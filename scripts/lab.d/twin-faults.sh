@@ -111,6 +111,9 @@ fault_refuse_sends() { on_rails change_cable "$1" largest_send "$large_packet_by
 fault_new_manager() { on_rails change_port "$1" sm_lid "$2"; }
 fault_partition() { on_rails change_partitions "$@"; }
 fault_throttle() { on_rails change_cable "$1" mbit "$2"; }
+fault_slow_card() { on_rails change_cable "$1" card_mbit "$2"; }
+fault_loss() { on_rails change_cable "$1" lost_per_mille $(($2 * 10)); }
+fault_bad_path() { on_rails change_cable "$1" has_bad_way 1; }
 fault_rename() { on_rails rename_device "$1" "$2"; }
 fault_rail_absent() { on_rails remove_device "$1"; }
 fault_root_only() { on_rails close_device_file "$1"; }

@@ -83,10 +83,11 @@ std::string why_nothing_started(std::string_view complaints) {
 }
 
 // Until the members have ended, there is no hope or time left, or a signal has come.
-void relay_streams(Hub& hub, Child& srun, const Fd& input, const HeldSignals& signals, Duration patience) {
-  Time deadline = Clock::now() + launch_patience;
+void relay_streams(Hub& hub, Child& srun, const Fd& input, const HeldSignals& signals, Duration patience,
+                   const StepCare& care) {
+  Time deadline = std::min(Clock::now() + launch_patience, care.deadline);
   std::string unsent;
-  while (!hub.all_ended() && !hub.is_hopeless() && Clock::now() < deadline) {
+  while (!hub.all_ended() && !hub.is_hopeless() && !hub.gives_way() && Clock::now() < deadline) {
     std::array<pollfd, 3> watched{{{.fd = signals.fd(), .events = POLLIN},
                                    {.fd = srun.fd(), .events = POLLIN},
                                    {.fd = unsent.empty() ? -1 : input.get(), .events = POLLOUT}}};
@@ -96,7 +97,10 @@ void relay_streams(Hub& hub, Child& srun, const Fd& input, const HeldSignals& si
       if (output->empty()) return;
       const bool had_started = hub.all_started();
       unsent += hub.relay(*output);
-      if (!had_started && hub.all_started()) deadline = Clock::now() + patience;
+      if (!had_started && hub.all_started()) {
+        deadline = std::min(Clock::now() + patience, care.deadline);
+        care.all_started();
+      }
     }
     const ssize_t count = unsent.empty() ? 0 : write(input.get(), unsent.data(), unsent.size());
     if (count != 0 && (count > 0 || errno != EAGAIN)) unsent.erase(0, count > 0 ? count : unsent.size());
@@ -127,8 +131,8 @@ SrunLine in_own_job(const std::string& partition, const std::string& gres) {
   return srun;
 }
 
-Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std::string>& arguments,
-                Duration patience) {
+Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std::string>& arguments, Duration patience,
+                const StepCare& care) {
   const HeldSignals signals;
   const Fd errors{memfd_create("errors", MFD_CLOEXEC)};
   std::array<int, 2> ends{};
@@ -139,7 +143,7 @@ Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std:
                                       Fd{ends[0]}.get(), errors.get()));
 
   Hub hub{hosts};
-  relay_streams(hub, child, input, signals, patience);
+  relay_streams(hub, child, input, signals, patience, care);
   input.reset();
   // What srun says of being ended is not why it waited.
   const std::string complaints =
@@ -152,11 +156,17 @@ Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std:
   throw Unanswered(fmt::format("srun started no task on {}: {}", fold_hosts(hosts), why_nothing_started(complaints)));
 }
 
-Verdict check_over_streams(const SrunLine& srun, const Hosts& hosts, const TestRequest& request) {
+Hub run_check(const SrunLine& srun, const Hosts& hosts, const TestRequest& request,
+              const std::function<void()>& all_started) {
   const std::string config = request.config.empty() ? "" : std::filesystem::absolute(request.config).string();
   // Root's members have as long again for their records.
-  const Duration patience = 2 * request.timeout + extra_time({.full = request.full}, static_cast<int>(hosts.size()));
-  return run_members(srun, hosts, {"internal-member", fold_hosts(hosts), request.kind(), config}, patience).verdict();
+  const Duration patience = 2 * request.timeout + extra_time(request.options(), static_cast<int>(hosts.size()));
+  return run_members(srun, hosts, {"internal-member", fold_hosts(hosts), request.kind(), config}, patience,
+                     {request.deadline, all_started});
+}
+
+Verdict check_over_streams(const SrunLine& srun, const Hosts& hosts, const TestRequest& request) {
+  return run_check(srun, hosts, request, [] {}).verdict();
 }
 
 }  // namespace fabric_check

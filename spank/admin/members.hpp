@@ -22,11 +22,20 @@ SrunLine step_as_owner(const std::string& job, const std::string& uid, const std
 SrunLine without_allocation();
 SrunLine in_own_job(const std::string& partition, const std::string& gres);
 
+// What else the caller of a step wants.
+struct StepCare {
+  Time deadline = Time::max();  // The step is ended then.
+  std::function<void()> all_started = [] {};
+};
+
 // Gives the hub once the members have ended, or have had `patience` since they started. Throws Unanswered if srun
 // starts none. Ctrl-C and the like end the step, and then this process.
-Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std::string>& arguments, Duration patience);
+Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std::string>& arguments, Duration patience,
+                const StepCare& care = {});
 
-// One check of these nodes together.
+// One check of these nodes together. The second gives only its verdict.
+Hub run_check(const SrunLine& srun, const Hosts& hosts, const TestRequest& request,
+              const std::function<void()>& all_started);
 Verdict check_over_streams(const SrunLine& srun, const Hosts& hosts, const TestRequest& request);
 
 }  // namespace fabric_check

@@ -121,6 +121,16 @@ void clear_passed_switches(const Config& config, const ClusterView& cluster, con
   }
 }
 
+Lines outcome_lines(const TestResults& results) {
+  std::map<Outcome, Hosts> by_outcome;
+  for (std::size_t index = 0; index < results.hosts.size(); ++index)
+    by_outcome[results.outcomes[index]].push_back(results.hosts[index]);
+  Lines lines;
+  for (const auto& [outcome, hosts] : by_outcome)
+    lines.push_back(fmt::format("{}{}: {}", message_prefix, name_of(outcome), fold_hosts(hosts)));
+  return lines;
+}
+
 TestResults run_tests(const ClusterView& cluster, const Hosts& targets, NodeTests tests) {
   ProgressBar bar{targets.size()};
   std::vector<double> seconds;

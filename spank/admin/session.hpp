@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/policy/testing/node_tests.hpp"
+#include "core/report/text.hpp"
 #include "spank/helper/commands.hpp"
 
 namespace fabric_check {
@@ -30,6 +31,9 @@ ClusterView load_cluster(const Config& config);
 Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster);
 
 void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results);
+
+// One for each outcome, with its nodes.
+Lines outcome_lines(const TestResults& results);
 
 // With a progress bar on standard error, and the time of each check.
 TestResults run_tests(const ClusterView& cluster, const Hosts& targets, NodeTests tests);

@@ -14,27 +14,31 @@ namespace {
 
 Lines test_lines(const TestResults& results) {
   const Verdict& verdict = results.verdict;
-  Lines lines = verdict.nodes.empty() ? Lines{} : port_table(verdict.nodes, results.hosts);
-  for (const TestedGroup& group : results.groups) append(lines, pair_matrices(group.verdict.figures, group.hosts));
-  append(lines, finding_lines(verdict.findings, results.hosts, terminal_style()));
-  std::map<Outcome, Hosts> by_outcome;
-  for (std::size_t index = 0; index < results.hosts.size(); ++index)
-    by_outcome[results.outcomes[index]].push_back(results.hosts[index]);
-  for (const auto& [outcome, hosts] : by_outcome)
-    lines.push_back(fmt::format("{}{}: {}", message_prefix, name_of(outcome), fold_hosts(hosts)));
+  Lines lines = finding_lines(verdict.findings, results.hosts, terminal_style());
+  if (!verdict.nodes.empty()) append(lines, port_table(verdict.nodes, results.hosts));
+  append(lines, measured_table(verdict.measured, results.hosts));
+  for (const TestedGroup& group : results.groups) append(lines, pair_matrices(group.verdict, group.hosts));
+  append(lines, outcome_lines(results));
   return lines;
+}
+
+// That a node could not be tested is no warning about it.
+bool has_warning(const TestResults& results) {
+  const auto warns = [](const Finding& finding) {
+    return !checks::check_incomplete.made(finding) && !checks::node_silent.made(finding);
+  };
+  return !ranks_where(without_notes(results.verdict.findings), warns).empty();
 }
 
 std::string exclusion_advice(const Hosts& avoided) {
   return "for the next submission: --exclude=" + shell_word(fold_hosts(avoided));
 }
 
-Exit print_good_nodes(const TestResults& results, std::size_t wanted) {
-  Grouped<Finding> findings = results.verdict.findings;
-  std::erase_if(findings, [](const Group<Finding>& group) { return group.value.severity == Severity::note; });
+Exit print_good_nodes(const TestResults& results, std::size_t wanted, Outcome worst) {
+  const Grouped<Finding> findings = without_notes(results.verdict.findings);
   for (const std::string& line : finding_lines(findings, results.hosts, {.verbose = true}))
     write_all(STDERR_FILENO, std::string{message_prefix} + line + "\n");
-  const Hosts good = nodes_that_pass_together(results, wanted);
+  const Hosts good = nodes_that_pass_together(results, wanted, worst);
   if (good.size() < wanted) {
     complain(
         fmt::format("{} nodes are wanted, and only {} of {} pass together", wanted, good.size(), results.hosts.size()));
@@ -45,9 +49,10 @@ Exit print_good_nodes(const TestResults& results, std::size_t wanted) {
 }
 
 Exit print_results(const TestResults& results, const Arguments& arguments) {
-  if (arguments.good > 0) return print_good_nodes(results, arguments.good);
-  print_lines(arguments.json ? Lines{test_json(results)} : test_lines(results));
-  return exit_for(results.verdict);
+  if (arguments.good > 0)
+    return print_good_nodes(results, arguments.good, arguments.strict ? Outcome::ok : Outcome::warning);
+  print_lines(arguments.json ? Lines{test_json(results, seconds_since_epoch())} : test_lines(results));
+  return arguments.strict && has_warning(results) ? Exit::failed : exit_for(results.verdict);
 }
 
 FinishedTest test_outside_jobs(const Arguments& arguments) {

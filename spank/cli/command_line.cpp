@@ -151,12 +151,20 @@ class CommandLine {
     test.add_option("--share", arguments_.share,
                     "Also write a .tar.gz for a bug report, with names and addresses replaced")
         ->type_name("FILE");
-    test.add_flag("--full", arguments_.options.full, "Also measure bandwidth and latency");
+    test.add_flag("--full", arguments_.options.full, "Also put the ports under load, and compare them with their like");
+    test.add_flag("--strict", arguments_.strict, "Exit with 1 on any warning");
     add_json(test);
     test.add_option("--good", arguments_.good, "Print only a host list of N nodes that pass together")
         ->type_name("N")
         ->check(CLI::Range(1, max_nodes).description(""))
         ->excludes("--json");
+
+    CLI::App& sweep = add("sweep", run_sweep, "Put idle nodes under load, the least recently swept first",
+                          "sudo fabric-check sweep --time-limit 30m");
+    sweep.add_option("NODES", arguments_.operands, "A host list (default: all nodes)");
+    sweep.add_option("--partition", arguments_.partition, "The nodes of this partition")->type_name("NAME");
+    sweep.add_option("--time-limit", arguments_.time_limit, "Stop after this long (default 10m)")->type_name("TIME");
+    add_json(sweep);
 
     CLI::App& resume =
         add("resume", run_resume, "Undo fabric-check's own drains", "sudo fabric-check resume --verify 'gpu[001-004]'");

@@ -4,7 +4,7 @@
 namespace fabric_check {
 
 Exit run_node(const Arguments& arguments) {
-  const LoneResult result = check_named_machine(arguments, Counters::fresh);
+  const LoneResult result = check_named_machine(arguments, Scrutiny::thorough);
   return print_verdict(result.verdict, result.hosts, arguments);
 }
 

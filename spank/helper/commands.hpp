@@ -24,6 +24,8 @@ struct Arguments {
   bool all = false;
   bool why = false;
   bool verify = false;
+  bool strict = false;
+  std::string time_limit = "10m";
   std::string partition;
   std::string job;
   std::size_t good = 0;
@@ -43,6 +45,7 @@ Exit run_report(const Arguments& arguments);
 Exit run_resume(const Arguments& arguments);
 Exit run_status(const Arguments& arguments);
 Exit run_test(const Arguments& arguments);
+Exit run_sweep(const Arguments& arguments);
 Exit run_release(const Arguments& arguments);
 Exit run_ticket(const Arguments& arguments);
 Exit run_doctor(const Arguments& arguments);

@@ -56,7 +56,7 @@ LoneResult check_alone(const NodeContext& context, const std::string& node, Time
   return {{{node}, undecided(incomplete_check("reading or opening a device did not finish in time"), RankSet::of(0))}};
 }
 
-LoneResult check_named_machine(const Arguments& arguments, Counters counters) {
+LoneResult check_named_machine(const Arguments& arguments, Scrutiny scrutiny) {
   const std::string node = arguments.name.empty() ? own_node_name() : arguments.name;
   const bool live = arguments.root.empty();
   if (!live && !arguments.user.empty())
@@ -66,7 +66,8 @@ LoneResult check_named_machine(const Arguments& arguments, Counters counters) {
   const Time deadline = Clock::now() + context.config.timeout;
   context.environment = own_environment();
   context.options = arguments.options;
-  if (counters == Counters::fresh) {
+  if (scrutiny == Scrutiny::thorough) {
+    context.read_gpus = gpu_reader(arguments.root);
     context.read_counters = [root = arguments.root](const std::vector<Port>& ports) {
       return read_counters(root, ports, seconds_since_epoch());
     };

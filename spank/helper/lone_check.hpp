@@ -15,9 +15,10 @@ struct LoneResult : NodeCheck {
 // The verdict is `unknown` if a driver holds the check up until the deadline.
 LoneResult check_alone(const NodeContext& context, const std::string& node, Time deadline);
 
-enum class Counters { remembered, fresh };
+// A thorough one also reads the counters and the GPUs' paths.
+enum class Scrutiny { quick, thorough };
 
 // The machine that a command line names, with this process's environment as the job's.
-LoneResult check_named_machine(const Arguments& arguments, Counters counters = Counters::remembered);
+LoneResult check_named_machine(const Arguments& arguments, Scrutiny scrutiny = Scrutiny::quick);
 
 }  // namespace fabric_check

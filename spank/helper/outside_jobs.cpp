@@ -48,10 +48,7 @@ class TestReservation {
   }
   TestReservation(const TestReservation&) = delete;
   TestReservation& operator=(const TestReservation&) = delete;
-  ~TestReservation() {
-    const std::lock_guard guard{standing_reservation().mutex};
-    standing_reservation().remove();
-  }
+  ~TestReservation() { release_nodes(); }
 };
 
 ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline) {
@@ -70,7 +67,7 @@ ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& a
 Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request) {
   const int count = static_cast<int>(hosts.size());
   const Time deadline = std::min(
-      request.deadline, Clock::now() + launch_patience + request.timeout + extra_time({.full = request.full}, count));
+      request.deadline, Clock::now() + launch_patience + request.timeout + extra_time(request.options(), count));
   const ProgramOutput output = run_on_nodes(
       hosts, {"internal-test", fmt::format("{:x}", random_token()), fold_hosts(hosts), request.kind(), request.config},
       deadline);
@@ -103,6 +100,16 @@ void while_reserved(const Hosts& hosts, const std::function<void(const Result<Ra
     if (node->busy) busy.insert(rank);
   }
   work(busy);
+}
+
+bool are_nodes_reserved() {
+  const std::lock_guard guard{standing_reservation().mutex};
+  return !standing_reservation().name.empty();
+}
+
+void release_nodes() {
+  const std::lock_guard guard{standing_reservation().mutex};
+  standing_reservation().remove();
 }
 
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {

@@ -1,6 +1,7 @@
 // Root's work on nodes outside any job, through `srun --no-allocate`. Slurm runs the prolog for that, and no epilog.
 #pragma once
 
+#include "core/model/options.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "spank/slurm/programs.hpp"
 
@@ -13,7 +14,11 @@ struct TestRequest {
   Time deadline = Time::max();
   bool is_for_switch = false;  // As in Duty.
 
+  bool is_sweep = false;
+
+  [[nodiscard]] Options options() const { return {.full = full, .is_brief = is_sweep}; }
   [[nodiscard]] const char* kind() const {
+    if (is_sweep) return "sweep";
     if (is_for_switch) return "switch";
     return full ? "full" : "plain";
   }
@@ -26,6 +31,9 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request);
 bool needs_a_job(const Verdict& verdict);
 // It keeps the scheduler off the nodes during the work, and tells that which of them have a job already.
 void while_reserved(const Hosts& hosts, const std::function<void(const Result<RankSet>& busy)>& work);
+// For that work: whether Slurm has made the reservation, and an end to it once it is no longer needed.
+bool are_nodes_reserved();
+void release_nodes();
 // check_outside_jobs, meanwhile. If a node has just been given a job, there is no check.
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request);
 

@@ -10,6 +10,7 @@
 #include "core/model/memlock.hpp"
 #include "core/node/job_providers.hpp"
 #include "core/observe/boot.hpp"
+#include "core/observe/hardware/gpu_reader.hpp"
 #include "core/step/step_protocol.hpp"
 #include "core/store/config_file.hpp"
 #include "spank/slurm/library.hpp"
@@ -70,6 +71,10 @@ NodeContext live_context(const Config& config, History history) {
           .config = config,
           .history = std::move(history),
           .boot = read_boot()};
+}
+
+std::function<GpuLayout(const Inventory&)> gpu_reader(const std::string& root) {
+  return [root](const Inventory& inventory) { return read_gpu_layout(root, inventory); };
 }
 
 void use_remembered_slurm_conf(const History& history) {

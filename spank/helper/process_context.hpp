@@ -45,6 +45,9 @@ std::string journal_path(const std::string& node);
 // This machine, with its history if that can be read.
 NodeContext live_context(const Config& config, const std::string& node);
 NodeContext live_context(const Config& config, History history);
+// For NodeContext::read_gpus. `root` is "" for this machine.
+std::function<GpuLayout(const Inventory&)> gpu_reader(const std::string& root);
+
 // Sets SLURM_CONF, unless it is set. The caller must have no other thread.
 void use_remembered_slurm_conf(const History& history);
 // Looks at the job's libfabric, if it has one. The caller must have no other thread.

@@ -48,6 +48,7 @@ NodeContext Hook::context(History history) const {
     return access_errors(ports, whom, settings, Clock::now() + user_access_share.of(settings.timeout));
   };
   context.site_files = read_site_settings();
+  if (!job) context.read_gpus = gpu_reader("");
   if (!user) return context;
   context.tidies = config.chooses_ports();
   context.runs_without_devices = true;

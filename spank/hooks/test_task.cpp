@@ -2,12 +2,18 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <thread>
+
+#include "core/base/system/background.hpp"
 #include "core/base/system/own_environment.hpp"
 #include "core/checks/check.hpp"
 #include "core/duties/enacting.hpp"
 #include "core/duties/job_check.hpp"
 #include "core/exchange/streams/hub.hpp"
 #include "core/exchange/streams/stream_channel.hpp"
+#include "core/node/local_machine.hpp"
+#include "core/node/lone_load.hpp"
+#include "core/observe/hardware/gpu_reader.hpp"
 #include "core/observe/libraries/libraries.hpp"
 #include "core/observe/libraries/settings_files.hpp"
 #include "core/observe/sysfs/snapshot.hpp"
@@ -18,6 +24,7 @@
 #include "spank/hooks/peer_check.hpp"
 #include "spank/slurm/addresses.hpp"
 #include "spank/slurm/library.hpp"
+#include "spank/slurm/nodes.hpp"
 
 namespace fabric_check {
 namespace {
@@ -26,7 +33,7 @@ struct TestTask {
   std::string id;  // Empty: its messages go over srun's streams.
   Hosts hosts;
   int rank = 0;
-  bool full = false;
+  Options options;
   bool is_for_switch = false;
 
   // Is to be made once the process may have threads.
@@ -50,7 +57,11 @@ int own_rank(const Hosts& hosts) {
 
 TestTask test_task(const std::string& id, const std::string& host_list, const std::string& kind) {
   const Hosts hosts = or_throw(expand_hosts(host_list));
-  return {id, hosts, own_rank(hosts), kind == "full", kind == "switch"};
+  return {id,
+          hosts,
+          own_rank(hosts),
+          {.full = kind == "full" || kind == "sweep", .is_brief = kind == "sweep"},
+          kind == "switch"};
 }
 
 Result<> open_slurm_on_node(const Hook& hook) {
@@ -60,11 +71,25 @@ Result<> open_slurm_on_node(const Hook& hook) {
   return open_slurm();
 }
 
+// The verdict stands as it is if a driver holds the measuring up.
+Verdict with_load_if_wanted(const Verdict& verdict, const NodeContext& context, const Hook& hook) {
+  if (!context.options.full) return verdict;
+  const auto measure = [verdict, context, node = hook.node] {
+    LocalMachine machine{context};
+    return with_loopback(verdict, machine, node);
+  };
+  return finish_by(hook.deadline + extra_time(context.options, 1), measure).value_or(verdict);
+}
+
 NodeCheck check_as_root(const Hook& hook, const Duty& duty, const TestTask& task) {
   const History history = history_before_check(duty);
-  if (task.hosts.size() == 1) return test_alone(duty, history);
   NodeContext context = hook.context(history);
-  context.options.full = task.full;
+  context.options = task.options;
+  if (task.hosts.size() == 1) {
+    NodeCheck check = test_alone(duty, history);
+    check.verdict = with_load_if_wanted(check.verdict, context, hook);
+    return check;
+  }
   const std::unique_ptr<Channel> channel = task.stream_channel();
   if (!channel) learn_addresses(task.hosts, "", hook.started + addresses_share.of(hook.config.timeout));
   const Job job = test_job(task.hosts, context.options);
@@ -80,6 +105,7 @@ NodeCheck check_as_root(const Hook& hook, const Duty& duty, const TestTask& task
 void test_and_record(const Hook& hook, const TestTask& task, const std::function<void(const Verdict&)>& tell) {
   Duty duty = hook.duty();
   duty.is_test = true;
+  duty.is_sweep = task.options.is_brief;
   duty.is_for_switch = task.is_for_switch;
   hold_notices();
   const NodeCheck check = check_as_root(hook, duty, task);
@@ -94,20 +120,32 @@ void test_and_record(const Hook& hook, const TestTask& task, const std::function
 // With the user's own limits, variables and files. It leaves no trace on the node.
 Verdict check_as_user(const Hook& hook, const TestTask& task) {
   NodeContext context = live_context(hook.config, hook.node);
-  context.options.full = task.full;
+  context.options = task.options;
+  context.read_gpus = gpu_reader("");
   context.environment = own_environment();
   context.library_files = read_library_settings(context.environment, "");
   if (getuid() != 0) context.memlock = take_memlock();
   context.providers = check_providers(job_libfabric(context.environment, ""), context.environment,
                                       Clock::now() + providers_share.of(hook.config.timeout));
   const std::unique_ptr<Channel> channel = task.stream_channel();
-  if (task.hosts.size() == 1) return check_alone(context, hook.node, hook.deadline).verdict;
+  if (task.hosts.size() == 1)
+    return with_load_if_wanted(check_alone(context, hook.node, hook.deadline).verdict, context, hook);
   const PeerCheck check{
       .job = test_job(task.hosts, context.options), .rank = task.rank, .context = context, .channel = channel.get()};
   return check_with_peers(hook, hook.duty(), check).verdict;
 }
 
 void tell_hub(int rank, const MemberNote& note) { write_all(STDOUT_FILENO, frames_of(rank, note)); }
+
+// It asks this node's slurmd, so that the controller has no work with it. The hub then ends the whole step.
+void give_way_to_jobs(int rank) {
+  constexpr std::chrono::milliseconds between_looks{250};
+  std::thread{[rank, between_looks] {
+    while (!slurmd_runs_several_jobs()) std::this_thread::sleep_for(between_looks);
+    tell_hub(rank, {.gives_way = true});
+    _exit(static_cast<int>(Exit::usable));
+  }}.detach();
+}
 
 }  // namespace
 
@@ -123,7 +161,7 @@ Exit run_test_task(const std::vector<std::string>& arguments) {
   return Exit::usable;
 }
 
-// HOSTS full|plain CONFIG
+// HOSTS full|plain|sweep CONFIG
 Exit run_test_member(const std::vector<std::string>& arguments) {
   if (arguments.size() != 3) throw std::runtime_error("internal-member is for 'fabric-check test' to run");
   const TestTask task = test_task("", arguments[0], arguments[1]);
@@ -134,6 +172,7 @@ Exit run_test_member(const std::vector<std::string>& arguments) {
   const Duration waited = Clock::now() - hook.started;
   hook.started += waited;
   hook.deadline += waited;
+  if (records && task.options.is_brief) give_way_to_jobs(task.rank);
   const auto tell = [&](const Verdict& verdict) { tell_hub(task.rank, {.verdict = verdict}); };
   if (records) {
     test_and_record(hook, task, tell);
@@ -148,9 +187,12 @@ Exit run_capture_member(const std::vector<std::string>& arguments) {
   if (arguments.size() != 1) throw std::runtime_error("internal-capture is for 'fabric-check test' to run");
   utsname system{};
   uname(&system);
+  Recording snapshot = or_throw(record_snapshot("", files_that_checks_read()));
+  // They are not text, and a card's hold its serial number.
+  std::erase_if(snapshot.entries,
+                [](const auto& entry) { return entry.first.ends_with(std::string{"/"} + pci_registers_file); });
   tell_hub(own_rank(or_throw(expand_hosts(arguments[0]))),
-           {.snapshot = or_throw(record_snapshot("", files_that_checks_read())),
-            .kernel = std::string{system.release} + " " + system.machine});
+           {.snapshot = snapshot, .kernel = std::string{system.release} + " " + system.machine});
   return Exit::usable;
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <set>
 
 #include "core/base/system/fd.hpp"
+#include "core/base/text.hpp"
 #include "spank/slurm/library.hpp"
 
 // Exported by every release, and declared by none.
@@ -104,6 +106,17 @@ bool slurmd_answers() {
   if (FABRIC_CHECK_SLURM(slurm_load_slurmd_status)(&status) != SLURM_SUCCESS) return false;
   FABRIC_CHECK_SLURM(slurm_free_slurmd_status)(status);
   return true;
+}
+
+bool slurmd_runs_several_jobs() {
+  slurmd_status_t* status = nullptr;
+  if (FABRIC_CHECK_SLURM(slurm_load_slurmd_status)(&status) != SLURM_SUCCESS) return false;
+  // "12, 12.0, 13.0"
+  const std::string steps = text_of(status->step_list);
+  FABRIC_CHECK_SLURM(slurm_free_slurmd_status)(status);
+  std::set<std::string_view> jobs;
+  for (const std::string_view step : split(steps, ',')) jobs.insert(trim(step.substr(0, step.find('.'))));
+  return jobs.size() > 1;
 }
 
 Result<> set_node_weight(std::string name, std::uint32_t weight) {

@@ -22,6 +22,8 @@ Result<> resume_node(PoolNode node);
 
 // This node's own. It may block for many seconds.
 bool slurmd_answers();
+// A step outside any allocation counts as a job of its own.
+bool slurmd_runs_several_jobs();
 
 // Overwrites all of it, so look first.
 Result<> set_node_comment(std::string name, std::string comment, std::optional<std::uint32_t> weight = std::nullopt);

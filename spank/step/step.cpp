@@ -39,7 +39,7 @@ void emit(const std::vector<Directive>& directives) { write_all(STDOUT_FILENO, e
 void show_progress(const Plan& plan) {
   const int rounds = full_rounds(plan.nodes.size());
   if (plan.purpose != Purpose::measure) return;
-  if (plan.pairing == rounds) emit({{Order::say, "", "measuring again: a node looks slow"}});
+  if (plan.pairing == rounds) emit({{Order::say, "", "measuring again: a port looks slow, or has lost packets"}});
   if (plan.pairing >= rounds || plan.pairing % (1 + rounds / progress_lines) != 0) return;
   emit({{Order::say, "", fmt::format("measuring pairs: round {} of {}", plan.pairing + 1, rounds)}});
 }

@@ -71,7 +71,8 @@ calls_to_controller() { lab root sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|NODE_INF
   lab run fabric-check report --json "${jobs[0]}" | fits_schema
   has "$(lab on n2 fabric-check report "${jobs[0]}")" "after a fabric fault: n3"
 
-  # The link is repaired, and has passed.
+  # The link is repaired, and has passed. After more trials than one it would count as coming and going.
+  ((trial == 1)) || return 0
   wait_until 30 nothing_left
   run -0 lab run fabric-check status
   [[ $output =~ repeat\ +n3\ +mlx5_0:1.*"has interrupted jobs "[0-9]+" and "[0-9]+" within a week, so the node goes last" ]]

@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "core/observe/sysfs/inventory_reader.hpp"
+#include "core/probe/load/rc_meter.hpp"
 #include "core/probe/open_port.hpp"
 #include "core/probe/verbs/port_address.hpp"
-#include "core/probe/verbs/rc_meter.hpp"
 #include "tests/unit/probe/waiting.hpp"
 
 namespace fabric_check {
@@ -81,7 +81,7 @@ Measurement measure(const Port& port, Duration second_node_delay = 0s) {
   const std::string peer = swap_text(meter->address());
   if (!on_first_node()) std::this_thread::sleep_for(second_node_delay);
   const Time began = Clock::now();
-  meter->start(peer);
+  meter->start(peer, on_first_node() ? Turn::first : Turn::second);
   while (!meter->result()) std::this_thread::sleep_for(20ms);
   const Measurement result = meter->result().value_or(Measurement{});
   fmt::print("{}: {:.0f} us, {:.1f} Mbit/s, in {} ms\n", port.label(), result.latency_us, result.gbps * 1000,
@@ -197,7 +197,7 @@ TEST_BOTH_WAYS(Healthy, BadInputIsALocalFault) {
 TEST(Healthy, TheMeterMeasuresNothingToABadAddress) {
   const auto meter = opened(open_meter(rail(0), {}));
   EXPECT_FALSE(meter->result());
-  meter->start("nonsense");
+  meter->start("nonsense", Turn::first);
   EXPECT_EQ(meter->result().value_or(Measurement{.gbps = 1}).gbps, 0);
 }
 
@@ -205,6 +205,23 @@ TEST(Healthy, TheMeterWaitsForALatePeer) {
   const Measurement result = measure(rail(0), 600ms);
   EXPECT_GT(result.latency_us, 0);
   EXPECT_GT(result.gbps, 0);
+  EXPECT_EQ(result.flows, 32);
+  EXPECT_EQ(result.lost_flows, 0);
+}
+
+TEST(Healthy, ACardWritesToItself) {
+  const auto meter = opened(open_meter(rail(0), {}));
+  meter->start(meter->address(), Turn::alone);
+  while (!meter->result()) std::this_thread::sleep_for(20ms);
+  EXPECT_GT(meter->result().value_or(Measurement{}).gbps, 0);
+}
+
+// All 32 flows miss the bad path once in 70 times, so there are three tries.
+TEST(BadPath, TheMeterLosesSomeFlowsOnThatRailOnly) {
+  int lost = 0;
+  for (int tries = 0; tries < 3; ++tries) lost += measure(rail(0)).lost_flows % 32;
+  EXPECT_GT(lost, 0);
+  EXPECT_EQ(measure(rail(1)).lost_flows, 0);
 }
 
 TEST(Throttled, TheMeterSeesTwoMegabitsOnThatRailOnly) {

@@ -50,6 +50,11 @@ passes() { suite_passes fabric_probe_test "$@"; }
   passes Throttled --nodes=2
 }
 
+@test "the meter's flows find one bad path of eight" {
+  lab fault bad-path n2
+  passes BadPath --nodes=2
+}
+
 @test "nothing crosses a rail that drops RDMA" {
   lab fault rdma-drop n2
   passes RdmaDropped --nodes=2

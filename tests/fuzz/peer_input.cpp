@@ -46,7 +46,8 @@ void report(const Verdict& verdict, const Hosts& hosts) {
   append(lines, finding_lines(verdict.findings, hosts, {.verbose = true}));
   append(lines, correction_lines(verdict, hosts, ExportWhen::needed, {.verbose = true}));
   append(lines, port_table(verdict.nodes, hosts));
-  append(lines, pair_matrices(verdict.figures, hosts));
+  append(lines, pair_matrices(verdict, hosts));
+  append(lines, measured_table(verdict.measured, hosts));
   for (const auto& [seen, ranks] : verdict.sightings) lines.push_back(drain_reason(seen.finding));
   for (const std::string& line : lines) demand_printable(line);
   changes_for_script(verdict.nodes);

@@ -29,6 +29,7 @@ struct Cable {
   std::optional<int> dropped_class;
   Duration resolves_in{};
   Measurement speed{.latency_us = 2, .gbps = 190};
+  double card_gbps = 200;
   int busy_measurements = 0;  // So many of its first ones give a tenth of that.
 };
 

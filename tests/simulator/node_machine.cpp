@@ -1,6 +1,6 @@
 #include "tests/simulator/node_machine.hpp"
 
-#include <cstdlib>
+#include <sstream>
 
 #include "core/base/text.hpp"
 #include "core/decide/decision.hpp"
@@ -9,18 +9,36 @@
 namespace fabric_check::simulator {
 namespace {
 
-// Its address is its speed, since a pair is as fast as its slower end.
+// Its address is its cable's figures, since a pair is as good as its worse end.
 class CableMeter : public Meter {
  public:
-  explicit CableMeter(Measurement speed) : speed_(speed) {}
-  [[nodiscard]] std::string address() const override { return std::to_string(speed_.gbps); }
-  void start(const std::string& peer) override {
-    speed_.gbps = std::min(speed_.gbps, std::strtod(peer.c_str(), nullptr));
+  CableMeter(const Cable& cable, double gbps) : cable_(cable), gbps_(gbps) {}
+
+  [[nodiscard]] std::string address() const override {
+    return std::to_string(gbps_) + " " + std::to_string(cable_.speed.lost_flows) + " " +
+           std::to_string(cable_.speed.lost_datagrams);
   }
-  std::optional<Measurement> result() override { return speed_; }
+
+  void start(const std::string& peer, Turn turn) override {
+    result_ = {.gbps = cable_.card_gbps, .is_steady = true};
+    if (turn == Turn::alone) return;
+    Measurement theirs;
+    std::istringstream{peer} >> theirs.gbps >> theirs.lost_flows >> theirs.lost_datagrams;
+    result_ = {cable_.speed.latency_us,
+               std::min(gbps_, theirs.gbps),
+               true,
+               32,
+               std::max(cable_.speed.lost_flows, theirs.lost_flows),
+               1024,
+               cable_.speed.lost_datagrams + theirs.lost_datagrams};
+  }
+
+  std::optional<Measurement> result() override { return result_; }
 
  private:
-  Measurement speed_;
+  const Cable& cable_;
+  double gbps_;
+  Measurement result_;
 };
 
 }  // namespace
@@ -75,9 +93,21 @@ Settlement NodeMachine::settle(const Choice& choice, const std::optional<std::ve
 
 std::unique_ptr<Meter> NodeMachine::open_meter(const std::string& label, const Choice& /*choice*/) {
   const Cable& cable = cable_of(node_, label);
-  Measurement speed = cable.speed;
-  if (measurements_[label]++ < cable.busy_measurements) speed.gbps /= 10;
-  return std::make_unique<CableMeter>(speed);
+  const bool is_busy = measurements_[label]++ < cable.busy_measurements;
+  return std::make_unique<CableMeter>(cable, std::min(cable.speed.gbps, cable.card_gbps) / (is_busy ? 10 : 1));
+}
+
+std::vector<PortDetail> NodeMachine::describe(const Choice& choice) {
+  std::vector<PortDetail> details;
+  for (const PortView& port : view_of(node_.profile, choice).ports) {
+    if (port.counts_for(choice.fabric))
+      details.push_back({.label = port.label(),
+                         .rail = port.position,
+                         .model = port.model,
+                         .rate_gbps = port.rate_gbps,
+                         .firmware = port.firmware});
+  }
+  return details;
 }
 
 }  // namespace fabric_check::simulator

@@ -19,6 +19,7 @@ class NodeMachine : public Machine {
   // It has one variable, which it sets whenever the libraries' own choice would not be the job's.
   Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) override;
   std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) override;
+  std::vector<PortDetail> describe(const Choice& choice) override;
 
  private:
   World& world_;

@@ -3,9 +3,19 @@
 
 #include "core/base/tally.hpp"
 #include "core/checks/check.hpp"
+#include "core/checks/load/load.hpp"
 
 namespace fabric_check {
 namespace {
+
+Finding other_firmware(Severity severity, const std::string& port, const std::string& own, const std::string& usual) {
+  return {.severity = severity,
+          .port = port,
+          .message = fmt::format("{} has firmware {}; like cards have {}", port, own, usual),
+          .observed = own,
+          .expected = usual,
+          .remedy = "bring cards of one model to one firmware release"};
+}
 
 void judge_firmware(const JobNodes& job, Report& report) {
   std::map<std::string, Tally<std::string>> by_model;
@@ -14,20 +24,23 @@ void judge_firmware(const JobNodes& job, Report& report) {
   });
   job.for_each_ready_port([&](const PortView& port, const RankSet& ranks) {
     const std::string usual = by_model[port.model].usual();
-    if (port.firmware.empty() || port.firmware == usual) return;
-    report.add({.severity = Severity::note,
-                .port = port.label(),
-                .message = fmt::format("{} has firmware {}; like cards have {}", port.label(), port.firmware, usual),
-                .observed = port.firmware,
-                .expected = usual,
-                .remedy = "bring cards of one model to one firmware release"},
-               ranks);
+    if (!port.firmware.empty() && port.firmware != usual)
+      report.add(other_firmware(Severity::note, port.label(), port.firmware, usual), ranks);
+  });
+}
+
+// Whoever asks for `full` wants to hear of the one card that an upgrade missed.
+void judge_odd_firmware(const JobPorts& job, Report& report) {
+  const auto firmware = [](const PortDetail& port) { return port.firmware; };
+  for_each_odd_port(job, firmware, [&](const MeasuredPort& port, const std::string& usual) {
+    report.add(other_firmware(Severity::warning, port.detail.label, port.detail.firmware, usual),
+               RankSet::of(port.rank));
   });
 }
 
 }  // namespace
 
 constinit const Check checks::firmware_differs{
-    .code = "firmware-differs", .raises = Raises::notes, .on_nodes = judge_firmware};
+    .code = "firmware-differs", .raises = Raises::notes, .on_nodes = judge_firmware, .on_details = judge_odd_firmware};
 
 }  // namespace fabric_check

@@ -44,8 +44,4 @@ Evidence with_repeated_losses(Evidence now, const Evidence& before);
 // Addresses that more than one node has.
 std::vector<std::string> duplicate_addresses(const Summary& summary);
 
-// A node is judged by its best pair on each rail, which neither a slow partner nor a noisy moment can spoil.
-// That takes three nodes: of two, either could be the slow one.
-Grouped<Finding> judge_figures(const std::vector<PairFigure>& figures, const Grouped<Settlement>& nodes);
-
 }  // namespace fabric_check

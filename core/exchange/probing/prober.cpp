@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::chrono::milliseconds echo_hold{200};
 constexpr std::chrono::milliseconds port_poll_interval{2};
-constexpr std::chrono::milliseconds meter_poll_interval{20};
 // More would fill the first node's listen queue.
 constexpr int max_dialling_nodes = 256;
 
@@ -32,17 +31,12 @@ Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& top
       survey_(machine.survey(as_it_bears_on(rank, plan))) {
   // Without its addresses it can neither dial nor be dialled.
   if (survey_.unread || plan.purpose == Purpose::path) tcp_ = nullptr;
-  if (plan.purpose == Purpose::measure) {
+  if (plan.measures()) {
     std::erase_if(survey_.ports,
                   [&](const OpenPort& port) { return !contains(rails, view().ports[port.card.index].label()); });
-    for (const std::string& label : rails) {
-      auto meter =
-          targets_.empty() || port_named(view(), label) == nullptr ? nullptr : machine.open_meter(label, *plan.choice);
-      if (!meter) break;
-      card_.meters.push_back(meter->address());
-      meters_.push_back(std::move(meter));
-      metered_rails_.push_back(port_named(view(), label)->position);
-    }
+    if (!targets_.empty() || plan.purpose == Purpose::loopback)
+      card_.meters = load_.emplace(machine, rank, view(), *plan.choice, rails).addresses();
+    if (plan.purpose == Purpose::loopback) load_->start(rank, card_.meters);
   }
   card_.token = survey_.token;
   card_.degraded_ports = survey_.degraded_ports();
@@ -97,8 +91,10 @@ std::vector<int> Prober::advance(Time now) {
   for (auto& [target, edge] : edges_) {
     if (edge.advance(now)) asks.push_back(target);
     if (edge.wants_control() && send_controls()) edge.note_control();
-    if (edge.result() && !edge.unsent()) advance_meters(target, edge);
+    // Measuring starts after the pings, which it could crowd out.
+    if (load_ && edge.result() && !edge.unsent()) load_->start(target, edge.target().meters);
   }
+  if (load_) load_->take_results();
   for (NameCheck& name : names_) name.advance(now);
   return asks;
 }
@@ -109,28 +105,14 @@ bool Prober::send_controls() const {
   return sent;
 }
 
-// Measuring starts after the pings, which it could crowd out.
-void Prober::advance_meters(int target, const Edge& edge) {
-  if (!meters_started_) {
-    meters_started_ = std::min(meters_.size(), edge.target().meters.size());
-    for (std::size_t rail = 0; rail < *meters_started_; ++rail) meters_[rail]->start(edge.target().meters[rail]);
-  }
-  for (std::size_t rail = 0; rail < *meters_started_; ++rail) {
-    if (figures_.contains(rail)) continue;
-    if (const auto measured = meters_[rail]->result()) {
-      figures_[rail] = {rank_, target, metered_rails_[rail], measured->latency_us, measured->gbps};
-    }
-  }
-}
-
 bool Prober::finished() const {
   const auto probed = [&](int target) { return edges_.contains(target) && edges_.at(target).result(); };
-  return std::all_of(targets_.begin(), targets_.end(), probed) && figures_.size() == meters_started_.value_or(0) &&
+  return std::all_of(targets_.begin(), targets_.end(), probed) && !is_measuring() &&
          std::all_of(names_.begin(), names_.end(), [](const NameCheck& name) { return name.finished(); });
 }
 
 Time Prober::wake_time(Time now) const {
-  Time wake = figures_.size() < meters_started_.value_or(0) ? now + meter_poll_interval : Time::max();
+  Time wake = is_measuring() ? now + meter_poll_interval : Time::max();
   for (const auto& [target, edge] : edges_) wake = std::min(wake, edge.next_volley());
   for (const NameCheck& name : names_) wake = std::min(wake, name.next_tick());
   for (const OpenPort& own : survey_.ports) {
@@ -171,7 +153,8 @@ void Prober::summarize(Summary& summary) const {
   for (const NameCheck& name : names_) {
     if (const auto& finding = name.finding()) add_to(summary.name_findings, *finding, self);
   }
-  for (const auto& [rail, figure] : figures_) add_to(summary.figures, figure, self);
+  for (const PairFigure& figure : load_ ? load_->figures() : std::vector<PairFigure>{})
+    add_to(summary.figures, figure, self);
   if (plan_.purpose != Purpose::retest) return;
   for (const std::string& address : survey_.addresses) add_to(summary.networks, network_of(address), self);
 }

@@ -8,6 +8,7 @@
 
 #include "core/decide/topology.hpp"
 #include "core/exchange/probing/edge.hpp"
+#include "core/exchange/probing/load_trial.hpp"
 #include "core/exchange/probing/name_check.hpp"
 
 namespace fabric_check {
@@ -45,7 +46,7 @@ class Prober {
 
  private:
   [[nodiscard]] bool send_controls() const;
-  void advance_meters(int target, const Edge& edge);
+  [[nodiscard]] bool is_measuring() const { return load_ && load_->is_running(); }
 
   TcpProbe* tcp_;
   std::string host_name_;
@@ -57,10 +58,7 @@ class Prober {
   Card card_;
   std::map<int, Edge> edges_;
   std::list<NameCheck> names_;
-  std::vector<std::unique_ptr<Meter>> meters_;
-  std::vector<int> metered_rails_;  // The number of each one's.
-  std::optional<std::size_t> meters_started_;
-  std::map<std::size_t, PairFigure> figures_;
+  std::optional<LoadTrial> load_;
   Time echoes_held_until_;
   std::string echo_fault_;
   bool had_late_echo_ = false;  // To a ping of an earlier round, from a node that was held up.

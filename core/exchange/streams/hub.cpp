@@ -46,6 +46,7 @@ void Hub::take_note(const Frame& frame) {
   auto note = decode_versioned<MemberNote>(*text, protocol_version);
   if (!note) return;
   started_.insert(frame.from);
+  gives_way_ = gives_way_ || note->gives_way;
   notes_[frame.from] = std::move(*note);
 }
 

@@ -25,8 +25,9 @@ struct MemberNote {
   std::optional<Verdict> verdict;
   std::optional<Recording> snapshot;
   std::string kernel;
-  std::string answer;  // To an errand. It is encoded as that errand has it.
-  FABRIC_CHECK_FIELDS(MemberNote, verdict, snapshot, kernel, answer);
+  std::string answer;      // To an errand. It is encoded as that errand has it.
+  bool gives_way = false;  // A job has started on the member's node, so the sweep must stop loading its lot.
+  FABRIC_CHECK_FIELDS(MemberNote, verdict, snapshot, kernel, answer, gives_way);
 };
 
 std::string frames_of(int from, const MemberNote& note);
@@ -45,6 +46,7 @@ class Hub {
   [[nodiscard]] bool is_hopeless() const {
     return !all_started() && everyone_.without(started_).without(ended_).empty();
   }
+  [[nodiscard]] bool gives_way() const { return gives_way_; }
   // Each member's last.
   [[nodiscard]] const std::map<int, MemberNote>& notes() const { return notes_; }
   // The members' verdict, or else one that names those that kept them from it.
@@ -60,6 +62,7 @@ class Hub {
   FrameJoiner texts_;
   RankSet started_;
   RankSet ended_;
+  bool gives_way_ = false;
   Grouped<Finding> failures_;
   std::map<int, MemberNote> notes_;
 };

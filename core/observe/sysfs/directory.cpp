@@ -90,7 +90,8 @@ std::vector<std::string> Directory::names() const {
   return found;
 }
 
-std::string Directory::text(std::string_view path) const {
+template <typename Read>
+std::string Directory::content(std::string_view path, const Read& read) const {
   if (!node_) return {};
   // The kernel may follow the live machine's links by itself, unless they are to be recorded.
   const bool direct = node_->tree->live && node_->tree->recording == nullptr;
@@ -99,13 +100,27 @@ std::string Directory::text(std::string_view path) const {
   if (place.file.empty()) return {};
   const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (direct ? 0 : O_NOFOLLOW);
   const Fd fd{openat(place.directory.node_->fd.get(), place.file.c_str(), flags)};
-  const auto content = fd ? read_all(fd.get(), max_file_bytes) : tl::unexpected(std::string{});
-  if (!content) {
+  const Result<std::string> bytes = fd ? read(fd.get()) : tl::unexpected(std::string{});
+  if (!bytes) {
     place.directory.note_failure(place.file, errno);
     return {};
   }
-  place.directory.record(place.file, Recording::Kind::file, *content);
-  return std::string{trim(*content)};
+  place.directory.record(place.file, Recording::Kind::file, *bytes);
+  return *bytes;
+}
+
+std::string Directory::text(std::string_view path) const {
+  return std::string{trim(content(path, [](int fd) { return read_all(fd, max_file_bytes); }))};
+}
+
+std::string Directory::first_bytes(std::string_view path, std::size_t most) const {
+  return content(path, [most](int fd) -> Result<std::string> {
+    std::string bytes(most, '\0');
+    const ssize_t count = read(fd, bytes.data(), most);
+    if (count < 0) return system_failure("read");
+    bytes.resize(count);
+    return bytes;
+  });
 }
 
 std::optional<int> Directory::integer(std::string_view path) const { return parse_decimal_or_hex(text(path)); }

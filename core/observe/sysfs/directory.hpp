@@ -49,6 +49,8 @@ class Directory {
   [[nodiscard]] std::vector<std::string> names() const;
   // Trimmed. Empty if the file is missing or is not a regular file.
   [[nodiscard]] std::string text(std::string_view path) const;
+  // Untrimmed, and no more than that many.
+  [[nodiscard]] std::string first_bytes(std::string_view path, std::size_t most) const;
   // Decimal, or hexadecimal after "0x".
   [[nodiscard]] std::optional<int> integer(std::string_view path) const;
   // The last part of a link's target, which need not exist. Empty if `name` is no link.
@@ -67,6 +69,8 @@ class Directory {
 
   [[nodiscard]] Place find(std::string_view path, int& links_left) const;
   [[nodiscard]] Place find_name(const std::string& name, int& links_left) const;
+  template <typename Read>
+  [[nodiscard]] std::string content(std::string_view path, const Read& read) const;
   [[nodiscard]] Directory child(const std::string& name) const;
   [[nodiscard]] std::string link_target(const std::string& name) const;
   [[nodiscard]] std::string path_of(const std::string& name) const;

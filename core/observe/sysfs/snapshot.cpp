@@ -8,6 +8,7 @@
 
 #include "core/base/system/process.hpp"
 #include "core/base/text.hpp"
+#include "core/observe/hardware/gpu_reader.hpp"
 #include "core/observe/sysfs/counters.hpp"
 #include "core/observe/sysfs/interfaces.hpp"
 #include "core/observe/sysfs/inventory_reader.hpp"
@@ -81,6 +82,7 @@ Result<Recording> record_snapshot(const std::string& root, const std::vector<std
   // In the snapshot it would look absent.
   if (!inventory->unread.empty()) return tl::unexpected("cannot read " + inventory->unread.front().cause);
   read_counters(root, inventory->ports, 0, &recording);
+  read_gpu_layout(root, *inventory, &recording);
   std::vector<Interface> interfaces = inventory->interfaces;
   interfaces.insert(interfaces.end(), inventory->link_local_interfaces.begin(), inventory->link_local_interfaces.end());
   recording.entries[manifest_file] = {Recording::Kind::file, format_manifest(interfaces)};

@@ -221,6 +221,7 @@ Entry enter_check(History history, const NodeCheck& check, std::int64_t now) {
   if (check.has_read_node()) history = with_links(std::move(history), check.inventory, now);
   if (const Settlement* own = value_of(verdict.nodes, check.rank); own != nullptr && verdict.verified())
     history = Passing{check, *own, now}.entered_in(std::move(history));
+  history = with_loopbacks(std::move(history), verdict.measured, check.rank, now);
   if (check.hosts.size() > 1 && verdict.verified()) history.firewall = firewall_after(history, verdict, now);
   if (verdict.suspect_switch && checks::switch_suspect.nodes_in(verdict.findings).has(check.rank))
     history.suspect_switch = verdict.suspect_switch;

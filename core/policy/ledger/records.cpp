@@ -14,13 +14,13 @@ std::string_view number_in(std::string_view label) { return label.substr(label.r
 
 void drop_future_times(History& history, std::int64_t now) {
   const auto limit = [now](auto&... times) { ((times = std::min(times, now)), ...); };
-  limit(history.sampled, history.last_probation);
+  limit(history.sampled, history.last_probation, history.swept);
   if (auto& drain = history.drain)
     limit(drain->since, drain->failed_test, drain->first_unknown_test, drain->last_unknown_test);
   if (history.firewall) limit(history.firewall->since);
   for (Mark& mark : history.past) limit(mark.time);
   for (PortRecord& port : history.ports) {
-    limit(port.passed, port.rate_time);
+    limit(port.passed, port.rate_time, port.loopback_time);
     if (port.predecessor) limit(port.predecessor->until);
     for (OpenFault& fault : port.faults) limit(fault.since, fault.first_check);
     for (PortFinding& finding : port.findings) limit(finding.since, finding.changed);
@@ -72,6 +72,7 @@ History with_ports(History history, const std::vector<Port>& ports, std::int64_t
       record.rises.clear();
       record.findings.clear();
       record.interruptions.clear();
+      record.loopback_gbps = 0;
     }
     record.label = port.label();
     record.pci_address = port.pci_address;
@@ -136,6 +137,24 @@ std::vector<CounterEvent> rises_in(const History& history) {
   for (const PortRecord& port : history.ports) rises.insert(rises.end(), port.rises.begin(), port.rises.end());
   std::ranges::stable_sort(rises, {}, &CounterEvent::time);
   return rises;
+}
+
+History with_loopbacks(History history, const std::vector<MeasuredPort>& measured, int rank, std::int64_t now) {
+  // A card that shares its slot is faster than usual while the other is out.
+  if (std::ranges::any_of(measured,
+                          [&](const MeasuredPort& port) { return port.rank == rank && port.loopback_gbps == 0; }))
+    return history;
+  for (const MeasuredPort& port : measured) {
+    if (port.rank != rank) continue;
+    PortRecord& record = record_named(history, port.detail.label);
+    if (now - record.loopback_time >= loopback_lifetime || record.loopback_slot != port.detail.slot)
+      record.loopback_gbps = 0;
+    record.loopback_slot = port.detail.slot;
+    if (port.loopback_gbps < least_bandwidth_share * record.loopback_gbps) continue;
+    record.loopback_gbps = std::max(record.loopback_gbps, port.loopback_gbps);
+    record.loopback_time = now;
+  }
+  return history;
 }
 
 History with_interruption(History history, const std::string& port, const Interruption& interruption) {

@@ -1,6 +1,7 @@
 // Which record is which port's, and what the records keep beside their standing.
 #pragma once
 
+#include "core/model/hardware/port_detail.hpp"
 #include "core/model/history.hpp"
 
 namespace fabric_check {
@@ -8,6 +9,8 @@ namespace fabric_check {
 inline constexpr std::int64_t day_seconds = std::int64_t{24} * 3600;
 inline constexpr std::int64_t week_seconds = 7 * day_seconds;
 inline constexpr std::size_t max_rises_of_a_port = 200;
+// After this long, a slower card's figure is its normal one.
+inline constexpr std::int64_t loopback_lifetime = 30 * day_seconds;
 // So many in a week, and the node goes last.
 inline constexpr std::size_t interruptions_that_repeat = 2;
 
@@ -34,6 +37,9 @@ CounterSample last_sample(const History& history);
 
 // Of all ports, the oldest first.
 std::vector<CounterEvent> rises_in(const History& history);
+
+// With what this node's cards have reached in writing to themselves.
+History with_loopbacks(History history, const std::vector<MeasuredPort>& measured, int rank, std::int64_t now);
 
 History with_interruption(History history, const std::string& port, const Interruption& interruption);
 

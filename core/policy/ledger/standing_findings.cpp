@@ -7,8 +7,10 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/traffic/traffic.hpp"
+#include "core/decide/load/load_review.hpp"
 #include "core/decide/networks/views.hpp"
 #include "core/decide/site_policy.hpp"
+#include "core/observe/port_values.hpp"
 #include "core/policy/ledger/records.hpp"
 
 namespace fabric_check {
@@ -163,14 +165,18 @@ class Looking {
 
   [[nodiscard]] PortFinding as_found(const Finding& finding, const std::string& label) const {
     const Check& check = *find_check(finding.code);
-    Depth depth = check.on_figures != nullptr ? depth_ : std::min(depth_, Depth::with_peers);
-    if (check.on_host != nullptr || check.on_counters != nullptr) depth = Depth::alone;
+    Depth depth = depth_;
+    if (check.needs_load() && !verdict_.measured.empty()) depth = Depth::measured;
+    if (check.on_host != nullptr || check.on_counters != nullptr || check.on_gpus != nullptr) depth = Depth::alone;
     if (takes_peers_to_see(finding.code)) depth = Depth::with_peers;
     PortFinding found = port_finding(finding, depth, now_);
     found.booting = has_sighting(finding, [](const Sighting& seen) { return seen.excuse == Excuse::booting; });
     if (found.booting) found.loss = Loss::quality;
     if (const PortView* port = port_named(node_, label); port != nullptr)
       found.figure = compared_figure(finding.code, *port);
+    if (checks::bandwidth_outlier.made(finding) || checks::card_slow.made(finding)) found.figure = finding.expected;
+    if (const MeasuredPort* port = measured_port(label); port != nullptr && checks::cables_swapped.made(finding))
+      found.figure = port->detail.far_end.switch_port();
     return found;
   }
 
@@ -202,18 +208,43 @@ class Looking {
     if (port != nullptr && port->withheld()) return false;
     if (!sees_own_network() || verdict_.silent.has(check_.rank)) return false;
     if (port != nullptr ? port->ignored : record.gone) return true;
+    if (finding.depth == Depth::measured) return load_shows_gone(finding, record);
+    if (const Check* check = find_check(finding.code);
+        check != nullptr && check->on_gpus != nullptr && !check_.inventory.gpus)
+      return false;
     // Nothing probes these ports in full any more, so later checks are silent about them.
     if (finding.code == checks::network_silent.code) return !has_unused_port(history);
     if (is_lost_echo({.code = finding.code}) && port != nullptr && !has_tried(*port, record)) return false;
     if (finding.code == checks::memlock_low.code) return occasion_ == Occasion::users_job;
     // This check may merely have had no better port to compare it with.
     if (port != nullptr && !finding.figure.empty() && finding.figure == compared_figure(finding.code, *port))
-      return occasion_ == Occasion::test && check_.had_peers() && verdict_.verified();
+      return occasion_ >= Occasion::test && check_.had_peers() && verdict_.verified();
     if (finding.depth == Depth::alone) return !is_own(checks::check_incomplete) || check_.had_peers();
     if (shows_alone(finding.code) &&
         (port != nullptr ? port->active() : finding.loss == Loss::node && passes_on_rdma()))
       return true;
     return depth_ >= finding.depth && (verdict_.verified() || has_named_the_cause(finding));
+  }
+
+  [[nodiscard]] bool load_shows_gone(const PortFinding& finding, const PortRecord& record) const {
+    const MeasuredPort* port = measured_port(record.label);
+    if (port == nullptr || !verdict_.verified()) return false;
+    // A sweep's few nodes may have no vote on this cable. An administrator's test is after a repair.
+    if (finding.code == checks::cables_swapped.code)
+      return finding.figure != port->detail.far_end.switch_port() ||
+             (occasion_ == Occasion::test && port->has_like_nodes);
+    // Slow nodes go last, so they are the idle ones, and a sweep may compare them only with each other.
+    const double gbps = finding.code == checks::card_slow.code ? port->loopback_gbps : port->gbps;
+    const bool is_still_slow = gbps < least_bandwidth_share * leading_number(finding.figure);
+    return has_judged(*port, finding.code) && (!is_still_slow || occasion_ == Occasion::test);
+  }
+
+  // Null if it was not.
+  [[nodiscard]] const MeasuredPort* measured_port(const std::string& label) const {
+    const auto found = std::ranges::find_if(verdict_.measured, [&](const MeasuredPort& port) {
+      return port.rank == check_.rank && port.detail.label == label;
+    });
+    return found == verdict_.measured.end() ? nullptr : &*found;
   }
 
   // Its partner on the other node may be dead, or its rail may be one that no check waits for any more.
@@ -237,18 +268,13 @@ class Looking {
     return symptom_of(finding.code) == checks::pair_unreachable.code && is_own(checks::port_unreachable);
   }
 
-  [[nodiscard]] Depth depth_of_check() const {
-    if (!check_.had_peers()) return Depth::alone;
-    return verdict_.figures.empty() ? Depth::with_peers : Depth::measured;
-  }
-
   const NodeCheck& check_;
   Occasion occasion_;
   std::int64_t now_;
   const Verdict& verdict_ = check_.verdict;
   Choice choice_ = verdict_.choice.value_or(Choice{});
   NodeView node_ = view_of(check_.profile, verdict_.choice);
-  Depth depth_ = depth_of_check();
+  Depth depth_ = check_.had_peers() ? Depth::with_peers : Depth::alone;
 };
 
 }  // namespace
@@ -275,6 +301,14 @@ History with_obstacle(History history, const std::optional<Finding>& obstacle, s
   }
   if (obstacle) enter_finding(record_named(history, ""), port_finding(*obstacle, Depth::alone, now));
   return history;
+}
+
+const PortFinding* slowing_finding(const PortRecord& record) {
+  const auto found = std::ranges::find_if(record.findings, [](const PortFinding& one) {
+    const Check* check = find_check(one.code);
+    return !one.gone && check != nullptr && check->slows_jobs;
+  });
+  return found == record.findings.end() || record.gone ? nullptr : &*found;
 }
 
 const PortFinding* finding_like(const PortRecord& record, std::string_view code) {

@@ -10,7 +10,7 @@ namespace fabric_check {
 inline constexpr std::int64_t steady_after_seconds = 3600;
 
 // Only the job of a user other than root meets the limit of locked memory.
-enum class Occasion { other, users_job, test };
+enum class Occasion { other, users_job, test, sweep };
 
 // With all that this check has found, and without what it has shown gone. The history must have the rest of the
 // check, and its counters, already.
@@ -22,6 +22,9 @@ History with_counter_findings(History history, const Policy& policy, std::int64_
 
 // With why the node cannot check. With no finding, without any about its settings.
 History with_obstacle(History history, const std::optional<Finding>& obstacle, std::int64_t now);
+
+// Null unless load has shown that the port slows jobs down.
+const PortFinding* slowing_finding(const PortRecord& record);
 
 // Null if the record has none with the symptom of that code.
 const PortFinding* finding_like(const PortRecord& record, std::string_view code);

@@ -77,14 +77,15 @@ Marks place_marks(const History& history, const Marks& marks) {
 History with_marked_finding(History history, const Mark& mark) {
   const Check* check = find_check(mark.code);
   const bool is_seen_alone = check == nullptr || check->on_host != nullptr || check->on_counters != nullptr ||
-                             check == &checks::check_incomplete;
+                             check->on_gpus != nullptr || check == &checks::check_incomplete;
+  Depth depth = is_seen_alone ? Depth::alone : Depth::with_peers;
+  if (check != nullptr && check->needs_load()) depth = Depth::measured;
   const bool flaps = mark.subject == coming_and_going;
   for (const std::string& label : ports_in(mark.port)) {
     PortRecord& record = record_named(history, label, mark.code == checks::card_missing.code);
     // The node's next checks will tell afresh whether it comes and goes.
     if (finding_like(record, mark.code) != nullptr || (flaps && shows_alone(mark.code))) continue;
-    record.findings.push_back({mark.code, loss_shown_by(mark), mark.subject,
-                               is_seen_alone ? Depth::alone : Depth::with_peers, mark.time, mark.time});
+    record.findings.push_back({mark.code, loss_shown_by(mark), mark.subject, depth, mark.time, mark.time});
   }
   return history;
 }

@@ -90,6 +90,7 @@ Marks marks_of(const History& history) {
       all.push_back({std::string{marks::interrupted}, one.time, one.code, port.label, std::to_string(one.job)});
   }
   const Marks places = place_marks(history, all);
+  if (history.swept != 0) all.push_back({std::string{marks::swept}, history.swept});
   // The repair of a node with no disk takes its history.
   for (const WaitingJob& waiting : history.waiting_jobs) {
     if (!waiting.excluded.empty())
@@ -112,7 +113,7 @@ bool is_sick(const History& history) {
     });
   };
   return std::ranges::any_of(fault_marks(history), is_lost) || std::ranges::any_of(history.ports, flaps) ||
-         std::ranges::any_of(history.ports, interrupts);
+         std::ranges::any_of(history.ports, interrupts) || std::ranges::any_of(history.ports, slowing_finding);
 }
 
 bool has_news(const History& history) { return marks_of(history) != history.published.value_or(Marks{}); }
@@ -120,8 +121,8 @@ bool has_news(const History& history) { return marks_of(history) != history.publ
 std::string with_own_marks(const std::string& comment, const Marks& own) {
   Comment parts = Comment::parse(comment);
   std::erase_if(parts.marks, [](const Mark& mark) {
-    constexpr std::array others{marks::relinked, marks::rails,    marks::cable,
-                                marks::working,  marks::excluded, marks::interrupted};
+    constexpr std::array others{marks::relinked, marks::rails,       marks::cable, marks::working,
+                                marks::excluded, marks::interrupted, marks::swept};
     return mark.shows_open_fault() || mark.shows_finding() || is_past(mark) || contains(others, mark.kind);
   });
   parts.marks.insert(parts.marks.begin(), own.begin(), own.end());
@@ -137,6 +138,7 @@ History with_marks(History history, const Marks& marks) {
     if (const auto stopped =
             mark.kind == marks::interrupted ? parse_integer<std::uint32_t>(mark.subject) : std::nullopt)
       history = with_interruption(std::move(history), mark.port, {*stopped, mark.time, mark.code});
+    if (mark.kind == marks::swept) history.swept = std::max(history.swept, mark.time);
     if (mark.shows_finding()) history = with_marked_finding(std::move(history), mark);
     if (!mark.shows_open_fault()) continue;
     if (names_card(mark)) {

@@ -146,7 +146,8 @@ class Testing {
     if (tests_.job.empty() && !checks::device_cgroup.nodes_in(group.verdict.findings).empty()) {
       for (const std::string& name : lot.targets)
         leave_unknown(name, "Slurm gives a test no adapter that is a GRES",
-                      "resume it without --verify, and let a job try it");
+                      tests_.is_sweep ? "run 'fabric-check test --full', which takes a job of its own"
+                                      : "resume it without --verify, and let a job try it");
       done_ += lot.targets.size();
       results_.got_no_adapter = true;
       return;
@@ -199,12 +200,14 @@ class Testing {
       if (const Settlement* own = value_of(verdict.nodes, rank))
         add_to(results_.verdict.nodes, Settlement{.ports = own->ports, .usable = own->usable, .rails = own->rails},
                place);
+      for (const MeasuredPort& port : verdict.measured) {
+        if (port.rank == rank) results_.verdict.measured.emplace_back(port).rank = places_[name];
+      }
       ++done_;
-
       Outcome& outcome = results_.outcomes[places_[name]];
       if (gravest == Severity::error || unfit.has(rank)) {
         outcome = Outcome::failed;
-      } else if (group.hosts.size() == 1) {
+      } else if (group.hosts.size() == 1 && !tests_.is_sweep) {
         leave_unknown(name, "no idle, healthy node was free to test it against", "test it again once one is");
       } else if (would_not_stay.has(rank)) {
         leave_unknown(name, "a rail is lost, and the test cannot tell whose fault that is",
@@ -266,12 +269,12 @@ Hosts nodes_to_avoid(const TestResults& results) {
   return hosts_of(results.hosts, places);
 }
 
-Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted) {
+Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted, Outcome worst) {
   const RankSet avoided = places_to_avoid(results);
   RankSet most;
   for (const std::set<std::string>& joined : joined_nodes(results.groups)) {
     RankSet taken;
-    for (const Outcome outcome : {Outcome::ok, Outcome::warning}) {
+    for (const Outcome outcome : {Outcome::ok, worst}) {
       for (int place = 0; place < std::ssize(results.hosts) && std::cmp_less(taken.size(), wanted); ++place) {
         if (results.outcomes[place] == outcome && !avoided.has(place) && joined.contains(results.hosts[place]))
           taken.insert(place);

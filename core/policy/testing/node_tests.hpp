@@ -30,7 +30,8 @@ struct NodeTests {
   std::function<Verdict(const Hosts&)> check;
   std::function<void(std::size_t targets_done)> progress = [](std::size_t /*targets_done*/) {};
   bool before_resume = false;
-  std::string job;  // The one whose nodes these are, if any.
+  std::string job;        // The one whose nodes these are, if any.
+  bool is_sweep = false;  // On a busy cluster, a node with no free partner is nothing to report.
 };
 
 // The targets must be distinct nodes of the cluster. One that is busy or absent is left alone, and `unknown`.
@@ -47,7 +48,7 @@ std::string common_gres(const ClusterView& cluster, const Hosts& hosts);
 Hosts nodes_to_avoid(const TestResults& results);
 
 // Up to that many targets that passed with all of their rails, in checks that have nodes in common. Those with no
-// warning are taken first.
-Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted);
+// warning are taken first, and none whose outcome is graver than `worst`.
+Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted, Outcome worst = Outcome::warning);
 
 }  // namespace fabric_check

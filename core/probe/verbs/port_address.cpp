@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <span>
 
 #include "core/base/text.hpp"
 #include "core/probe/datagram_port.hpp"
@@ -57,8 +58,10 @@ std::string queue_text(const QueueAddress& at) {
 std::string to_text(const UdAddress& address) { return fmt::format("ud{}/{:x}", queue_text(address.at), address.qkey); }
 
 std::string to_text(const MeterAddress& address) {
-  return fmt::format("rc{}/{:x}/{:x}/{:x}/{:x}", queue_text(address.at), address.mtu, address.rkey, address.bytes,
-                     address.memory);
+  std::string text = fmt::format("rc{}/{:x}/{:x}/{:x}/{:x}/{:x}", queue_text(address.at), address.mtu, address.rkey,
+                                 address.bytes, address.memory, address.qkey);
+  for (const std::uint32_t queue : address.flows) text += fmt::format(",{:x}", queue);
+  return text;
 }
 
 std::string to_text(const CmAddress& address) {
@@ -73,9 +76,17 @@ std::optional<UdAddress> parse_ud_address(std::string_view text) {
 
 std::optional<MeterAddress> parse_meter_address(std::string_view text) {
   MeterAddress address;
-  if (!read_queue_address(text, "rc", address.at, address.mtu, address.rkey, address.bytes, address.memory) ||
-      !std::has_single_bit(address.mtu) || address.mtu < 256 || address.mtu > 4096 || address.bytes < min_meter_bytes) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() < 2 || parts.size() > 1 + max_meter_flows ||
+      !read_queue_address(parts[0], "rc", address.at, address.mtu, address.rkey, address.bytes, address.memory,
+                          address.qkey) ||
+      !std::has_single_bit(address.mtu) || address.mtu < 256 || address.mtu > 4096 || address.bytes < min_meter_bytes ||
+      address.qkey > max_qkey) {
     return std::nullopt;
+  }
+  for (const std::string_view part : std::span{parts}.subspan(1)) {
+    if (!read_hex_field(part, address.flows.emplace_back()) || address.flows.back() >= multicast_queue)
+      return std::nullopt;
   }
   return address;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fabric_check {
 
@@ -24,11 +25,13 @@ struct UdAddress {
 };
 
 struct MeterAddress {
-  QueueAddress at;
+  QueueAddress at;  // Its queue pair takes the burst of datagrams.
   std::uint32_t mtu = 0;
   std::uint32_t rkey = 0;
   std::uint32_t bytes = 0;
   std::uint64_t memory = 0;
+  std::uint32_t qkey = 0;            // Zero: it takes no burst.
+  std::vector<std::uint32_t> flows;  // Their queue pairs.
 };
 
 struct CmAddress {
@@ -40,6 +43,7 @@ struct CmAddress {
 // Higher keys are privileged.
 inline constexpr std::uint32_t max_qkey = 0x7fffffff;
 inline constexpr std::uint32_t min_meter_bytes = 8192;
+inline constexpr std::size_t max_meter_flows = 64;
 
 std::string to_text(const UdAddress& address);
 std::string to_text(const MeterAddress& address);

@@ -65,7 +65,9 @@ class UdPort final : public DatagramPort {
     require(completions_.fd() < 0 || poller_.watch(completions_.fd(), EPOLLIN, ud_completion_tag), "epoll_ctl");
   }
 
-  [[nodiscard]] std::string address() const override { return to_text(UdAddress{port_->address_of(*queue_), qkey_}); }
+  [[nodiscard]] std::string address() const override {
+    return to_text(UdAddress{port_->address_of(queue_->qp_num), qkey_});
+  }
   [[nodiscard]] std::size_t mtu() const override { return mtu_; }
   [[nodiscard]] std::string fault() const override { return fault_; }
   [[nodiscard]] int fd() const override { return completions_.fd() < 0 ? -1 : poller_.fd(); }
@@ -145,7 +147,7 @@ class UdPort final : public DatagramPort {
     const auto path = address ? port_->path_to(address->at) : std::nullopt;
     if (!address || !path || destinations_.size() >= max_port_destinations) return nullptr;
     Destination& destination = destinations_[to] = {.address = *address, .path = *path};
-    const in6_addr own = port_->address_of(*queue_).gid;
+    const in6_addr own = port_->address_of(queue_->qp_num).gid;
     if (IN6_IS_ADDR_V4MAPPED(&own) != IN6_IS_ADDR_V4MAPPED(&address->at.gid)) {
       destination.state = Sent::unreachable;
     } else if (traits_of(port_->fabric()).finds_peers == FindsPeers::by_lid) {

@@ -72,11 +72,11 @@ VerbsPort::VerbsPort(const Port& port, const PortChoice& choice)
   require_zero(ibv_query_gid(context(), number_, slots_.gid, &gid_), "ibv_query_gid");
 }
 
-QueueAddress VerbsPort::address_of(const ibv_qp& queue) const {
+QueueAddress VerbsPort::address_of(std::uint32_t queue) const {
   const bool has_lid = attributes_.link_layer == IBV_LINK_LAYER_INFINIBAND;
   QueueAddress address{
       .lid = has_lid ? attributes_.lid : std::uint16_t{0},
-      .queue = queue.qp_num,
+      .queue = queue,
       .needs_header = !traits_of(fabric_).routes_by_gid && (attributes_.flags & IBV_QPF_GRH_REQUIRED) != 0};
   std::memcpy(&address.gid, &gid_, sizeof gid_);
   return address;

@@ -29,7 +29,7 @@ class VerbsPort {
   [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
   [[nodiscard]] Fabric fabric() const { return fabric_; }
   [[nodiscard]] const ibv_port_attr& attributes() const { return attributes_; }
-  [[nodiscard]] QueueAddress address_of(const ibv_qp& queue) const;
+  [[nodiscard]] QueueAddress address_of(std::uint32_t queue) const;
   // Nothing if the address cannot be an ordinary queue pair on this kind of fabric.
   [[nodiscard]] std::optional<ibv_ah_attr> path_to(const QueueAddress& peer) const;
   // From RESET to INIT. `attributes` and `mask` have what the kind of queue pair adds.

@@ -16,7 +16,8 @@ namespace {
 // Their words hold names that are not known here: of other hosts, of switches, or of a user's folders.
 bool may_name_strangers(const Finding& finding) {
   return checks::name_wrong.made(finding) || checks::name_unresolved.made(finding) ||
-         checks::switch_suspect.made(finding) || checks::check_incomplete.made(finding);
+         checks::switch_suspect.made(finding) || checks::cables_swapped.made(finding) ||
+         checks::check_incomplete.made(finding);
 }
 
 // A folder outside the system's own may be named after its user or their project.
@@ -43,7 +44,11 @@ std::string disguised_result(TestResults results, Disguise& disguise) {
     for (std::string* words : {&finding.message, &finding.observed, &finding.expected, &finding.remedy})
       *words = may_name_strangers(finding) ? "" : disguise.without_names(without_folders(*words));
   }
-  return disguise.without_addresses(test_json(results)) + "\n";
+  for (MeasuredPort& port : results.verdict.measured) {
+    port.detail.serial.clear();
+    port.detail.far_end = {};
+  }
+  return disguise.without_addresses(test_json(results, 0)) + "\n";
 }
 
 std::string disguised_content(const Recording& snapshot, const std::string& path, Disguise& disguise) {

@@ -203,6 +203,7 @@ ClusterStatus cluster_status(const std::vector<PoolNode>& pool, const std::vecto
                        allowed_drains(config.max_drained, static_cast<int>(pool.size()))};
   int used = 0;
   for (const PoolNode& node : pool) {
+    if (const std::int64_t swept = node.swept()) status.swept[node.name] = swept;
     if (!counts_against_budget(node, now)) continue;
     ++used;
     if (!node.drained_by_us()) status.lately_drained.push_back(node.name);
@@ -228,6 +229,7 @@ ClusterStatus narrowed(ClusterStatus status, const std::set<std::string>& nodes)
   const auto is_named = [&](const std::string& node) { return nodes.contains(node); };
   status.nodes = static_cast<int>(nodes.size());
   status.unlisted_jobs = 0;
+  std::erase_if(status.swept, [&](const auto& node) { return !is_named(node.first); });
   std::erase_if(status.items, [&](const StatusItem& item) {
     return std::ranges::none_of(expand_hosts(item.nodes).value_or(Hosts{}), is_named);
   });

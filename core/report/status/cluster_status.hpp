@@ -61,6 +61,7 @@ struct ClusterStatus {
   int unlisted_jobs = 0;          // They were refused, and have started or ended since.
   std::vector<StatusItem> items;  // The worst first.
   std::vector<Incident> incidents;
+  std::map<std::string, std::int64_t> swept;  // By node, for those that a sweep has measured.
 
   [[nodiscard]] bool is_healthy() const { return items.empty() || !needs_attention(items.front().trouble); }
 };

@@ -82,6 +82,7 @@ std::string status_json(const ClusterStatus& status, const std::optional<Period>
                     {"items", Document::array()}};
   for (const Incident& incident : status.incidents) document["incidents"].push_back(incident_document(incident));
   for (const StatusItem& item : status.items) document["items"].push_back(item_document(item));
+  document["swept"] = status.swept;
   if (period) document["period"] = period_document(*period);
   return document_text(document);
 }

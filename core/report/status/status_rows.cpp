@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "core/policy/incidents/incident_words.hpp"
@@ -118,6 +119,17 @@ std::vector<LikeRows> folded(const std::vector<Items>& subjects) {
   return groups;
 }
 
+// "swept 5h ago", or "60 swept 2m to 5h ago".
+std::string sweep_text(const ClusterStatus& status) {
+  const auto by_time = [](const auto& a, const auto& b) { return a.second < b.second; };
+  const auto [oldest, latest] = std::minmax_element(status.swept.begin(), status.swept.end(), by_time);
+  const std::string least = age_text(latest->second, status.time);
+  const std::string most = age_text(oldest->second, status.time);
+  const std::string count =
+      std::cmp_equal(status.swept.size(), status.nodes) ? "" : fmt::format("{} ", status.swept.size());
+  return fmt::format("{}swept {} ago", count, least == most ? most : least + " to " + most);
+}
+
 Lines status_table(const ClusterStatus& status) {
   if (status.items.empty()) return {};
   const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
@@ -165,6 +177,7 @@ std::string status_summary(const ClusterStatus& status) {
   if (!status.lately_drained.empty()) line += ", counting the recent drain of " + fold_hosts(status.lately_drained);
   if (status.unlisted_jobs > 0)
     line += fmt::format("; {} earlier, listed with --since", counted(status.unlisted_jobs, Trouble::refused));
+  if (!status.swept.empty()) line += "; " + sweep_text(status);
   if (status.mode != Mode::enforce) line += fmt::format("; mode is {}", name_of(status.mode));
   return line;
 }

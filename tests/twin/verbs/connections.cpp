@@ -86,9 +86,12 @@ void take_answer(QueuePair& queue, const Packet& answer) {
   if (!link.awaits_answer || answer.sequence != queue.settings.sq_psn) return;
   link.awaits_answer = false;
   if (answer.status == IBV_WC_SUCCESS) {
-    const int mbit = std::max(1, std::min(answer.mbit, port_of(queue)->cable.mbit));
-    const std::chrono::microseconds on_the_wire{8 * current_chunk(link).size() / mbit};
-    return unless_overtaken(queue, link.sent_at + round_trip + on_the_wire, finish_chunk);
+    const Cable& cable = port_of(queue)->cable;
+    const bool is_loopback = answer.from_station == cable.station;
+    const int mbit = std::max(1, is_loopback ? cable.card_mbit : std::min({answer.mbit, cable.mbit, cable.card_mbit}));
+    Clock::time_point& busy_until = card().busy_until[{cable.network, cable.station}];
+    busy_until = std::max(busy_until, link.sent_at) + std::chrono::microseconds{8 * current_chunk(link).size() / mbit};
+    return unless_overtaken(queue, busy_until + round_trip, finish_chunk);
   }
   const bool may_retry = queue.settings.rnr_retry == endless_retries || link.refusals++ < queue.settings.rnr_retry;
   if (answer.status != IBV_WC_RNR_RETRY_EXC_ERR || !may_retry) return fail_request(queue, answer.status);

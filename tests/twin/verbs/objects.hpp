@@ -105,6 +105,8 @@ struct Card {
   std::map<std::uint32_t, Region*> regions;  // By key.
   std::map<std::uint32_t, QueuePair*> queues;
   std::size_t locked_bytes = 0;
+  std::map<std::pair<std::string, int>, Clock::time_point>
+      busy_until;  // By network and station. All connections of a port share its rate.
 };
 
 // Never destroyed, since the card's thread outlives main().

@@ -10,7 +10,9 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <random>
 #include <thread>
+#include <utility>
 
 namespace twin {
 namespace {
@@ -36,9 +38,18 @@ bool passes(const Port& port, const Packet& packet) {
   return port.state == IBV_PORT_ACTIVE && packet.largest_bytes <= std::min(port.cable.mtu, port.cable.largest_packet);
 }
 
+// The cable and the switch lose these, so a card's packets to itself are safe.
+bool is_lost_on_the_way(const Cable& cable, int other_station, std::uint32_t from_queue, Packet::Kind kind) {
+  static std::minstd_rand random{std::random_device{}()};
+  if (other_station == cable.station) return false;
+  if (cable.has_bad_way && kind == Packet::Kind::request && from_queue % 8 == 0) return true;
+  return cable.lost_per_mille > 0 && std::cmp_less(random() % 1000, cable.lost_per_mille);
+}
+
 bool admits(const QueuePair& queue, const Packet& packet) {
   const Port* port = port_of(queue);
   if (port == nullptr || !passes(*port, packet)) return false;
+  if (is_lost_on_the_way(port->cable, packet.from_station, packet.from_queue, packet.kind)) return false;
   if (packet.leaf != port->cable.leaf && (packet.uplink_cut || port->cable.uplink_cut)) return false;
   if (packet.subnet != port->cable.subnet && !packet.is_forwarded) return false;
   if (packet.has_header ? !port->has_gid(packet.destination, packet.gid_type) : port->cable.needs_header) return false;
@@ -165,13 +176,14 @@ void transmit(const QueuePair& queue, const Path& path, Packet packet, std::stri
   packet.traffic_class = path.traffic_class;
   packet.service_level = path.service_level;
   if (port == nullptr || !passes(*port, packet) || path.source_index < port->cable.first_gid) return;
+  if (is_lost_on_the_way(port->cable, path.station, queue.qp_num, packet.kind)) return;
   packet.subnet = port->cable.subnet;
   packet.is_forwarded = path.is_forwarded;
   packet.from_queue = queue.qp_num;
   packet.from_station = port->cable.station;
   packet.leaf = port->cable.leaf;
   packet.uplink_cut = port->cable.uplink_cut;
-  packet.mbit = port->cable.mbit;
+  packet.mbit = std::min(port->cable.mbit, port->cable.card_mbit);
   packet.pkey = port->pkey(queue.settings.pkey_index).value_or(0);
   packet.has_header = path.has_header;
   packet.gid_type = path.source.type;

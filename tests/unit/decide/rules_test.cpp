@@ -137,35 +137,5 @@ TEST(Memlock, IsJudgedBySize) {
   EXPECT_EQ(checked(cluster), "corrected warning:memlock-repaired[1]");
 }
 
-TEST(Figures, FullMeasuresEveryPairAndNamesTheOutlier) {
-  Cluster cluster = make_cluster(5, 2);
-  cluster.shuffle_cables();
-  cluster.job.options.full = true;
-  cluster.nodes[1].cable_on(0).speed = {4, 120};
-  const Verdict even = verdict_on(cluster);
-  EXPECT_EQ(digest(even), "ok note:rails-apart[0-4]");
-  EXPECT_EQ(even.figures.size(), 5U * 4 * 2);
-  cluster.nodes[3].cable_on(1).speed.gbps = 20;
-  EXPECT_EQ(checked(cluster), "warning warning:bandwidth-outlier[3] note:rails-apart[0-4]");
-  cluster.nodes[3].cable_on(1).speed = {50, 190};
-  EXPECT_EQ(checked(cluster), "warning warning:latency-outlier[3] note:rails-apart[0-4]");
-}
-
-TEST(Figures, ANodeThatWasOnlyBusyIsMeasuredAgain) {
-  Cluster cluster = make_cluster(4, 1);
-  cluster.job.options.full = true;
-  cluster.nodes[3].cable_on(0).busy_measurements = 5;
-  EXPECT_EQ(checked(cluster), "ok");
-  cluster.nodes[3].cable_on(0).busy_measurements = 9;
-  EXPECT_EQ(checked(cluster), "warning warning:bandwidth-outlier[3]");
-}
-
-TEST(Figures, OfTwoNodesNeitherIsAnOutlier) {
-  Cluster cluster = make_cluster(2, 1);
-  cluster.job.options.full = true;
-  cluster.nodes[1].cable_on(0).speed = {50, 20};
-  EXPECT_EQ(checked(cluster), "ok");
-}
-
 }  // namespace
 }  // namespace fabric_check::simulator

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
 #include <set>
 
 namespace fabric_check {
@@ -21,7 +22,7 @@ TEST(Topology, AllPairsUpToEightNodes) {
     std::set<std::pair<int, int>> pairs;
     for (const auto& [from, to] : probes_of({.nodes = RankSet::all(nodes)})) pairs.insert(std::minmax(from, to));
     EXPECT_EQ(std::ssize(pairs) == nodes * (nodes - 1) / 2, nodes <= 8) << nodes;
-    EXPECT_EQ(coverage_of(nodes, false).starts_with("all pairs"), nodes <= 8) << nodes;
+    EXPECT_EQ(coverage_of(nodes, {}).starts_with("all pairs"), nodes <= 8) << nodes;
   }
 }
 
@@ -35,7 +36,30 @@ TEST(Topology, TournamentMeetsEveryPairOnceFromEachEnd) {
       ASSERT_EQ(met.count({pair / nodes, pair % nodes}), pair / nodes == pair % nodes ? 0U : 1U) << nodes;
     }
   }
-  EXPECT_EQ(coverage_of(65, true), "63 partners for each of 65 nodes");
+  EXPECT_EQ(coverage_of(65, {.full = true}), "63 partners for each of 65 nodes");
+}
+
+TEST(Topology, ASweepGivesEachNodeANeighbourAndADistantPartner) {
+  for (int nodes = 3; nodes <= max_full_nodes; ++nodes) {
+    std::map<int, std::set<int>> distances;
+    for (int pairing = 0; pairing < 3 * brief_rounds; ++pairing) {
+      const auto met =
+          probes_of({.purpose = Purpose::measure, .nodes = RankSet::all(nodes), .pairing = pairing, .is_brief = true});
+      ASSERT_GE(std::ssize(met), pairing < brief_rounds ? nodes / 2 * 2 : nodes / 4 * 4) << nodes;
+      for (const auto& [from, to] : met) {
+        ASSERT_EQ(met.count({to, from}), 1U) << nodes;
+        if (pairing < brief_rounds) distances[from].insert(from - to);
+      }
+    }
+    for (int node = 0; node < nodes; ++node) {
+      ASSERT_GE(distances[node].size(), 2U) << node << " of " << nodes;
+      const auto is_far = [&](int distance) { return std::abs(distance) >= nodes / 4; };
+      if (nodes % 2 == 0) {
+        EXPECT_TRUE(distances[node].contains(node % 2 == 0 ? -1 : 1));
+        EXPECT_TRUE(std::ranges::any_of(distances[node], is_far));
+      }
+    }
+  }
 }
 
 TEST(Topology, EveryNodeIsProbedByAFewThatItKnowsOf) {

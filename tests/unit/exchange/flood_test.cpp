@@ -15,6 +15,7 @@ struct FloodedNode final : Machine, Channel {
     return {};
   }
   std::unique_ptr<Meter> open_meter(const std::string& /*label*/, const Choice& /*choice*/) override { return {}; }
+  std::vector<PortDetail> describe(const Choice& /*choice*/) override { return {}; }
 
   void send(int /*id*/, int /*rank*/, SharedMessage /*message*/) override {}
   std::optional<ChannelEvent> receive() override {

@@ -2,7 +2,9 @@
 #include "core/policy/ledger/standing_findings.hpp"
 
 #include "core/checks/itself/itself.hpp"
+#include "core/duties/job_check.hpp"
 #include "core/duties/recording.hpp"
+#include "core/policy/ledger/records.hpp"
 #include "tests/unit/hooks/checked_cluster.hpp"
 #include "tests/unit/hooks/support.hpp"
 
@@ -17,26 +19,35 @@ class StandingFindings : public testing::Test, protected CheckedCluster {
 
   // Node 1 takes part in a job's check, or in a test, with node 2.
   void meet_peer(const std::vector<Finding>& findings, bool is_test = false,
-                 const std::vector<PairFigure>& figures = {}) {
+                 const std::vector<MeasuredPort>& measured = {}) {
     now += 60;
     Duty duty = duty_of(1);
     duty.is_test = is_test;
+    duty.is_sweep = is_sweep;
     if (!is_test) duty.job = 7;
     NodeCheck check = duty.own->check_alone(duty.own->history(), std::nullopt, Time::max());
     check.hosts = {"n1", "n2"};
+    if (sees_gpus) check.inventory.gpus.emplace();
     check.verdict.findings.clear();
-    check.verdict.figures = figures;
+    check.verdict.measured = measured;
     check.verdict.outcome = Outcome::ok;
     for (const Finding& finding : findings) {
       add_to(check.verdict.findings, finding, RankSet::of(0));
       check.verdict.outcome = finding.severity == Severity::error ? Outcome::failed : Outcome::warning;
     }
-    record_check(duty, check);
+    is_test ? record_test(duty, check) : record_check(duty, check);
   }
 
   static Finding finding(const std::string& code, Severity severity, const std::string& port = "") {
     return {code, severity, port, "", "this", "that"};
   }
+
+  static MeasuredPort measured(bool compared) {
+    return {.detail = {.label = label(0)}, .gbps = 1, .pairs_compared = compared, .has_like_nodes = compared};
+  }
+
+  bool is_sweep = false;
+  bool sees_gpus = false;
 };
 
 TEST_F(StandingFindings, ASlowLinkIsOneWriteHoweverItsFigureMovesAndOneToGo) {
@@ -103,11 +114,74 @@ TEST_F(StandingFindings, OnlyACheckThatSeesAsMuchShowsOneGone) {
   check_all();
   EXPECT_EQ(rows(), Lines{"error n1 pair-unreachable: observed this, expected that"});
   EXPECT_FALSE(status().is_healthy());
-  meet_peer({finding("bandwidth-outlier", Severity::warning, label(0))}, true, {{}});
+  meet_peer({finding("bandwidth-outlier", Severity::warning, label(0))}, true, {measured(true)});
   meet_peer({});
+  meet_peer({}, true, {measured(false)});
   EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 bandwidth-outlier")));
-  meet_peer({}, true, {{}});
+  EXPECT_GT(slurm.pool[1].weight, slurm.pool[2].weight);
+  meet_peer({}, true, {measured(true)});
   EXPECT_EQ(rows(), Lines{});
+  EXPECT_EQ(slurm.pool[1].weight, slurm.pool[2].weight);
+}
+
+TEST_F(StandingFindings, ASweepClearsSwappedCablesOnlyOnceOneHasMoved) {
+  is_sweep = true;
+  MeasuredPort port = measured(true);
+  port.detail.far_end = {"leaf1", "1", 5};
+  meet_peer({finding("cables-swapped", Severity::warning, label(0))}, true, {port});
+  meet_peer({}, true, {port});
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 cables-swapped")));
+  EXPECT_EQ(slurm.pool[1].weight, slurm.pool[2].weight);
+  port.detail.far_end = {"leaf2", "2", 5};
+  meet_peer({}, true, {port});
+  EXPECT_EQ(rows(), Lines{});
+  EXPECT_EQ(slurm.pool[1].swept(), now);
+}
+
+TEST_F(StandingFindings, SlowNodesThatAreSweptTogetherDoNotClearEachOther) {
+  is_sweep = true;
+  Finding slow = finding("bandwidth-outlier", Severity::warning, label(0));
+  slow.expected = "390 Gb/s";
+  MeasuredPort port = measured(true);
+  port.gbps = 195;
+  meet_peer({slow}, true, {port});
+  meet_peer({}, true, {port});
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 bandwidth-outlier")));
+  port.gbps = 380;
+  meet_peer({}, true, {port});
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, ALossStaysWhileItIsSeenWithTooFewWitnesses) {
+  MeasuredPort port = measured(false);
+  meet_peer({finding("packets-lost", Severity::warning, label(0))}, true, {port});
+  meet_peer({}, true, {port});
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 packets-lost")));
+  port.is_lossless = true;
+  meet_peer({}, true, {port});
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST_F(StandingFindings, APrologDoesNotClearWhatOnlyTheGpusPathsShow) {
+  meet_peer({finding("acs-redirects", Severity::warning, label(0))}, true);
+  meet_peer({});
+  EXPECT_THAT(rows(), ElementsAre(StartsWith("warning n1 acs-redirects")));
+  sees_gpus = true;
+  meet_peer({}, true);
+  EXPECT_EQ(rows(), Lines{});
+}
+
+TEST(Loopbacks, ACardKeepsItsBestFigureUntilItHasMissedItForAMonth) {
+  History history;
+  const auto after = [&](double gbps, std::int64_t day) {
+    history =
+        with_loopbacks(history, {{.detail = {.label = "a:1"}, .loopback_gbps = gbps}}, 0, (100 + day) * day_seconds);
+    return history.ports.at(0).loopback_gbps;
+  };
+  EXPECT_EQ(after(390, 0), 390);
+  EXPECT_EQ(after(380, 20), 390);
+  EXPECT_EQ(after(200, 49), 390);
+  EXPECT_EQ(after(200, 50), 200);
 }
 
 TEST_F(StandingFindings, AComparisonStaysWhileThePortIsAsItWas) {

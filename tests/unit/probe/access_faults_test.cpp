@@ -5,8 +5,8 @@
 
 #include <thread>
 
+#include "core/probe/load/rc_meter.hpp"
 #include "core/probe/open_port.hpp"
-#include "core/probe/verbs/rc_meter.hpp"
 
 namespace fabric_check {
 namespace {

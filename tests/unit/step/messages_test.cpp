@@ -73,8 +73,8 @@ TEST(Messages, AChangeGivesItsReasonAndBothValuesOnce) {
 
 TEST(Messages, ALargeMatrixHasOneCharacterForEachPair) {
   const std::vector<PairFigure> figures{{0, 1, 0, 2, 100}, {1, 0, 0, 2, 25}};
-  EXPECT_EQ(pair_matrices(figures, numbered_hosts("n[1-2]")).at(3), "  n2  25 / 2.0  -");
-  const Lines large = pair_matrices(figures, numbered_hosts("n[01-13]"));
+  EXPECT_EQ(pair_matrices({.figures = figures}, numbered_hosts("n[1-2]")).at(3), "  n2  25 / 2.0  -");
+  const Lines large = pair_matrices({.figures = figures}, numbered_hosts("n[01-13]"));
   EXPECT_EQ(large.at(1), "  n01  -9-----------");
   EXPECT_EQ(large.at(2), "  n02  2------------");
 }

@@ -10,7 +10,7 @@
 
 namespace fabric_check {
 
-// For InfiniBand, RoCE and Omni-Path. The two ends may start up to 1.5 s apart. A meter measures once.
+// For InfiniBand, RoCE and Omni-Path. The two ends may start up to 2 s apart. A meter measures once.
 tl::expected<std::unique_ptr<Meter>, AccessError> open_meter(const Port& port, const PortChoice& choice);
 
 }  // namespace fabric_check

@@ -1,0 +1,27 @@
+// Where a machine's GPUs and RDMA cards are on its PCI bus.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fabric_check {
+
+struct PciDevice {
+  std::vector<std::string> bridges;  // Their addresses, from the root port down.
+  bool is_translated = false;        // The IOMMU translates its addresses.
+  std::optional<bool> has_ats;  // It asks for translations ahead, and sends translated addresses. Only root can tell.
+};
+
+// What a bridge's Access Control Services do with traffic between the devices of one switch.
+enum class Acs { passes, redirects_untranslated, redirects };
+
+// Each is by PCI address. A virtual machine's layout is empty, since its bus is made up.
+struct GpuLayout {
+  std::map<std::string, PciDevice> gpus;
+  std::map<std::string, PciDevice> cards;  // Also those that have no RDMA device.
+  std::map<std::string, Acs> acs;          // Only root can read it.
+};
+
+}  // namespace fabric_check

@@ -1,0 +1,18 @@
+// Reads what `full` tells of each of a node's rails. Some of it only root can read.
+#pragma once
+
+#include "core/model/hardware/port_detail.hpp"
+#include "core/model/history.hpp"
+#include "core/model/inventory.hpp"
+#include "core/model/view.hpp"
+
+namespace fabric_check {
+
+// What the node knows already.
+std::vector<PortDetail> known_details(const Inventory& inventory, const NodeView& node, const History& history,
+                                      std::int64_t now);
+
+// With what the cards, the kernel and the switches say now. A stuck driver can block it.
+std::vector<PortDetail> with_fresh_details(std::vector<PortDetail> details, const std::vector<Port>& ports);
+
+}  // namespace fabric_check
