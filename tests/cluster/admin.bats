@@ -15,7 +15,7 @@ teardown() { :; }
   fits_schema <<<"$output"
   is "$(jq --raw-output '[.nodes[].verdict] | join(" ")' <<<"$output")" "ok ok ok ok"
   run -0 as_admin test n1 --full
-  has "$output" "rail 1, from row to column"
+  has "$output" "rail 1 (mlx5_1:1), from row to column"
 
   lab fault link-down n2 all
   job=$(submit -w n4 --wrap 'sleep 100')

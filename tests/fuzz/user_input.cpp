@@ -47,7 +47,9 @@ void pastes(std::string_view input) {
   for (PastedMachine& machine : *machines) {
     Inventory& inventory = machine.inventory;
     limit_ports(inventory);
-    demand(!make_profile(inventory, {}, {}, 0).ports.empty(), "a pasted machine has a port");
+    demand(!make_profile(inventory, {}, {}, 0).ports.empty() || !machine.remarks.empty(),
+           "a pasted machine has a port, or a remark that says why not");
+    if (inventory.ports.empty()) continue;
     const Port& port = inventory.ports.back();
     correct(inventory, {.fabric = port.fabric, .usable = {port.label()}}, {});
   }

@@ -31,7 +31,7 @@ setup() { reset_fabric_lab; }
 
 @test "full names a node whose rail is throttled, and nobody when none is" {
   run -0 lab run srun -Q -N4 --fabric-check=full true
-  [[ $output == *"round 3 of 3"* && $output == *"rail 0, from row to column"* && $output != *outlier* ]]
+  [[ $output == *"round 3 of 3"* && $output == *"rail 0 (rxe0:1), from row to column"* && $output != *outlier* ]]
   lab fault throttle n3 0 1
   run -0 lab run srun -Q -N4 --fabric-check=full true
   [[ $(grep outlier <<<"$output") == "fabric-check: warning: n3: the best "*" of rxe0:1 "* ]]

@@ -73,7 +73,7 @@ start_hung_job() {
 
 @test "a script's own options do not reshape the test, and under srun it runs once" {
   run -0 in_job --ntasks-per-node=1 env SLURM_LABELIO=1 SLURM_STDINMODE=none SLURM_EXPORT_ENV=NONE "$helper" test --full
-  has "$output" "rail 1, from row to column"
+  [[ $output == *"rail 1 ("*"), from row to column"* ]]
   run -0 lab run timeout 100 srun -N3 "$helper" test
   has_once "$output" "ok: n[1-3]"
 }
