@@ -167,7 +167,8 @@ setup() { reset_fabric_lab; }
   gives_verdict ok -N2
   lab fault large-drop n2 0
   gives_verdict corrected -N2
-  [[ $stderr == *"UCX_NET_DEVICES=rxe1:1"* ]]
+  run -0 --separate-stderr lab run srun -Q -N2 --fabric-check printenv UCX_NET_DEVICES
+  [[ $output == rxe1:1* && $output != *rxe0* ]]
 }
 
 @test "node checks as the user, and a snapshot gives the live machine's findings" {
@@ -197,7 +198,7 @@ setup() { reset_fabric_lab; }
   wait_until 150 job_is "$job" COMPLETED
   run job_output "$job"
   [[ $output == *"ring ok: 2 ranks"* && $(grep -c '^rxe1:1' <<<"$output") == 2 ]]
-  [ "$(grep -c UCX_NET_DEVICES= <<<"$output")" = 1 ]
+  [ "$(grep -c '1 of 2 rails is left' <<<"$output")" = 1 ]
   [ -z "$(drained_nodes)" ]
 }
 

@@ -13,7 +13,7 @@ struct RailPort {
   int rank = 0;
   int rail = 0;
 
-  auto operator<=>(const RailPort&) const = default;
+  bool operator<(const RailPort& other) const { return rank != other.rank ? rank < other.rank : rail < other.rail; }
 };
 
 enum class Lost { flows, datagrams };
