@@ -59,12 +59,14 @@ class HeldSignals {
   void die_if_one_came() const {
     signalfd_siginfo arrival{};
     if (read(arrivals_.get(), &arrival, sizeof arrival) <= 0) return;
+    release_nodes();
     complain("interrupted: the test has been ended, with no result");
     pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
     raise(static_cast<int>(arrival.ssi_signo));
   }
 
  private:
+  std::unique_lock<std::mutex> delay_ = delay_interrupts();
   sigset_t signals_;
   sigset_t earlier_{};
   Fd arrivals_;

@@ -1,6 +1,8 @@
 #include "spank/helper/outside_jobs.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -126,10 +128,20 @@ Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
   return verdict;
 }
 
+std::unique_lock<std::mutex> delay_interrupts() {
+  static std::mutex delay;
+  return std::unique_lock{delay};
+}
+
 void release_nodes_on_interrupt() {
   const sigset_t signals = interrupting_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread{[signals] {
+    // The signal stays pending meanwhile, so that the owner of a running step sees it too.
+    const Fd arrivals{signalfd(-1, &signals, SFD_CLOEXEC)};
+    for (pollfd arrival{.fd = arrivals.get(), .events = POLLIN}; poll(&arrival, 1, -1) <= 0;) {
+    }
+    const std::unique_lock no_step_runs = delay_interrupts();
     int number = 0;
     sigwait(&signals, &number);
     // The lock is kept to the end, so that no further reservation is made. A second signal ends the process at once.

@@ -1,6 +1,8 @@
 // Root's work on nodes outside any job, through `srun --no-allocate`. Slurm runs the prolog for that, and no epilog.
 #pragma once
 
+#include <mutex>
+
 #include "core/model/options.hpp"
 #include "core/policy/testing/node_tests.hpp"
 #include "spank/slurm/programs.hpp"
@@ -40,5 +42,8 @@ Verdict check_reserved(const Hosts& hosts, const TestRequest& request);
 // From now on, Ctrl-C and the like delete a test's reservation before they end this process. It must have no other
 // thread.
 void release_nodes_on_interrupt();
+// While this lock is held, an interrupt is its holder's to handle. A process that simply ended would kill its srun,
+// whose tasks would then stay on the nodes.
+[[nodiscard]] std::unique_lock<std::mutex> delay_interrupts();
 
 }  // namespace fabric_check

@@ -11,6 +11,8 @@ teardown() { :; }
 sweep_is_on() { [[ -n $(lab root pgrep --full 'fabric-check internal-member .* sweep') ]]; }
 sweep_is_over() { ! sweep_is_on; }
 reservations() { lab root scontrol show reservation --oneliner | grep -c ReservationName || true; }
+members() { lab root pgrep --count --full "^$LAB_PREFIX/bin/fabric-check internal-member " || true; }
+is_under_load() { (($(members) >= 4 && $(reservations) == 0)); }
 
 @test "a healthy sweep names nobody and reserves nothing, and status says when it was" {
   lacks "$(as_user status)" swept
@@ -95,7 +97,7 @@ fabric-check: left for a later sweep: n[1-2]"
     as_admin sweep 3>&- &
     wait_at_gate
     [[ $moment == load ]] || is "$(reservations)" 1
-    [[ $moment == prolog ]] || wait_until 30 sh -c "! '$lab_script' root scontrol show reservation | grep -q ReservationName && '$lab_script' root pgrep --full internal-member"
+    [[ $moment == prolog ]] || wait_until 30 is_under_load
     lab root kill "$(lab root pgrep --full --exact "$LAB_PREFIX/bin/fabric-check sweep")"
     open_gate
     wait $! || true
