@@ -147,7 +147,7 @@ Result<Fd> make_run_directories(const StepRequest& step, uid_t owner, gid_t grou
 
 void remove_run_directories(const StepRequest& step) { remove_step_directory(step.directory(), step.job); }
 
-void sweep_run_directories() {
+void remove_stale_run_directories() {
   const std::vector<std::string> names = list_directory(steps_root);
   for (const std::string& name : names) {
     if (name.ends_with(claim_suffix)) remove_if_abandoned(name);

@@ -26,6 +26,6 @@ bool runs_step_of_another_job(std::uint32_t job);
 bool shares_node(const StepRequest& step);
 
 // Removes what killed steps left behind, and the directories of jobs that have long had no step.
-void sweep_run_directories();
+void remove_stale_run_directories();
 
 }  // namespace fabric_check

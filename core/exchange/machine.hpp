@@ -21,7 +21,7 @@ struct OpenPort {
   std::unique_ptr<DatagramPort> port;
 };
 
-struct Survey {
+struct Inspection {
   Profile profile;
   NodeView view;                // Under the round's plan.
   std::vector<OpenPort> ports;  // None unless the plan probes.
@@ -73,7 +73,7 @@ class Machine {
   // Any other call may take seconds, so the time is asked for afresh after each.
   [[nodiscard]] virtual Time now() const = 0;
   // A fresh look at the node, with fresh queue pairs. The plan's `lossy` is empty unless this node is among them.
-  virtual Survey survey(const Plan& plan) = 0;
+  virtual Inspection inspect(const Plan& plan) = 0;
   // Null if no socket could be opened.
   virtual TcpProbe* tcp() = 0;
   [[nodiscard]] virtual std::string host_name() const = 0;

@@ -161,7 +161,7 @@ void Participant::begin_round(const Message& order, Time cutoff) {
   } else if (plan.purpose == Purpose::describe) {
     add_to(unprobed_summary_.details, machine_.describe(*plan.choice), RankSet::of(rank_));
   } else {
-    machine_.survey(plan).summarize(unprobed_summary_, rank_);
+    machine_.inspect(plan).summarize(unprobed_summary_, rank_);
   }
   if (plan.purpose == Purpose::probe) {
     if (rank_ == 0) start.launcher = Launcher{machine_.host_name(), prober_->card().listener};

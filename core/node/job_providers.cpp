@@ -15,10 +15,10 @@
 namespace fabric_check {
 namespace {
 
-// The survey ends this much before the deadline, to have time to end a stuck trial and report.
-constexpr auto survey_margin = std::chrono::milliseconds{250};
+// The inspection ends this much before the deadline, to have time to end a stuck trial and report.
+constexpr auto inspection_margin = std::chrono::milliseconds{250};
 // It answers with this and a message, or with a line per provider: a EndpointState, the name, a tab and the failure.
-constexpr char survey_error = 'E';
+constexpr char inspection_error = 'E';
 
 // Intel's libfabric reads the second as it does the first.
 constexpr std::array provider_variables{"FI_PROVIDER", "I_MPI_OFI_PROVIDER"};
@@ -74,15 +74,15 @@ std::vector<std::string> order_of_trials(const std::string& listing, const JobCh
   return order;
 }
 
-std::string run_survey(const std::string& library, const Environment& job, Time deadline) {
+std::string run_inspection(const std::string& library, const Environment& job, Time deadline) {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
   adopt_library_variables(job);
   prepare_for_libfabric();
   const auto api = load_libfabric(library);
-  if (!api) return survey_error + api.error();
+  if (!api) return inspection_error + api.error();
   const auto listing = ask_child([&] { return join(list_providers(*api), ","); }, deadline);
-  if (!listing) return survey_error + ("the process that listed libfabric's providers " + listing.error());
+  if (!listing) return inspection_error + ("the process that listed libfabric's providers " + listing.error());
 
   const JobChoice choice{job};
   std::vector<std::string> seen;
@@ -107,10 +107,10 @@ std::string run_survey(const std::string& library, const Environment& job, Time 
   return lines;
 }
 
-Result<Providers> survey_providers(const std::string& library, const Environment& job, Time deadline) {
-  const auto answer = ask_child([&] { return run_survey(library, job, deadline - survey_margin); }, deadline);
+Result<Providers> inspect_providers(const std::string& library, const Environment& job, Time deadline) {
+  const auto answer = ask_child([&] { return run_inspection(library, job, deadline - inspection_margin); }, deadline);
   if (!answer) return tl::unexpected("the process that loaded " + printable(library, 200) + " " + answer.error());
-  if (answer->starts_with(survey_error)) return tl::unexpected(printable(answer->substr(1)));
+  if (answer->starts_with(inspection_error)) return tl::unexpected(printable(answer->substr(1)));
   Providers providers;
   for (const std::string_view line : split(*answer, '\n')) {
     const auto state = static_cast<EndpointState>(line.front());
@@ -154,7 +154,7 @@ Result<Providers> probe_providers(const std::string& library, const Environment&
     const auto missing = [&](const std::string& name) { return !is_reported(providers, name); };
     return providers.broken.size() + static_cast<std::size_t>(std::count_if(named.begin(), named.end(), missing));
   };
-  auto providers = survey_providers(library, job, deadline);
+  auto providers = inspect_providers(library, job, deadline);
   if (!providers) return providers;
 
   // A wrong device variable also stops a provider, and then it is the variable that gets corrected.
@@ -165,7 +165,7 @@ Result<Providers> probe_providers(const std::string& library, const Environment&
     return for_provider && name != "FI_PROVIDER" && is_transport_variable(name);
   });
   if (faults_in(*providers) > 0 && plain.size() < job.size()) {
-    auto second = survey_providers(library, plain, deadline);
+    auto second = inspect_providers(library, plain, deadline);
     if (second && faults_in(*second) < faults_in(*providers)) providers = std::move(second);
   }
   for (const std::string& name : named) {

@@ -76,14 +76,14 @@ Inventory read_inventory_or_throw(const std::string& root, Partitions partitions
   return std::move(*inventory);
 }
 
-void LocalMachine::survey_ahead(const Plan& plan) {
-  Survey first = survey(plan);
+void LocalMachine::inspect_ahead(const Plan& plan) {
+  Inspection first = inspect(plan);
   ahead_.emplace(plan, std::move(first));
 }
 
-Survey LocalMachine::survey(const Plan& plan) {
+Inspection LocalMachine::inspect(const Plan& plan) {
   if (auto ahead = std::exchange(ahead_, std::nullopt); ahead && ahead->first == plan) return std::move(ahead->second);
-  if (has_looked_ && (plan.is_alternative || plan.purpose == Purpose::path)) return survey_again(plan);
+  if (has_looked_ && (plan.is_alternative || plan.purpose == Purpose::path)) return inspect_again(plan);
   Inventory found = context_.read_inventory(partitions_for(plan));
   if (auto cause = unread_cause(found, context_.config)) return {.unread = std::move(cause)};
   inventory_ = std::move(found);
@@ -94,46 +94,47 @@ Survey LocalMachine::survey(const Plan& plan) {
   if (context_.opens_devices) query_mtus();
   const bool is_root = context_.opens_devices && geteuid() == 0 && plan.probes();
   recall_managers(inventory_, context_.history, is_root ? ask_manager_guid : nullptr, !plan.lossy.empty());
-  Survey survey{make_profile(inventory_, context_.config, context_.history, context_.wall_clock(), context_.boot)};
-  survey.layout = layout_of(inventory_);
-  survey.shared = plan.may_confirm() && context_.runs_another_job();
-  survey.profile.observing = context_.observing;
-  survey.profile.memlock = context_.memlock;
-  survey.profile.providers = context_.providers;
-  survey.profile.has_stored_result = context_.stored_ports.has_value();
-  survey.addresses = peer_addresses(inventory_);
-  if (context_.opens_devices) find_withheld_ports(survey.profile);
-  note_ports_in_variables(context_.environment, survey.profile);
+  Inspection inspection{
+      make_profile(inventory_, context_.config, context_.history, context_.wall_clock(), context_.boot)};
+  inspection.layout = layout_of(inventory_);
+  inspection.shared = plan.may_confirm() && context_.runs_another_job();
+  inspection.profile.observing = context_.observing;
+  inspection.profile.memlock = context_.memlock;
+  inspection.profile.providers = context_.providers;
+  inspection.profile.has_stored_result = context_.stored_ports.has_value();
+  inspection.addresses = peer_addresses(inventory_);
+  if (context_.opens_devices) find_withheld_ports(inspection.profile);
+  note_ports_in_variables(context_.environment, inspection.profile);
   const Inventory probed = as_probed(plan);
   if (plan.probes() && context_.opens_devices) {
-    open_ports(plan, probed, survey);
-    check_access_of_user(plan, probed, survey);
+    open_ports(plan, probed, inspection);
+    check_access_of_user(plan, probed, inspection);
   }
-  if (!context_.alone) survey.profile.paths = named_paths(probed, survey.profile, plan);
+  if (!context_.alone) inspection.profile.paths = named_paths(probed, inspection.profile, plan);
   if (plan.probes()) {
-    predict(survey.profile);
-    survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
+    predict(inspection.profile);
+    inspection.view = view_of(inspection.profile, plan.choice, plan.benches_degraded);
   }
-  profile_ = survey.profile;
+  profile_ = inspection.profile;
   has_looked_ = true;
   has_probed_ = has_probed_ || plan.probes();
-  return survey;
+  return inspection;
 }
 
 // The same ports on another path, which changes nothing that is known of the node.
-Survey LocalMachine::survey_again(const Plan& plan) const {
-  Survey survey{.profile = profile_, .addresses = peer_addresses(inventory_), .layout = layout_of(inventory_)};
+Inspection LocalMachine::inspect_again(const Plan& plan) const {
+  Inspection inspection{.profile = profile_, .addresses = peer_addresses(inventory_), .layout = layout_of(inventory_)};
   const Inventory probed = as_probed(plan);
-  if (context_.opens_devices) open_ports(plan, probed, survey);
-  survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
-  if (plan.is_alternative) survey.profile.paths = named_paths(probed, survey.profile, plan);
+  if (context_.opens_devices) open_ports(plan, probed, inspection);
+  inspection.view = view_of(inspection.profile, plan.choice, plan.benches_degraded);
+  if (plan.is_alternative) inspection.profile.paths = named_paths(probed, inspection.profile, plan);
   // A stored result has left the dead ports out already.
   if (!has_probed_ && context_.stored_ports) {
-    std::erase_if(survey.ports, [&](const OpenPort& port) {
-      return !contains(*context_.stored_ports, survey.profile.ports[port.card.index].label());
+    std::erase_if(inspection.ports, [&](const OpenPort& port) {
+      return !contains(*context_.stored_ports, inspection.profile.ports[port.card.index].label());
     });
   }
-  return survey;
+  return inspection;
 }
 
 // A first round takes the address that the job's own settings name, so that such a job need not wait for the default
@@ -161,7 +162,7 @@ std::vector<NamedPath> LocalMachine::named_paths(const Inventory& inventory, con
 
 const Profile& LocalMachine::look() {
   if (has_looked_) return profile_;
-  const Survey fresh = survey({.purpose = Purpose::recall});
+  const Inspection fresh = inspect({.purpose = Purpose::recall});
   if (fresh.unread) throw std::runtime_error("cannot read " + *fresh.unread);
   return profile_;
 }
@@ -189,12 +190,12 @@ void LocalMachine::find_withheld_ports(Profile& profile) const {
   if (context_.runs_without_devices) leave_out_ungranted_fabric(profile);
 }
 
-void LocalMachine::open_ports(const Plan& plan, const Inventory& inventory, Survey& survey) const {
-  const NodeView node = view_of(survey.profile, plan.choice, plan.benches_degraded);
-  survey.token = random_token();
+void LocalMachine::open_ports(const Plan& plan, const Inventory& inventory, Inspection& inspection) const {
+  const NodeView node = view_of(inspection.profile, plan.choice, plan.benches_degraded);
+  inspection.token = random_token();
   for (std::size_t index = 0; index < inventory.ports.size(); ++index) {
     const Port& port = inventory.ports[index];
-    PortFacts& facts = survey.profile.ports[index];
+    PortFacts& facts = inspection.profile.ports[index];
     const std::optional<Bench> bench = bench_of(node, node.ports[index], plan);
     const bool is_jobs = bench == Bench::none;
     if (!bench || (!is_jobs && context_.alone)) continue;
@@ -210,24 +211,24 @@ void LocalMachine::open_ports(const Plan& plan, const Inventory& inventory, Surv
                   static_cast<int>((*open)->mtu()),
                   node.ports[index].position,
                   *bench};
-    survey.ports.push_back({std::move(card), std::move(*open)});
+    inspection.ports.push_back({std::move(card), std::move(*open)});
   }
 }
 
-void LocalMachine::check_access_of_user(const Plan& plan, const Inventory& inventory, Survey& survey) const {
+void LocalMachine::check_access_of_user(const Plan& plan, const Inventory& inventory, Inspection& inspection) const {
   if (!context_.access_of_user) return;
-  const NodeView node = view_of(survey.profile, plan.choice, plan.benches_degraded);
+  const NodeView node = view_of(inspection.profile, plan.choice, plan.benches_degraded);
   std::vector<Port> opened;
   for (std::size_t index = 0; index < inventory.ports.size(); ++index) {
     if (node.ports[index].ready_for(node.fabric)) opened.push_back(inventory.ports[index]);
   }
   if (opened.empty()) return;
   const AccessErrors errors = context_.access_of_user(opened);
-  for (PortFacts& facts : survey.profile.ports) {
+  for (PortFacts& facts : inspection.profile.ports) {
     if (const auto error = errors.find(facts.label()); error != errors.end()) take_failure(facts, error->second);
   }
-  std::erase_if(survey.ports, [&](const OpenPort& port) {
-    const PortFacts& facts = survey.profile.ports[port.card.index];
+  std::erase_if(inspection.ports, [&](const OpenPort& port) {
+    const PortFacts& facts = inspection.profile.ports[port.card.index];
     return facts.access || !facts.unprobed.empty();
   });
 }

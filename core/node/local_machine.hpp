@@ -20,20 +20,20 @@ class LocalMachine : public Machine {
  public:
   explicit LocalMachine(NodeContext context) : context_(std::move(context)) {}
 
-  // Makes the first survey now, while the nodes above this one in the tree make theirs.
-  void survey_ahead(const Plan& plan);
+  // Makes the first inspection now, while the nodes above this one in the tree make theirs.
+  void inspect_ahead(const Plan& plan);
   [[nodiscard]] Time now() const override { return Clock::now(); }
-  Survey survey(const Plan& plan) override;
+  Inspection inspect(const Plan& plan) override;
   TcpProbe* tcp() override;
   [[nodiscard]] std::string host_name() const override;
   Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) override;
   std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) override;
   std::vector<PortDetail> describe(const Choice& choice) override;
 
-  // A survey that opens no port, unless one has been made. Throws if the node cannot be read.
+  // An inspection that opens no port, unless one has been made. Throws if the node cannot be read.
   const Profile& look();
 
-  // These two are as of the last survey that could read the node.
+  // These two are as of the last inspection that could read the node.
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   [[nodiscard]] const Profile& profile() const { return profile_; }
   // Behind the last settlement.
@@ -44,9 +44,9 @@ class LocalMachine : public Machine {
   void query_mtus();
   void find_withheld_ports(Profile& profile) const;
   [[nodiscard]] Inventory as_probed(const Plan& plan) const;
-  [[nodiscard]] Survey survey_again(const Plan& plan) const;
-  void open_ports(const Plan& plan, const Inventory& inventory, Survey& survey) const;
-  void check_access_of_user(const Plan& plan, const Inventory& inventory, Survey& survey) const;
+  [[nodiscard]] Inspection inspect_again(const Plan& plan) const;
+  void open_ports(const Plan& plan, const Inventory& inventory, Inspection& inspection) const;
+  void check_access_of_user(const Plan& plan, const Inventory& inventory, Inspection& inspection) const;
   [[nodiscard]] std::vector<NamedPath> named_paths(const Inventory& inventory, const Profile& profile,
                                                    const Plan& plan) const;
   void predict(Profile& profile) const;
@@ -58,7 +58,7 @@ class LocalMachine : public Machine {
   bool has_looked_ = false;
   bool has_probed_ = false;
   std::vector<Reasoning> reasoning_;
-  std::optional<std::pair<Plan, Survey>> ahead_;
+  std::optional<std::pair<Plan, Inspection>> ahead_;
   std::optional<std::unique_ptr<TcpProbe>> tcp_;
 };
 

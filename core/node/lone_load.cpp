@@ -13,7 +13,7 @@ Verdict with_loopback(Verdict verdict, Machine& machine, const std::string& node
   const Settlement* own = value_of(verdict.nodes, 0);
   if (!verdict.verified() || !verdict.choice || own == nullptr || own->usable.empty()) return verdict;
   const Choice& choice = *verdict.choice;
-  const NodeView view = view_of(machine.survey({.purpose = Purpose::recall, .choice = choice}).profile, choice);
+  const NodeView view = view_of(machine.inspect({.purpose = Purpose::recall, .choice = choice}).profile, choice);
 
   LoadReview review;
   for (int round = 0; round <= review.further_loopbacks; ++round) {

@@ -88,7 +88,7 @@ Verdict check_offline(const Job& job, std::list<LocalMachine>& machines) {
   round.plan.benches_degraded = false;
   int rank = 0;
   for (LocalMachine& machine : machines) {
-    machine.survey(round.plan).summarize(round.summary, rank++);
+    machine.inspect(round.plan).summarize(round.summary, rank++);
   }
   Choice choice = first_choice(round, {.asked = job.options.fabric});
   const RoundView view = view_of(round, choice);

@@ -16,7 +16,7 @@ std::optional<AsidePort::Kind> why_aside(const NodeView& node, const PortView& p
                                          bool tidies) {
   if (port.ignored) return AsidePort::ignored;
   if (port.counts_for(choice.fabric)) return std::nullopt;
-  if (is_silent_rail(node, port, choice)) return AsidePort::silent;
+  if (is_unused_rail(node, port, choice)) return AsidePort::unused;
   if (contains(choice.passed_over, port.network)) return tidies ? AsidePort::unfit : AsidePort::other;
   if (rests(node, port, choice)) return AsidePort::unfit;
   if (is_internal(port.use) || is_unreliable(port.use) || port.use == PortUse::own_subnet || node.expects(Fabric::tcp))

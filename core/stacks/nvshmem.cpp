@@ -58,7 +58,7 @@ void correct_hca_prefix(Correction& job, const PortList& ports) {
 }
 
 void correct_nvshmem_ports(Correction& job) {
-  // A list would silence the mapping.
+  // A list would override the mapping.
   const bool has_mapping = job.text(hca_mapping).find_first_not_of(",^") != std::string::npos;
   const std::string_view name = job.text(hca_list).empty() && has_mapping ? hca_mapping : hca_list;
   const std::string given = job.text(name);

@@ -20,7 +20,7 @@ struct AsidePort {
     other,  // Nothing speaks against it.
     management,
     unlisted,  // The site's `rails` leave it out, and so it counts as a management NIC does.
-    silent,    // It is of the job's network, on a rail that has never had an echo.
+    unused,    // It is of the job's network, on a rail that has never had an echo.
     unfit,     // It carries no RDMA to other nodes, even on a healthy node.
     ignored,   // The site rules it out, and its interface with it.
   };

@@ -176,7 +176,7 @@ void read_findings(const Setting& table, Policy& policy) {
     const Check* check = find_check(setting.key());
     if (check == nullptr) setting.fail(fmt::format("'{}' is not the code of a finding", setting.key()));
     if (check == &checks::switch_suspect)
-      setting.fail("'switch-suspect' is as grave as the findings that it explains; set those");
+      setting.fail("'switch-suspect' has the severity of the findings that it explains; set those");
     const auto gravity = setting.named<Gravity>();
     if (gravity > Gravity::warning && check->raises == Raises::nothing)
       setting.must_be(R"("off", "note" or "warning": it does not show that a job would fail)");

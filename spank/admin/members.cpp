@@ -72,7 +72,7 @@ class HeldSignals {
   Fd arrivals_;
 };
 
-// srun waits in silence, or with a mere note, where it can start no step yet.
+// Where srun can start no step yet, it waits, and prints at most a note.
 std::string why_nothing_started(std::string_view complaints) {
   std::vector<std::string> errors;
   for (const std::string_view line : split(complaints, '\n')) {

@@ -151,7 +151,7 @@ class CommandLine {
     test.add_option("--share", arguments_.share,
                     "Also write a .tar.gz for a bug report, with names and addresses replaced")
         ->type_name("FILE");
-    test.add_flag("--full", arguments_.options.full, "Also put the ports under load, and compare them with their like");
+    test.add_flag("--full", arguments_.options.full, "Also put the ports under load, and compare identical ones");
     test.add_flag("--strict", arguments_.strict, "Exit with 1 on any warning");
     add_json(test);
     test.add_option("--good", arguments_.good, "Print only a host list of N nodes that pass together")

@@ -81,7 +81,7 @@ class ConfReview {
     return false;
   }
 
-  // Adding our line to a site's own would silently switch that one off.
+  // Adding our line to a site's own would switch that one off, with no warning.
   void review_overridden_lines(const std::string& key, const std::string& hook) {
     const auto [first, end] = conf_.settings.equal_range(lower_case(key));
     for (auto setting = first; setting != end; ++setting) {

@@ -48,7 +48,7 @@ Exit run_epilog(const Arguments& arguments) {
   dismiss_roots_watcher(job, [&] { return watchers_end_share.of(site_timeout(arguments.config)); });
   if (make_directories(run_root)) std::ignore = replace_file(epilog_note, "", 0644);
   remove_applied_result(job);
-  sweep_run_directories();
+  remove_stale_run_directories();
   return run_hook(arguments, job, [&](const Hook& hook) { return record_job_end(hook, job); });
 }
 

@@ -8,7 +8,7 @@ namespace fabric_check {
 
 Exit run_health(const Arguments& arguments) {
   return run_hook(arguments, std::nullopt, [](const Hook& hook) {
-    sweep_run_directories();
+    remove_stale_run_directories();
     const Duty duty = hook.duty();
     use_remembered_slurm_conf(duty.own->history());
     const Verdict verdict = check_health(duty);

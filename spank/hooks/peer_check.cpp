@@ -42,7 +42,7 @@ PeerResult check_with_peers(const Hook& hook, const Duty& duty, const PeerCheck&
   }
   Channel& channel = through_slurmd ? *through_slurmd : *check.channel;
   LocalMachine machine{check.context};
-  machine.survey_ahead(first_plan(job));
+  machine.inspect_ahead(first_plan(job));
   const Timing timing{duty.records_time() - hook.started, second_look_pause,
                       duty.job && has_lost_all_links(machine.profile())};
   Participant participant{job, check.rank, machine, channel, timing, hook.started, check.hooks};

@@ -194,6 +194,6 @@ int slurm_spank_exit(spank_t spank, int /*count*/, char** /*arguments*/) {
     if (spank_remote(spank) == 1) mark_others_as_shared(item_of<std::uint32_t>(spank, S_JOB_ID));
     if (!checked_step) return;
     if (checked_step->claim) remove_run_directories(checked_step->request);
-    sweep_run_directories();
+    remove_stale_run_directories();
   });
 }

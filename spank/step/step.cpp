@@ -209,7 +209,7 @@ class StepCheck {
     const std::string prologs = read_file(addresses_path(request.job), max_environment_bytes).value_or("");
     learn_addresses(hosts, variable_in(step_.given, aliases_variable) + "," + prologs,
                     started + addresses_share.of(deadline_ - started));
-    own.survey_ahead(first_plan(job));
+    own.inspect_ahead(first_plan(job));
     Participant participant{
         job, request.rank, own, channel, {deadline_ - started}, started, {.round_begins = show_progress}};
     run_to_end(participant, [&](const Verdict& verdict) {

@@ -212,7 +212,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   lab fault link-down n2 all
   health_checks n2
   is "$(drained_nodes) $(calls REQUEST_CREATE_RESERVATION)" " $before"
-  has "$(as_user status)" "0 of 1 drains left"
+  has "$(as_user status)" "no more nodes may be drained"
 }
 
 @test "Ctrl-C on a test releases its nodes" {

@@ -11,7 +11,7 @@ load admin
   health_checks n1 n2 n3 n4
   job_gives ok -N4
   run -0 as_user status
-  is "$output" "fabric-check: 4 nodes: no known fault; 1 of 1 drains left"
+  is "$output" "fabric-check: 4 nodes: no known fault; 1 more node may be drained"
 
   # A rail dies.
   lab fault rdma-drop n3 0
@@ -58,7 +58,7 @@ load admin
   is "${lines[-1]}" "fabric-check: ok: n3"
   run -0 as_admin resume --verify n3
   run -0 as_user status
-  is "$output" "fabric-check: 4 nodes: no known fault; 1 of 1 drains left; 1 refused job earlier, listed with --since"
+  is "$output" "fabric-check: 4 nodes: no known fault; 1 more node may be drained; 1 refused job earlier, listed with --since"
   wait_until 10 events_are "degraded n3 mlx5_0:1;drain n3 mlx5_0:1;degraded n3 mlx5_1:1;resume n3 mlx5_0:1"
   has "$(node_comment n3)" "rack 12 {fabric-check/1 fault/"
   run -0 as_user status --since 1h

@@ -31,7 +31,7 @@ status_has() {
   status_has 1 '^faulty +n2 +mlx5_.:1,mlx5_.:1 +port-unreachable .*a test drains nothing'
   health_checks n2
   run -0 as_user status 'n[3-4]'
-  is "$output" "fabric-check: 2 nodes: no known fault; 1 of 1 drains left"
+  is "$output" "fabric-check: 2 nodes: no known fault; 1 more node may be drained"
   run -1 as_user status n2
   lab heal
   as_admin test n2

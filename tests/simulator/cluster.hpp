@@ -60,7 +60,7 @@ struct Node {
   Profile profile;
   std::vector<Cable> cables;  // By port.
   std::vector<Episode> episodes;
-  Duration survey_takes{};
+  Duration inspection_takes{};
   bool runs_another_job = false;
   std::string layout = "usual";
 

@@ -49,16 +49,16 @@ const Cable& cable_of(const Node& node, const std::string& label) {
   return node.cables[index];
 }
 
-Survey NodeMachine::survey(const Plan& plan) {
-  world_.block(rank_, node_.survey_takes);
+Inspection NodeMachine::inspect(const Plan& plan) {
+  world_.block(rank_, node_.inspection_takes);
   const auto suffers = [&](int port, Ailment ailment) { return node_.suffers(port, ailment, now()); };
   for (int index = 0; index < std::ssize(node_.cables); ++index) {
     if (suffers(index, Ailment::unreadable)) return {.unread = "/sys/class/infiniband: Input/output error"};
   }
-  Survey survey{
+  Inspection inspection{
       .profile = node_.profile, .addresses = node_.addresses, .token = world_.random.bits(), .layout = node_.layout};
-  survey.shared = plan.may_confirm() && node_.runs_another_job;
-  survey.profile.ports.clear();
+  inspection.shared = plan.may_confirm() && node_.runs_another_job;
+  inspection.profile.ports.clear();
   std::vector<int> cables;
   for (int index = 0; index < std::ssize(node_.cables); ++index) {
     PortFacts facts = node_.profile.ports[index];
@@ -66,19 +66,19 @@ Survey NodeMachine::survey(const Plan& plan) {
     if (vanished || suffers(index, Ailment::down)) facts.state = PortState::down;
     if (!vanished) cables.push_back(index);
     if (!vanished || facts.passed_before)
-      (vanished ? survey.profile.missing : survey.profile.ports).push_back(std::move(facts));
+      (vanished ? inspection.profile.missing : inspection.profile.ports).push_back(std::move(facts));
   }
-  survey.view = view_of(survey.profile, plan.choice, plan.benches_degraded);
+  inspection.view = view_of(inspection.profile, plan.choice, plan.benches_degraded);
   for (int place = 0; place < std::ssize(cables); ++place) {
-    const PortView& facts = survey.view.ports[place];
-    const std::optional<Bench> bench = bench_of(survey.view, facts, plan);
+    const PortView& facts = inspection.view.ports[place];
+    const std::optional<Bench> bench = bench_of(inspection.view, facts, plan);
     if (!bench || !facts.unprobed.empty()) continue;
     auto port = switches_.open(rank_, cables[place], plan);
     CardPort card{place,           facts.fabric, facts.rate_gbps, node_.cables[cables[place]].subnet,
                   port->address(), facts.mtu,    facts.position,  *bench};
-    survey.ports.push_back({std::move(card), std::move(port)});
+    inspection.ports.push_back({std::move(card), std::move(port)});
   }
-  return survey;
+  return inspection;
 }
 
 Settlement NodeMachine::settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) {

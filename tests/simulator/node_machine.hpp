@@ -13,7 +13,7 @@ class NodeMachine : public Machine {
       : world_(world), switches_(switches), rank_(rank), node_(world.cluster.nodes[rank]), tcp_(ethernet.open(rank)) {}
 
   [[nodiscard]] Time now() const override { return world_.now(rank_); }
-  Survey survey(const Plan& plan) override;
+  Inspection inspect(const Plan& plan) override;
   TcpProbe* tcp() override { return tcp_.get(); }
   [[nodiscard]] std::string host_name() const override { return world_.cluster.job.hosts[rank_]; }
   // It has one variable, which it sets whenever the libraries' own choice would not be the job's.

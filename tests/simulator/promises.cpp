@@ -122,7 +122,7 @@ Judgement no_lost_job(const Schedule& schedule, const Run& run) {
   // The job is still on its nodes. Its batch step must then find the refusal.
   const Node& decider = schedule.cluster.nodes[run.enacted[0].decider.value()];
   const bool is_prompt =
-      schedule.cluster.controller_latency <= 200ms && decider.stall_length == 0s && decider.survey_takes == 0s;
+      schedule.cluster.controller_latency <= 200ms && decider.stall_length == 0s && decider.inspection_takes == 0s;
   return holds_if(!is_prompt && !run.enacted[0].waived);
 }
 

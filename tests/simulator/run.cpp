@@ -28,7 +28,7 @@ class Simulation {
       const Duration allowed = cluster_.timing.timeout + extra_time(cluster_.job.options, cluster_.job.size());
       // A process that is stalled, or in its driver, can only end as soon as it runs again.
       const Time due =
-          world_.free_at(rank, Time{*start + allowed + cluster_.nodes[rank].survey_takes + deadline_slack});
+          world_.free_at(rank, Time{*start + allowed + cluster_.nodes[rank].inspection_takes + deadline_slack});
       const Time deadline = deadlines_[rank] = due + deadline_slack;
       world_.at(deadline, [this, rank] { run_.nodes[rank].overdue |= world_.running(rank); });
       last_deadline = std::max(last_deadline, deadline);

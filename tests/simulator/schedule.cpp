@@ -112,9 +112,9 @@ class ScheduleDraw {
     }
   }
 
-  void slow_a_survey(Duration longest) {
+  void slow_an_inspection(Duration longest) {
     Node& node = any_node();
-    node.survey_takes = random_.up_to(longest);
+    node.inspection_takes = random_.up_to(longest);
   }
 
   void break_node() {
@@ -191,7 +191,7 @@ class ScheduleDraw {
     for (Node& node : cluster_.nodes) node.start = random_.up_to(skew);
     if (random_.chance(0.5)) stall(4s, 1s);
     if (random_.chance(0.5)) slow_an_address(1s);
-    if (random_.chance(0.3)) slow_a_survey(300ms);
+    if (random_.chance(0.3)) slow_an_inspection(300ms);
   }
 
   void silence(int rank) {
@@ -229,7 +229,7 @@ class ScheduleDraw {
     if (random_.chance(0.3)) cluster_.nodes[0].start = *cluster_.nodes[1].start + 4800ms + random_.up_to(400ms);
     for (int left = random_.below(3); left > 0; --left) stall(10s, random_.chance(0.8) ? 6s : 25s);
     if (random_.chance(0.3)) slow_an_address(random_.chance(0.8) ? 6s : 25s);
-    if (random_.chance(0.3)) slow_a_survey(4s);
+    if (random_.chance(0.3)) slow_an_inspection(4s);
     while (random_.chance(0.25)) silence(any_rank());
   }
 

@@ -79,7 +79,7 @@ fabric-check: corrected: n2: 7 of 8 rails are left, and the rest is hidden from 
   run -1 lab run srun --nodes=3 true
   has_once "$output" "[port-unreachable]"
   has "$output" "; likewise 7 more ports"
-  has "$(node_reason n2)" "observed no echo on 8 of 8 rails"
+  has "$(node_reason n2)" "observed no reply on 8 of 8 rails"
 }
 
 @test "a port that is repaired during the job stays hidden, and is not given to a step that checks afresh" {

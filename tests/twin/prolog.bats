@@ -18,7 +18,7 @@ health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
   wait_until 180 job_is "$job" COMPLETED
   [ "$(cat "$LAB_DIR/started")" = "n[2-4]" ]
   [ "$(drained_nodes)" = n1 ]
-  [ "$(node_reason n1)" = "fabric-check: port-unreachable rxe0:1: observed no echo, expected an echo at full MTU" ]
+  [ "$(node_reason n1)" = "fabric-check: port-unreachable rxe0:1: observed no reply, expected a reply at full MTU" ]
   [[ $(job_field "$job" admin_comment) == "fabric-check: refusal 1: n1: rxe0:1 is Active"* ]]
 
   for _ in 1 2 3; do health n1; done

@@ -26,8 +26,8 @@ Finding silent_path(const NamedPath& named) {
   return checks::path_silent.finding(
       {.message = fmt::format("no RDMA passes with {}, as {} asks; the default path works", path_in_words(named.path),
                               named.settings),
-       .observed = "no echo",
-       .expected = "an echo, as on the default path",
+       .observed = "no reply",
+       .expected = "a reply, as on the default path",
        .remedy = "change that setting, or have the switches pass such packets"});
 }
 

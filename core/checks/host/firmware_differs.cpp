@@ -11,7 +11,7 @@ namespace {
 Finding other_firmware(Severity severity, const std::string& port, const std::string& own, const std::string& usual) {
   return {.severity = severity,
           .port = port,
-          .message = fmt::format("{} has firmware {}; like cards have {}", port, own, usual),
+          .message = fmt::format("{} has firmware {}; identical cards have {}", port, own, usual),
           .observed = own,
           .expected = usual,
           .remedy = "bring cards of one model to one firmware release"};

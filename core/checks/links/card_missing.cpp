@@ -69,13 +69,13 @@ void judge_missing_cards(const JobNodes& job, Report& report) {
     if (usual == own.size() + 1 && usual >= least_rails_to_compare) {
       report.add(
           missing_card(Severity::warning, lacking_label(own, labels),
-                       fmt::format("has {} {} ports; like nodes have {}", own.size(), name_of(job.fabric), usual),
+                       fmt::format("has {} {} ports; identical nodes have {}", own.size(), name_of(job.fabric), usual),
                        own.size()),
           ranks);
     } else if (ranks_in(job.nodes).size() == 1 && own.size() + 1 >= least_rails_to_guess &&
                std::has_single_bit(own.size() + 1)) {
       report.add(missing_card(Severity::note, "",
-                              fmt::format("has {} like {} ports; such a machine usually has {}", own.size(),
+                              fmt::format("has {} identical {} ports; such a machine usually has {}", own.size(),
                                           name_of(job.fabric), own.size() + 1),
                               own.size()),
                  ranks);

@@ -11,7 +11,7 @@ Finding degraded_rail(const PortView& port) {
        .message = fmt::format("{} is degraded: it was lost with {}, and no traffic has passed on it since",
                               port.label(), port.degraded),
        .observed = port.degraded,
-       .expected = "an echo",
+       .expected = "a reply",
        .remedy = "repair it; then 'fabric-check test' or the next job clears this"});
 }
 
@@ -19,8 +19,8 @@ Finding benched_rail(const PortView& port) {
   return {.code = port.degraded,
           .port = port.label(),
           .message = port.label() + " is Active, but has passed no RDMA since an earlier check lost it",
-          .observed = "no echo",
-          .expected = "an echo at full MTU",
+          .observed = "no reply",
+          .expected = "a reply at full MTU",
           .remedy = fmt::format("check its {}", traits_of(port.fabric).path_parts)};
 }
 

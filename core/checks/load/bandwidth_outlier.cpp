@@ -10,11 +10,12 @@ void judge_bandwidth(const PortFigures& figures, Report& report) {
   if (!figures.gbps.is_slow() || is_explained(report)) return;
   const std::string own = fmt::format("{:.3g} Gb/s", figures.gbps.own);
   const std::string usual = fmt::format("{:.3g} Gb/s", figures.gbps.usual);
-  report.add({.port = figures.port,
-              .message = fmt::format("the best bandwidth of {} is {}; like ports reach {}", figures.port, own, usual),
-              .observed = own,
-              .expected = usual,
-              .remedy = "check its cable, its PCIe slot and its switch port, and what else is using the node"});
+  report.add(
+      {.port = figures.port,
+       .message = fmt::format("the best bandwidth of {} is {}; identical ports reach {}", figures.port, own, usual),
+       .observed = own,
+       .expected = usual,
+       .remedy = "check its cable, its PCIe slot and its switch port, and what else is using the node"});
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ class CableReview {
     return {.port = ports,
             .message = message,
             .observed = far_ends,
-            .expected = "the switch that its rail has on like nodes",
+            .expected = "the switch that its rail has on identical nodes",
             .remedy = "exchange them at one end; until then those rails' traffic takes a longer way"};
   }
 

@@ -14,7 +14,7 @@ void judge_loopback(const PortFigures& figures, Report& report) {
   const std::string usual = fmt::format("{:.3g} Gb/s", gbps.usual);
   report.add({.port = figures.port,
               .message = fmt::format("{} writes to itself at {}; {} {}", figures.port, own,
-                                     is_behind_peers ? "like cards reach" : "it has reached", usual),
+                                     is_behind_peers ? "identical cards reach" : "it has reached", usual),
               .observed = own + " to itself",
               .expected = usual,
               .remedy = "check the card, its slot, its temperature and the node's memory; the cable is not the cause"});

@@ -10,13 +10,13 @@ void judge_flow_control(const JobPorts& job, Report& report) {
   const auto setting = [](const PortDetail& port) { return port.queues.flow_control; };
   for_each_odd_port(job, setting, [&](const MeasuredPort& port, const std::string& usual) {
     const std::string own = setting(port.detail);
-    report.add(
-        {.port = port.detail.label,
-         .message = fmt::format("{} has flow control for {}; like ports have it for {}", port.detail.label, own, usual),
-         .observed = own,
-         .expected = usual,
-         .remedy = "set it as on the other nodes; 'dcb pfc show dev NAME' shows it"},
-        RankSet::of(port.rank));
+    report.add({.port = port.detail.label,
+                .message = fmt::format("{} has flow control for {}; identical ports have it for {}", port.detail.label,
+                                       own, usual),
+                .observed = own,
+                .expected = usual,
+                .remedy = "set it as on the other nodes; 'dcb pfc show dev NAME' shows it"},
+               RankSet::of(port.rank));
   });
 }
 

@@ -13,12 +13,12 @@ void judge_latency(const PortFigures& figures, Report& report) {
   if (latency.usual == 0 || latency.own <= most_latency_factor * latency.usual || is_explained(report)) return;
   const std::string own = fmt::format("{:.1f} us", latency.own);
   const std::string usual = fmt::format("{:.1f} us", latency.usual);
-  report.add(
-      {.port = figures.port,
-       .message = fmt::format("the best round trip of {} is {}; that of like ports is {}", figures.port, own, usual),
-       .observed = own,
-       .expected = usual,
-       .remedy = "check its cable, its PCIe slot and its switch port, and what else is using the node"});
+  report.add({.port = figures.port,
+              .message = fmt::format("the best round trip of {} is {}; that of identical ports is {}", figures.port,
+                                     own, usual),
+              .observed = own,
+              .expected = usual,
+              .remedy = "check its cable, its PCIe slot and its switch port, and what else is using the node"});
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ void judge_whole_fabric(const EchoLosses& losses, Report& report) {
   if (too_many_to_list(losses) && !losses.cuts_pass_small) {
     report.add({.severity = Severity::error,
                 .message = cut_pairs_message(losses, "RDMA reply"),
-                .observed = "no echo",
-                .expected = "an echo at full MTU",
+                .observed = "no reply",
+                .expected = "a reply at full MTU",
                 .remedy = "check the switches, the links between them and any filter that all nodes share"},
                nodes_of_cut_pairs(losses));
   }

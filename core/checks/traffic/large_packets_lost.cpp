@@ -12,7 +12,7 @@ Finding only_small_echoes(const std::string& message) {
   return {.severity = Severity::error,
           .message = message,
           .observed = "only small packets echoed",
-          .expected = "an echo at full MTU",
+          .expected = "a reply at full MTU",
           .remedy =
               "check the MTU of every switch port on the path, and the cables; on RoCE, the interface's MTU must also "
               "leave room for the headers"};
@@ -40,7 +40,7 @@ void judge_large_segments(const ConnectionLosses& connections, Report& report) {
                 .message = fmt::format("TCP connections {} open, but lose their large packets{}", loss.which,
                                        doubt_about(loss)),
                 .observed = "only small packets echoed",
-                .expected = "an echo of full segments",
+                .expected = "a reply of full segments",
                 .remedy = "check the MTU of the interfaces and of every switch port on the path"},
                loss.ranks);
   }

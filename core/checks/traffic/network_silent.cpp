@@ -13,11 +13,11 @@ Finding silent_network(Fabric silent, Fabric instead) {
       {.message = fmt::format("no RDMA passes between the nodes' {} ports, and none is known ever to have; the job's "
                               "fabric is taken to be {}",
                               name_of(silent), next),
-       .observed = "no echo",
-       .expected = "an echo, if that network is meant for jobs",
-       .remedy =
-           fmt::format("nothing, if it is not; else see why with --fabric-check=fabric={}, and name it in 'expect'",
-                       name_of(silent))});
+       .observed = "no reply",
+       .expected = "a reply, if that network is meant for jobs",
+       .remedy = fmt::format("if jobs should not use this network, do nothing; else see why with "
+                             "--fabric-check=fabric={}, and name it in 'expect'",
+                             name_of(silent))});
 }
 
 constinit const Check checks::network_silent{.code = "network-silent"};

@@ -21,7 +21,7 @@ void judge_doubts(const JobNodes& job, Report& report) {
          .message = node.unclear
                         ? fmt::format("has unlike {} networks of the same bandwidth; all are taken to be the job's",
                                       name_of(job.fabric))
-                        : "has ports whose subnet manager is inside the node; until a job gets an echo on them, they "
+                        : "has ports whose subnet manager is inside the node; until a job gets a reply on them, they "
                           "are taken to be internal",
          .observed = "several networks that could be the job's",
          .expected = "one",

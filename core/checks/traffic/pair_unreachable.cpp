@@ -11,8 +11,8 @@ void judge_cut_pairs(const EchoLosses& losses, Report& report) {
   for (const RankSet& pair : losses.cut_pairs) {
     report.add({.severity = Severity::error,
                 .message = cut_pair_message(losses, pair, "RDMA reply"),
-                .observed = "no echo",
-                .expected = "an echo at full MTU",
+                .observed = "no reply",
+                .expected = "a reply at full MTU",
                 .remedy = fmt::format("check each node's {}", traits_of(losses.fabric).path_parts)},
                pair);
   }

@@ -12,8 +12,8 @@ void judge_silent_ports(const EchoLosses& losses, Report& report) {
     const Finding finding{.severity = severity_of(dead),
                           .port = dead.port->label(),
                           .message = dead_port_message(losses, dead, "RDMA reply"),
-                          .observed = "no echo",
-                          .expected = "an echo at full MTU",
+                          .observed = "no reply",
+                          .expected = "a reply at full MTU",
                           .remedy = fmt::format("check its {}", traits_of(losses.fabric).path_parts)};
     report_dead_port(dead, finding, report);
   }

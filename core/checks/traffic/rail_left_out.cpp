@@ -12,8 +12,8 @@ void judge_partial_losses(const EchoLosses& losses, Report& report) {
     report.add({.severity = warning_if(!cause_is_reported),
                 .port = port->label(),
                 .message = port->label() + " is on a rail that does not reach every node, which is left out",
-                .observed = "no echo",
-                .expected = "an echo from every node",
+                .observed = "no reply",
+                .expected = "a reply from every node",
                 .remedy = "compare the nodes' ports with --fabric-check=verbose"},
                RankSet::of(node));
   }

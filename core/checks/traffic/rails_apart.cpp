@@ -6,8 +6,8 @@ namespace fabric_check {
 Finding separate_rails() {
   return checks::rails_apart.finding({.severity = Severity::note,
                                       .message = "a port reaches only the other nodes' ports of its own rail",
-                                      .observed = "no echo across rails",
-                                      .expected = "nothing, if the fabric is built so",
+                                      .observed = "no reply across rails",
+                                      .expected = "a reply, unless the rails are separate by design",
                                       .remedy = "set NCCL_CROSS_NIC=0 in /etc/nccl.conf"});
 }
 

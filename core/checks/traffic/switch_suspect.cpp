@@ -13,8 +13,8 @@ Finding suspect_switch(const std::string& noun, const std::vector<std::string>& 
       {.severity = severity,
        .message = known ? fmt::format("RDMA is lost on just the paths through {} {}", noun, list)
                         : fmt::format("the lost RDMA follows the switches; cannot tell which of {} is at fault", list),
-       .observed = known ? "no echo through " + list : "no echo between switches",
-       .expected = "an echo at full MTU",
+       .observed = known ? "no reply through " + list : "no reply between switches",
+       .expected = "a reply at full MTU",
        .remedy = known ? fmt::format("check that {} and its uplinks; no node is drained for this", noun)
                        : "check the links between them, or run 'fabric-check test' on nodes of more switches"});
 }

@@ -57,7 +57,7 @@ std::string why_chosen(const NodeView& node, const PortView& port, const Choice&
 std::string why_left_aside(const NodeView& node, const PortView& port, const Choice& choice) {
   if (port.ignored && !is_internal(port.use))
     return port.withheld() ? "the job was not given it" : "the site ignores it";
-  if (rests(node, port, choice) || contains(choice.passed_over, port.network)) return "it has never had an echo";
+  if (rests(node, port, choice) || contains(choice.passed_over, port.network)) return "it has never had a reply";
   if (std::string cause = cause_in_use(port.use); !cause.empty()) return cause;
   if (port.use == PortUse::unplaced) return port.has_link() ? "it has no subnet manager" : "it has no link";
   if (port.fabric != choice.fabric) return fmt::format("the job's fabric is {}", name_of(choice.fabric));
@@ -81,7 +81,7 @@ std::string network_number(const NodeView& node, const PortView& port) {
 
 }  // namespace
 
-bool is_silent_rail(const NodeView& node, const PortView& port, const Choice& choice) {
+bool is_unused_rail(const NodeView& node, const PortView& port, const Choice& choice) {
   if (port.fabric != choice.fabric || !rests(node, port, choice)) return false;
   const auto size_of = [&](const PortView& one) {
     return std::ranges::count(node.ports, one.network, &PortView::network);
@@ -101,7 +101,7 @@ std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choic
                      network_number(node, port), role,
                      role == Role::job ? why_chosen(node, port, choice) : why_left_aside(node, port, choice)});
     if (role == Role::job && port.position >= 0) ports.back().rail = port.position;
-    ports.back().silent = is_silent_rail(node, port, choice);
+    ports.back().silent = is_unused_rail(node, port, choice);
   }
   return ports;
 }

@@ -28,7 +28,7 @@ bool may_be_partners(const CardPort& a, const std::vector<CardPort>& beside_a, c
 
 }  // namespace
 
-BenchTrial::BenchTrial(const Survey& own, const Card& target) : target_token_(target.token) {
+BenchTrial::BenchTrial(const Inspection& own, const Card& target) : target_token_(target.token) {
   std::vector<CardPort> own_ports;
   for (const OpenPort& ours : own.ports) own_ports.push_back(ours.card);
   for (const OpenPort& ours : own.ports) {

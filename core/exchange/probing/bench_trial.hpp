@@ -12,7 +12,7 @@ namespace fabric_check {
 class BenchTrial {
  public:
   // It sends the pings.
-  BenchTrial(const Survey& own, const Card& target);
+  BenchTrial(const Inspection& own, const Card& target);
 
   void take_echo(const Ping& echo);
 

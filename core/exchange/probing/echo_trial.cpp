@@ -15,7 +15,7 @@ bool are_both_in_use(const CardPort& ours, const CardPort& theirs) {
   return ours.fabric == theirs.fabric && ours.bench == Bench::none && theirs.bench == Bench::none;
 }
 
-Fabric common_kind(const Survey& own, const Card& target) {
+Fabric common_kind(const Inspection& own, const Card& target) {
   for (const OpenPort& ours : own.ports) {
     const auto is_like = [&](const CardPort& theirs) { return are_both_in_use(ours.card, theirs); };
     if (std::ranges::any_of(target.ports, is_like)) return ours.card.fabric;
@@ -37,7 +37,7 @@ Sent send_ping(const OpenPort& own, std::uint64_t own_token, const CardPort& tar
                                                      .reply_address = own.card.address}));
 }
 
-EchoTrial::EchoTrial(const Survey& own, const Card& target, std::optional<Fabric> fabric)
+EchoTrial::EchoTrial(const Inspection& own, const Card& target, std::optional<Fabric> fabric)
     : own_token_(own.token),
       target_token_(target.token),
       fabric_(fabric ? *fabric : common_kind(own, target)),

@@ -14,7 +14,7 @@ Sent send_ping(const OpenPort& own, std::uint64_t own_token, const CardPort& tar
 class EchoTrial {
  public:
   // Without a `fabric`, it takes the kind that both offer, and tries nothing between InfiniBand subnets.
-  EchoTrial(const Survey& own, const Card& target, std::optional<Fabric> fabric);
+  EchoTrial(const Inspection& own, const Card& target, std::optional<Fabric> fabric);
 
   // One volley. False if a ping that matters could not leave, so that its silence must not count.
   bool ping(int volley);

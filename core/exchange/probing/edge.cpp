@@ -29,7 +29,7 @@ int connections_for(const Plan& plan, bool on_ring) {
   return on_ring ? ring_connections : chord_connections;
 }
 
-Edge::Edge(const Survey& own, TcpProbe* tcp, Card target, const Plan& plan, bool on_ring)
+Edge::Edge(const Inspection& own, TcpProbe* tcp, Card target, const Plan& plan, bool on_ring)
     : target_(std::move(target)),
       patience_(usual_patience * thoroughness(plan)),
       benches_degraded_(plan.benches_degraded),
@@ -123,7 +123,7 @@ void Edge::take_echo(const Ping& echo) {
 
 void Edge::take_listening(bool ready, const std::string& fault) {
   if (!result_ && !fault.empty() && !echoes_.passed())
-    return give_up("another node could not send its echo: " + printable(fault, 200));
+    return give_up("another node could not send its reply: " + printable(fault, 200));
   if (ready && volleys_since_ask_ > 0 && !last_chances_) last_chances_ = volleys_after_confirmation;
 }
 

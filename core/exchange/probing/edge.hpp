@@ -16,7 +16,7 @@ int connections_for(const Plan& plan, bool on_ring);
 
 class Edge {
  public:
-  Edge(const Survey& own, TcpProbe* tcp, Card target, const Plan& plan, bool on_ring);
+  Edge(const Inspection& own, TcpProbe* tcp, Card target, const Plan& plan, bool on_ring);
 
   // True if the target should now be asked whether it is listening.
   bool advance(Time now);

@@ -28,21 +28,21 @@ Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& top
       rank_(rank),
       targets_(topology.targets(rank)),
       ring_target_(topology.before_on_ring(rank)),
-      survey_(machine.survey(as_it_bears_on(rank, plan))) {
+      inspection_(machine.inspect(as_it_bears_on(rank, plan))) {
   // Without its addresses it can neither dial nor be dialled.
-  if (survey_.unread || plan.purpose == Purpose::path) tcp_ = nullptr;
+  if (inspection_.unread || plan.purpose == Purpose::path) tcp_ = nullptr;
   if (plan.measures()) {
-    std::erase_if(survey_.ports,
+    std::erase_if(inspection_.ports,
                   [&](const OpenPort& port) { return !contains(rails, view().ports[port.card.index].label()); });
     if (!targets_.empty() || plan.purpose == Purpose::loopback)
       card_.meters = load_.emplace(machine, rank, view(), *plan.choice, rails).addresses();
     if (plan.purpose == Purpose::loopback) load_->start(rank, card_.meters);
   }
-  card_.token = survey_.token;
-  card_.degraded_ports = survey_.degraded_ports();
-  card_.lacks_rail = survey_.lacks_rail();
-  for (const OpenPort& port : survey_.ports) card_.ports.push_back(port.card);
-  card_.listener.addresses = survey_.addresses;
+  card_.token = inspection_.token;
+  card_.degraded_ports = inspection_.degraded_ports();
+  card_.lacks_rail = inspection_.lacks_rail();
+  for (const OpenPort& port : inspection_.ports) card_.ports.push_back(port.card);
+  card_.listener.addresses = inspection_.addresses;
   if (tcp_ == nullptr) return;
   card_.listener.port = tcp_->port();
   card_.listener.token = tcp_->token();
@@ -59,7 +59,7 @@ void Prober::check_names(const std::optional<Launcher>& launcher) {
 }
 
 void Prober::take_card(int from, const Card& card) {
-  if (contains(targets_, from)) edges_.try_emplace(from, survey_, tcp_, card, plan_, from == ring_target_);
+  if (contains(targets_, from)) edges_.try_emplace(from, inspection_, tcp_, card, plan_, from == ring_target_);
 }
 
 void Prober::take_listening(int from, bool ready, const std::string& fault) {
@@ -68,15 +68,15 @@ void Prober::take_listening(int from, bool ready, const std::string& fault) {
 
 void Prober::answer_pings(Time now) {
   if (tcp_ != nullptr) tcp_->progress();
-  for (const OpenPort& own : survey_.ports) {
+  for (const OpenPort& own : inspection_.ports) {
     while (const auto datagram = own.port->receive()) {
       std::optional<Ping> ping = decode_ping(*datagram);
       if (!ping) continue;
       had_late_echo_ =
-          had_late_echo_ || (ping->echo && ping->prober_token != survey_.token && own.card.bench == Bench::none);
-      if (ping->echo && ping->prober_token == survey_.token && ping->prober_port == own.card.index) {
+          had_late_echo_ || (ping->echo && ping->prober_token != inspection_.token && own.card.bench == Bench::none);
+      if (ping->echo && ping->prober_token == inspection_.token && ping->prober_port == own.card.index) {
         for (auto& [target, edge] : edges_) edge.take_echo(*ping);
-      } else if (!ping->echo && ping->target_token == survey_.token && ping->target_port == own.card.index) {
+      } else if (!ping->echo && ping->target_token == inspection_.token && ping->target_port == own.card.index) {
         ping->echo = true;
         const Sent sent = own.port->send(ping->reply_address, encode_ping(*ping));
         if (sent == Sent::resolving || sent == Sent::local_fault) echoes_held_until_ = now + echo_hold;
@@ -115,7 +115,7 @@ Time Prober::wake_time(Time now) const {
   Time wake = is_measuring() ? now + meter_poll_interval : Time::max();
   for (const auto& [target, edge] : edges_) wake = std::min(wake, edge.next_volley());
   for (const NameCheck& name : names_) wake = std::min(wake, name.next_tick());
-  for (const OpenPort& own : survey_.ports) {
+  for (const OpenPort& own : inspection_.ports) {
     if (own.port->fd() < 0) wake = std::min(wake, now + port_poll_interval);
   }
   return wake;
@@ -123,13 +123,13 @@ Time Prober::wake_time(Time now) const {
 
 std::vector<int> Prober::fds() const {
   std::vector<int> found{tcp_ == nullptr ? -1 : tcp_->fd()};
-  for (const OpenPort& own : survey_.ports) found.push_back(own.port->fd());
+  for (const OpenPort& own : inspection_.ports) found.push_back(own.port->fd());
   return found;
 }
 
 void Prober::summarize(Summary& summary) const {
   const RankSet self = RankSet::of(rank_);
-  survey_.summarize(summary, rank_);
+  inspection_.summarize(summary, rank_);
   if (had_late_echo_) summary.answered.insert(rank_);
   for (std::size_t slot = 0; slot < targets_.size(); ++slot) {
     const auto edge = edges_.find(targets_[slot]);
@@ -156,12 +156,12 @@ void Prober::summarize(Summary& summary) const {
   for (const PairFigure& figure : load_ ? load_->figures() : std::vector<PairFigure>{})
     add_to(summary.figures, figure, self);
   if (plan_.purpose != Purpose::retest) return;
-  for (const std::string& address : survey_.addresses) add_to(summary.networks, network_of(address), self);
+  for (const std::string& address : inspection_.addresses) add_to(summary.networks, network_of(address), self);
 }
 
 PortMask Prober::viable_ports() const {
   PortMask viable = 0;
-  for (const OpenPort& own : survey_.ports) viable |= port_bit(own.card.index);
+  for (const OpenPort& own : inspection_.ports) viable |= port_bit(own.card.index);
   for (std::size_t index = 0; index < view().ports.size(); ++index)
     viable |= view().ports[index].unprobed.empty() ? 0 : port_bit(index);
   for (const auto& [target, edge] : edges_) viable &= edge.result() ? ~edge.echoes().unmatched_ports() : ~PortMask{0};

@@ -26,7 +26,7 @@ class Prober {
   std::vector<int> advance(Time now);
 
   [[nodiscard]] const Card& card() const { return card_; }
-  [[nodiscard]] const NodeView& view() const { return survey_.view; }
+  [[nodiscard]] const NodeView& view() const { return inspection_.view; }
   // No echo of ours is stuck behind an address that has yet to resolve.
   [[nodiscard]] bool has_answered_all(Time now) const { return now >= echoes_held_until_; }
   // Why an echo could not leave, or empty.
@@ -54,7 +54,7 @@ class Prober {
   int rank_;
   std::vector<int> targets_;
   int ring_target_;
-  Survey survey_;
+  Inspection inspection_;
   Card card_;
   std::map<int, Edge> edges_;
   std::list<NameCheck> names_;

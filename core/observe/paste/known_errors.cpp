@@ -83,7 +83,7 @@ constexpr auto causes = std::to_array<Cause>({
     {"order", "", "the ranks did not make the same collective calls, or one was busy elsewhere",
      "run it again with TORCH_DISTRIBUTED_DEBUG=DETAIL", elsewhere},
     {"port-taken", "", "another program has the port at which the ranks meet", "choose another MASTER_PORT", elsewhere},
-    {"peer", "", "another rank ended first, and this error is only its echo",
+    {"peer", "", "another rank ended first, and this error only follows from that",
      "read the first error in the job's output"},
 });
 

@@ -122,9 +122,9 @@ class Looking {
     }
     for (PortRecord& record : history.ports) {
       for (PortFinding& finding : record.findings) {
-        const bool is_silenced = policy.gravity_of(finding.code).value_or(Gravity::warning) <= Gravity::note;
+        const bool is_muted = policy.gravity_of(finding.code).value_or(Gravity::warning) <= Gravity::note;
         if (!still_there.contains({record.label, symptom_of(finding.code)}) &&
-            (is_silenced || shows_gone(finding, record, history)))
+            (is_muted || shows_gone(finding, record, history)))
           show_gone(finding, now_);
       }
     }

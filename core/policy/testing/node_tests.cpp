@@ -213,7 +213,7 @@ class Testing {
         leave_unknown(name, "a rail is lost, and the test cannot tell whose fault that is",
                       "test it when two more nodes are idle");
       } else if (missed_the_fabric(verdict)) {
-        leave_unknown(name, "the test did not run on the node's own fabric", "test it when a like node is idle");
+        leave_unknown(name, "the test did not run on the node's own fabric", "test it when an identical node is idle");
       } else if (!spoilers.empty() && !spoilers.has(rank)) {
         leave_unknown(name, "its partners have faults of their own: " + fold_hosts(hosts_of(group.hosts, spoilers)),
                       "test those first");

@@ -125,7 +125,7 @@ class UdPort final : public DatagramPort {
     for (std::size_t slot = senders_.size(); slot < slot_count_; ++slot) require(offer_slot(slot), "ibv_post_recv");
   }
 
-  // One bad send or oversized datagram stops a queue pair, but must not silence it for the other peers.
+  // One bad send or oversized datagram stops a queue pair, but must not stop it for the other peers.
   void restart_queue_if_stopped() {
     ibv_qp_attr now{};
     ibv_qp_init_attr shape{};

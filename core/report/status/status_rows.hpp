@@ -19,7 +19,7 @@ struct StatusRow {
 // The worst first.
 std::vector<StatusRow> status_rows(const ClusterStatus& status);
 
-// "fabric-check: 4 nodes: 1 drained; 0 of 1 drains left"
+// "fabric-check: 4 nodes: 1 drained; no more nodes may be drained"
 std::string status_summary(const ClusterStatus& status);
 
 // The summary comes last.

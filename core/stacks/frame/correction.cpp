@@ -91,8 +91,8 @@ Reason Correction::against(const PortList& ports) const {
   };
   Reason reason{"jobs do not use " + listed(ports_where(active_, is_left_out)), true};
   // Only a probe is evidence that a library would fail on a port.
-  const auto is_silent = [&](const Port& port) { return aside(port) && aside(port)->kind == AsidePort::silent; };
-  reason.tidying = !pins() && !any_port(ports, is_silent);
+  const auto is_unused = [&](const Port& port) { return aside(port) && aside(port)->kind == AsidePort::unused; };
+  reason.tidying = !pins() && !any_port(ports, is_unused);
   return reason;
 }
 

@@ -49,9 +49,8 @@ TEST_F(Status, AHealthyClusterIsOneLineWhateverElseIsDrained) {
   pool_[3] = {"n3", true, false, "fabric-check: says the admin"};
   pool_[4].comment = "rack 4 {fabric-check/1 fault/999000/link-down/a:1}";
   add_job(7, 1, false);
-  EXPECT_EQ(
-      status_lines(status()),
-      Lines{"fabric-check: 20 nodes: no known fault; 2 of 2 drains left; 1 refused job earlier, listed with --since"});
+  EXPECT_EQ(status_lines(status()), Lines{"fabric-check: 20 nodes: no known fault; 2 more nodes may be drained; 1 "
+                                          "refused job earlier, listed with --since"});
   EXPECT_TRUE(status().is_healthy());
   EXPECT_EQ(status(today - 601).items.size(), 1U);
   EXPECT_EQ(status(today - 599).items.size(), 0U);
@@ -71,7 +70,7 @@ TEST_F(Status, ADrainedNodeThatIsDownIsListed) {
 
 TEST_F(Status, ANodeThatStillCountsAgainstTheBudgetIsNamed) {
   pool_[3].comment = "{fabric-check/1 drained/999000/link-down/a:1}";
-  EXPECT_THAT(status_summary(status()), HasSubstr("1 of 2 drains left, counting the recent drain of n3"));
+  EXPECT_THAT(status_summary(status()), HasSubstr("1 more node may be drained, counting the recent drain of n3"));
 }
 
 TEST_F(Status, TheWorstComesFirstAndLikeNodesShareARow) {

@@ -174,7 +174,7 @@ TEST(LostRails, ADrainsReasonCountsThem) {
   site.job();
   const auto observed = [&] { return site.job().sightings.at(0).value.finding.observed; };
   for (int rail = 0; rail < 5; ++rail) site.machines[1].cable(label_of(rail)).dead = true;
-  EXPECT_EQ(observed(), "no echo on 5 of 8 rails");
+  EXPECT_EQ(observed(), "no reply on 5 of 8 rails");
   for (int rail = 0; rail < 8; ++rail) site.machines[1].take_down(label_of(rail));
   EXPECT_THAT(observed(), testing::EndsWith(" on 8 of 8 rails"));
 }

@@ -27,7 +27,7 @@ class RoutedPort final : public DatagramPort {
 
 // Two nodes whose ports each have a subnet of their own. `routes` has the rails that each port has a route to.
 bool silence_counts(const std::vector<std::set<std::string>>& routes) {
-  Survey own;
+  Inspection own;
   Card target;
   for (int rail = 0; rail < std::ssize(routes); ++rail) {
     const std::string name = std::to_string(rail);

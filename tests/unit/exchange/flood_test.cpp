@@ -8,7 +8,7 @@ namespace {
 // Each message takes it 50 ms, and by then another has come.
 struct FloodedNode final : Machine, Channel {
   [[nodiscard]] Time now() const override { return clock; }
-  Survey survey(const Plan& /*plan*/) override { return {}; }
+  Inspection inspect(const Plan& /*plan*/) override { return {}; }
   TcpProbe* tcp() override { return nullptr; }
   [[nodiscard]] std::string host_name() const override { return "n3"; }
   Settlement settle(const Choice& /*choice*/, const std::optional<std::vector<std::string>>& /*usable*/) override {

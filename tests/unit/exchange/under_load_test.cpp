@@ -10,15 +10,15 @@ namespace {
 // Each look at the node takes longer, until the rounds no longer fit.
 TEST(UnderLoad, AFaultThatWasSeenTwiceStandsWhenOtherAddressesCannotBeTried) {
   int cut_short = 0;
-  for (Duration survey = 0s; survey < 5s; survey += 250ms) {
+  for (Duration inspection = 0s; inspection < 5s; inspection += 250ms) {
     Cluster cluster = make_cluster(4, 1, Fabric::roce);
     cluster.remember_ports();
     cluster.nodes[2].cable_on(0).dead = true;
     cluster.timing.timeout = 10s;
-    cluster.nodes[0].survey_takes = survey;
+    cluster.nodes[0].inspection_takes = inspection;
     const simulator::Run run = run_check(cluster);
     if (run.enacted.empty() || !digest(run.enacted.at(0)).starts_with("failed error:port-unreachable[2]")) continue;
-    EXPECT_EQ(proved(run.enacted.at(0)), RankSet::of(2)) << survey.count();
+    EXPECT_EQ(proved(run.enacted.at(0)), RankSet::of(2)) << inspection.count();
     cut_short += run.rounds.size() == 2 ? 1 : 0;
   }
   EXPECT_GT(cut_short, 0);

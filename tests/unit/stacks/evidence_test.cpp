@@ -30,7 +30,7 @@ TEST(Tidying, WithoutItAFaultTakesOutOnlyTheBadPort) {
 
 TEST(Tidying, ARailThatNeverAnsweredIsEvidenceAndNoTidying) {
   TestNode node{Fabric::ib, 2};
-  node.add_aside("mlx5_2", Fabric::ib, AsidePort::silent);
+  node.add_aside("mlx5_2", Fabric::ib, AsidePort::unused);
   node.selection.tidies = false;
   EXPECT_EQ(node.value("NCCL_IB_HCA"), "=mlx5_0:1,mlx5_1:1");
 }
