@@ -8,7 +8,7 @@
 
 namespace fabric_check {
 
-// What a job's end is put down to.
+// What a job's end is blamed on.
 struct RecordedAnswer {
   bool is_fabric_fault = false;
   std::string text;

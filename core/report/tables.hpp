@@ -8,7 +8,7 @@ namespace fabric_check {
 using Row = std::vector<std::string>;
 Lines aligned(std::vector<Row> rows);
 
-// Like nodes share their rows. Ports with one RAIL number reach each other.
+// Identical nodes share their rows. Ports with one RAIL number reach each other.
 Lines port_table(const Grouped<Settlement>& nodes, const Hosts& hosts);
 
 // One matrix per rail. Up to 12 nodes it has figures, and above that one character per pair.

@@ -29,11 +29,11 @@ std::string host_text(const Hosts& hosts, const RankSet& ranks);
 
 Grouped<Finding> without_notes(Grouped<Finding> findings);
 
-// Node, cause and remedy, with equal findings folded into a host list, and a node's like ports into one line.
+// Node, cause and remedy. Nodes with the same finding share one line, and so do a node's ports.
 Lines finding_lines(const Grouped<Finding>& findings, const Hosts& hosts, const Style& style);
 // "ok: fabric roce, all pairs of 4 nodes"
 std::string outcome_line(const Verdict& verdict, const Style& style = {});
-// The gravest finding on one line, or nothing.
+// The most severe finding on one line, or nothing.
 std::string first_cause(const Verdict& verdict, const Hosts& hosts);
 
 // "2026-03-01 14:05:00", in local time.

@@ -128,7 +128,7 @@ void correct_merged_groups(Correction& job, const PortList& ports) {
   job.set(name, join(groups, ";"), "a group names a device that NCCL will not open");
 }
 
-// By default NCCL pairs unlike cards where that suits its rings, and then times out.
+// By default NCCL pairs cards of different rails where that suits its rings, and then times out.
 void keep_to_own_rail(Correction& job, const PortList& ports) {
   constexpr std::string_view name = "NCCL_CROSS_NIC";
   const Selection& selection = job.selection();
@@ -163,8 +163,9 @@ void correct_nccl_ports(Correction& job) {
   keep_to_own_rail(job, ports.after);
 }
 
-// The libfabric plugin gives each GPU a group of EFA devices, and refuses a connection between groups of unlike size.
-// It cuts a longer group to the forced size, and repeats a shorter one if that divides it. So two always fits.
+// The libfabric plugin gives each GPU a group of EFA devices, and refuses to connect groups of different sizes. The
+// plugin cuts a longer group to the forced size, and repeats a shorter group whose size divides the forced size. So a
+// forced size of two always works.
 void even_out_efa_groups(Correction& job) {
   constexpr std::string_view name = "OFI_NCCL_FORCE_NUM_RAILS";
   constexpr int gpus = 8;  // Of every machine that has more devices than GPUs, and those come in powers of two.

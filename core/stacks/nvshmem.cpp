@@ -88,7 +88,7 @@ void correct_nvshmem_ports(Correction& job) {
     for (std::string& entry : mapping) entry += ":1";
     if (!mapping.empty()) job.set(hca_mapping, join(mapping, ","), *ports.objection);
   } else if (ports.objection && !labels_of(ports.after).empty()) {
-    // Unlike a list of ports to use, an exclusion needs no NVSHMEM_ENABLE_NIC_PE_MAPPING.
+    // A list of ports to use needs NVSHMEM_ENABLE_NIC_PE_MAPPING, and an exclusion does not.
     const PortList unwanted = ports_where(
         job.active_ports(), [&](const Port& port) { return nvshmem_sees(port) && !contains(ports.after, &port); });
     const std::vector<std::string> list = exact_list(entries, excludes ? unwanted : ports.after);

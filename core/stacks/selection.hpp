@@ -17,7 +17,7 @@ namespace fabric_check {
 // A port that is not of the job's network.
 struct AsidePort {
   enum Kind {
-    other,  // Nothing speaks against it.
+    other,  // There is no evidence against the port.
     management,
     unlisted,  // The site's `rails` leave it out, and so it counts as a management NIC does.
     unused,    // It is of the job's network, on a rail that has never had an echo.

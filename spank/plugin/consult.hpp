@@ -7,7 +7,8 @@
 
 namespace fabric_check {
 
-// Returns within the site's timeout. If the helper fails, the directives say `unknown`.
+// Returns within the site's timeout, plus any time that the step's option adds. If the helper fails, the directives say
+// `unknown`, or refuse a job that the prolog has refused.
 std::vector<Directive> directives_for(const StepRequest& request, char** job_environment, bool is_first_task);
 
 std::vector<Directive> unknown_verdict(const StepRequest& request, char** job_environment, const std::string& why,

@@ -153,7 +153,8 @@ class StepCheck {
                        [&](const PortFacts& port) { return port.withheld() && contains(usable, port.label()); });
   }
 
-  // Only the step can probe a user's own path. Like nodes all answer alike, unless it is by their partition tables.
+  // Only the step can probe a user's own path. Identical nodes all give the same result here, unless the result depends
+  // on their partition tables.
   bool names_untried_path() {
     if (step_.request.typed || !names_path(step_.original, {}) || earlier_->own() == nullptr) return false;
     if (names_partition(step_.original, {})) return true;

@@ -21,7 +21,8 @@ struct Chores {
 
   // Those that had it by the deadline.
   [[nodiscard]] RankSet send(const RankSet& ranks, const WatchMessage& message, Time deadline) const;
-  // To the first of the job's nodes that has a watcher. False if that is this one.
+  // To the first of the job's nodes that has a watcher. Only the first four nodes are tried, and only those before this
+  // node. False if none of them took the message.
   [[nodiscard]] bool send_to_leader(const WatchMessage& message) const;
 
   // False if Slurm could not be reached.

@@ -17,7 +17,8 @@ LibrarySettings unknown_settings(const std::string& why);
 LibrarySettings read_site_settings();
 
 // With the caller's rights, and from its working directory. A child does the reading, so that a file system that hangs
-// costs half a second; the caller must have no other thread. `root` is that of a captured machine's /etc, or empty.
+// costs half a second; the caller must have no other thread. Files in /etc are read below `root`, which is a captured
+// machine, a container's image, or empty.
 LibrarySettings read_library_settings(const Environment& job, const std::string& root = "");
 
 }  // namespace fabric_check

@@ -148,7 +148,7 @@ void read_link(const Directory& directory, Partitions partitions, Port& port) {
   read_gids(directory, port);
 }
 
-// Puts what could not be read since the last call down to this device or port.
+// Records any read failure since the last call as a failure of this device or port.
 void keep_failure(const Directory& any, const std::string& part, Inventory& inventory) {
   if (const auto failure = any.take_failure()) inventory.unread.push_back({part, *failure});
 }

@@ -16,7 +16,7 @@ struct SharedTest {
   std::map<std::string, Recording> snapshots;  // By host.
 };
 
-// One node of each kind, where nodes are of a kind if their ports and verdicts are alike. The gravest come first.
+// One node from each group of nodes that have identical ports and the same verdict. Failed nodes come first.
 Hosts nodes_to_capture(const TestResults& results);
 
 // result.json, timings.txt, versions.txt, and a folder for each snapshot.

@@ -137,7 +137,7 @@ std::optional<StatusItem> job_item(const JobRecord& job) {
   const JobNotes notes = JobNotes::parse(job.queued.admin_comment);
   const Marks refused = marks_of_kind(notes.rest.marks, marks::refused);
   if (notes.refusals == 0 || refused.empty()) return std::nullopt;
-  // The gravest finding of the latest refusal.
+  // The most severe finding of the latest refusal.
   const Mark& mark =
       *std::find_if(refused.begin(), refused.end(), [&](const Mark& one) { return one.time == refused.back().time; });
   const bool held = is_held_by_us(job.queued);

@@ -8,7 +8,7 @@
 
 namespace fabric_check {
 
-// The gravest first.
+// The most severe first.
 enum class Trouble {
   suspect_switch,
   drained,
@@ -43,7 +43,7 @@ struct StatusItem {
   std::optional<int> rail;
   std::string switch_port;
   std::optional<std::size_t> incident;   // Its place among the status's.
-  std::vector<std::string> other_ports;  // They have the fault that the node is unfit for, too.
+  std::vector<std::string> other_ports;  // Further ports that have the fault for which the node is listed.
 
   // As ports_in(), with those.
   [[nodiscard]] std::vector<std::string> ports() const;

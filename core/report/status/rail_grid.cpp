@@ -101,7 +101,7 @@ class Grid {
 
   static void shade(GridNode& row, const StatusItem& item, const std::vector<std::string>& labels, bool relinked) {
     if (item.trouble == Trouble::repeat) return;
-    // Of a node that is unfit, the other ports may be lost too.
+    // The other ports of a faulty node may be lost too.
     if (item.trouble < Trouble::degraded || item.trouble == Trouble::probation) shade_all(row, Shade::unknown);
     if (item.trouble == Trouble::unchecked || item.trouble == Trouble::probation) return;
     const bool is_mild = item.trouble == Trouble::warning || (item.trouble == Trouble::degraded && relinked);

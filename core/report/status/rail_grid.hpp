@@ -20,7 +20,7 @@ struct GridGroup {
   std::vector<GridNode> nodes;
 };
 
-// A healthy node writes nothing to Slurm, so it is taken to have as many rails as the nodes that are like it.
+// A healthy node writes nothing to Slurm, so it is taken to have as many rails as other nodes of the same kind.
 std::vector<GridGroup> rail_grid(const ClusterStatus& status, const std::vector<PoolNode>& pool,
                                  const SwitchTree& tree);
 

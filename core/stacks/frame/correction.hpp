@@ -18,7 +18,7 @@ using InterfaceTest = std::function<bool(const Interface&)>;
 
 // How a library chooses among the Active ports.
 struct PortUsage {
-  std::string library;  // Empty: it is left out of the reasoning.
+  std::string library;  // Its name in the reasoning.
   std::string_view variable;
   PortTest sees;  // It could use such a port at all.
   PortTest selects;
