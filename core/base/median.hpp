@@ -1,4 +1,4 @@
-// The middle value, and of two the greater.
+// The median. With an even number of values, the greater of the two middle values is used.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 
 namespace fabric_check {
 
-// Zero if there is none.
+// Returns zero if there are no values.
 inline double median_of(std::vector<double> values) {
   if (values.empty()) return 0;
   std::sort(values.begin(), values.end());

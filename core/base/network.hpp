@@ -1,4 +1,4 @@
-// IP addresses as text: "10.1.0.2", or with a prefix length, "10.1.0.2/24". IPv6 works alike.
+// IP addresses as text: "10.1.0.2", or with a prefix length, "10.1.0.2/24". IPv6 works in the same way.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A set of a job's nodes, by their place in its host list. Kept as ranges, so its size follows the exceptions.
+// A set of a job's nodes, by their place in its host list. The set is stored as ranges, so it grows only with its gaps.
 #pragma once
 
 #include <optional>
@@ -26,7 +26,7 @@ class RankSet {
   [[nodiscard]] bool empty() const { return ranges_.empty(); }
   [[nodiscard]] int size() const;
   [[nodiscard]] bool has(int rank) const;
-  // The member with `index` smaller ones, and the reverse. Both need a member.
+  // at() returns the member at `index` in ascending order, and index_of() is the reverse. The member must exist.
   [[nodiscard]] int at(int index) const;
   [[nodiscard]] int index_of(int rank) const;
   [[nodiscard]] std::vector<int> list() const;

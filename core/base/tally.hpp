@@ -18,7 +18,7 @@ class Tally {
 
   [[nodiscard]] int votes_for(const Value& value) const { return votes_.contains(value) ? votes_.at(value) : 0; }
 
-  // The commonest value, and of equally common ones the greatest.
+  // The most common value. In a tie, the greatest value wins.
   [[nodiscard]] Value usual() const {
     Value best{};
     int most = 0;

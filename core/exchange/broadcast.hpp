@@ -1,4 +1,4 @@
-// Passes the verdict down the tree, around any node that does not take it.
+// Passes the verdict down the tree. If a child does not accept the verdict, that child's children get it directly.
 #pragma once
 
 #include <map>
@@ -13,7 +13,7 @@ class Broadcast {
  public:
   Broadcast(Outbox& outbox, const Timing& timing, SharedMessage verdict, int rank, Time now);
 
-  // Tells when to call again; Time::max() once it is over.
+  // Returns when to call again, or Time::max() once the broadcast is over.
   Time advance(Time now);
   [[nodiscard]] bool missed_some() const { return missed_some_; }
   [[nodiscard]] const Verdict& verdict() const { return *message_->verdict; }

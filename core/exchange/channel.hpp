@@ -1,4 +1,4 @@
-// The seam between the protocol and whatever carries its messages.
+// The interface between the protocol and the transport that carries its messages.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@ namespace fabric_check {
 
 using SharedMessage = std::shared_ptr<const Message>;
 
-// The end of a send. One to a dead node may take many seconds.
+// The result of one send. A send to a dead node may take many seconds to end.
 struct Receipt {
   int id = 0;
   bool delivered = false;
@@ -19,13 +19,13 @@ struct Receipt {
 
 using ChannelEvent = std::variant<SharedMessage, Receipt>;
 
-// No member blocks, the destructor included.
+// No member function may block, and neither may the destructor.
 class Channel {
  public:
   virtual ~Channel() = default;
   virtual void send(int id, int rank, SharedMessage message) = 0;
   virtual std::optional<ChannelEvent> receive() = 0;
-  // Else a send to a node that is not listening yet may be reported as delivered.
+  // If false, a send to a node that is not listening yet may be reported as delivered.
   [[nodiscard]] virtual bool reports_losses() const { return true; }
   // Readable when receive() has work.
   [[nodiscard]] virtual int fd() const = 0;

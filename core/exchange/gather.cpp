@@ -43,7 +43,7 @@ bool Gather::beat(Time now) {
     if (!child.heard) outbox_.post(rank, start_, cutoff_ - timing_.hop());
     if (!child.finished && now >= child.heard_at + timing_.patience()) silent.push_back(rank);
   }
-  // Rails are settled from the parent's own ports, for which nobody can stand in.
+  // To settle, a node needs the ports that its own parent kept. So a silent parent cannot be bypassed in that round.
   if (start_->plan->purpose == Purpose::settle) return true;
   for (const int rank : silent) {
     for (const int orphan : topology_.children(rank)) adopt(orphan, false, now);

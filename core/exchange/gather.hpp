@@ -1,4 +1,4 @@
-// One node's place in one round's tree: it starts its children, merges their reports, and reports upward.
+// One node's work in the tree of one round: start the children, merge their reports, and report to the parent.
 #pragma once
 
 #include <map>
@@ -15,18 +15,19 @@ class Gather {
   // `start` is the message for this node's children.
   Gather(Outbox& outbox, const Timing& timing, const Message& start, Time cutoff, Time now);
 
-  // Our parent, and any node that has bypassed it.
+  // Adds a recipient of this node's reports: the parent, or a node that has bypassed the parent.
   void report_to(int rank);
   void take_report(const Message& report, Time now);
-  // True at each heartbeat, when it repeats the start to children not yet heard from and bypasses silent ones.
+  // Returns true when a heartbeat is due. A heartbeat repeats `start` to the children that have not reported yet, and
+  // bypasses the children that have been silent for too long.
   bool beat(Time now);
-  // This node waits for a verdict until the `deadline`.
+  // `deadline` is when this node stops waiting for a verdict.
   void send_report(Summary own, bool finished, PortMask reached_ports, Time deadline, Time now);
 
   [[nodiscard]] bool children_finished() const;
   [[nodiscard]] PortMask ports_reached_by_children() const;
   [[nodiscard]] Summary with_children(Summary own) const;
-  // When the first of the nodes below that have reported stops waiting for a verdict.
+  // The earliest time at which a node below this one stops waiting for a verdict. Only nodes that reported count.
   [[nodiscard]] Time first_deadline() const { return first_deadline_; }
   [[nodiscard]] Time cutoff() const { return cutoff_; }
   [[nodiscard]] Time next_beat() const { return next_beat_; }

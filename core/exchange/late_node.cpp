@@ -14,7 +14,7 @@ bool is_left_out_by_all(const Verdict& verdict, const std::string& label) {
                                [&](const PortStatus& port) { return port.label() == label && port.role == Role::job; });
   };
   const auto uses_it = [&](const Settlement& node) { return contains(node.usable, label); };
-  // What a single node lacks may be its own loss.
+  // At least two nodes must have the port. If only one node has it and leaves it out, the fault may be that node's own.
   return ranks_where(verdict.nodes, has_it).size() > 1 && ranks_where(verdict.nodes, uses_it).empty();
 }
 

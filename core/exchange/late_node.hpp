@@ -1,4 +1,4 @@
-// A node that comes after the verdict.
+// Handles a node that joins the check after the verdict.
 #pragma once
 
 #include "core/exchange/machine.hpp"
@@ -6,10 +6,11 @@
 
 namespace fabric_check {
 
-// What the leader tells the nodes that it has given up on, so that they wait for nobody. Its plan has the others.
+// The message that the leader sends to the nodes that it gave up on, so that they do not wait for nodes that have
+// finished. The plan in the message lists the nodes that were not late.
 Message farewell_of(const Verdict& verdict, int leader, int nodes);
 
-// No echo tells the node which of its ports work. It leaves out those that the others all leave out.
+// A late node has no echoes to show which of its ports work. So it leaves out the ports that all other nodes left out.
 Settlement settle_late(const Verdict& verdict, Machine& machine);
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// The seam between the protocol and the node that it runs on.
+// The interface between the protocol and the node that it runs on.
 #pragma once
 
 #include <algorithm>
@@ -23,15 +23,15 @@ struct OpenPort {
 
 struct Inspection {
   Profile profile;
-  NodeView view;                // Under the round's plan.
-  std::vector<OpenPort> ports;  // None unless the plan probes.
+  NodeView view;                // The profile as seen under the round's plan.
+  std::vector<OpenPort> ports;  // Empty unless the plan probes.
   std::vector<std::string> addresses;
-  std::uint64_t token = 0;            // New each time, so that no ping of another round or job is taken for ours.
-  std::optional<std::string> unread;  // Why the node could not be read. The rest is then empty.
+  std::uint64_t token = 0;            // New in each inspection, to tell its pings from those of other rounds and jobs.
+  std::optional<std::string> unread;  // Why the node could not be read. If set, the other fields are empty.
   std::string layout;                 // See Likeness.
-  bool shared = false;                // As Summary::shared.
+  bool shared = false;                // See Summary::shared.
 
-  // As Card::degraded_ports.
+  // The value for Card::degraded_ports.
   [[nodiscard]] int degraded_ports() const {
     const auto is_out = [&](const PortView& port) {
       return !port.degraded.empty() && port.counts_for(view.fabric) && (port.benched || !port.active());
@@ -39,7 +39,7 @@ struct Inspection {
     return static_cast<int>(std::ranges::count_if(view.ports, is_out) + std::ranges::count_if(view.missing, is_out));
   }
 
-  // As Card::lacks_rail.
+  // The value for Card::lacks_rail.
   [[nodiscard]] bool lacks_rail() const {
     return port_where(view, [&](const PortView& port) {
              const bool is_rail = port.relied_on() || (port.was_cabled && traits_of(port.fabric).has_subnet_manager());
@@ -55,7 +55,7 @@ struct Inspection {
   }
 };
 
-// How a round probes a port. Nothing: it does not open it.
+// How a round probes a port. Returns nothing if the round does not open the port.
 inline std::optional<Bench> bench_of(const NodeView& node, const PortView& port, const Plan& plan) {
   if (!plan.probes()) return std::nullopt;
   if (port.ready_for(node.fabric)) return Bench::none;
@@ -70,18 +70,18 @@ class Machine {
  public:
   virtual ~Machine() = default;
 
-  // Any other call may take seconds, so the time is asked for afresh after each.
+  // Any other member may take seconds, so callers must read the time again after each call.
   [[nodiscard]] virtual Time now() const = 0;
-  // A fresh look at the node, with fresh queue pairs. The plan's `lossy` is empty unless this node is among them.
+  // Reads the node again, and opens new queue pairs. The plan's `lossy` is empty unless this node is lossy.
   virtual Inspection inspect(const Plan& plan) = 0;
   // Null if no socket could be opened.
   virtual TcpProbe* tcp() = 0;
   [[nodiscard]] virtual std::string host_name() const = 0;
-  // Without `usable`, the ports are those of the job's stored result.
+  // If `usable` is absent, the usable ports come from the job's stored result.
   virtual Settlement settle(const Choice& choice, const std::optional<std::vector<std::string>>& usable) = 0;
-  // Null where the fabric cannot be measured.
+  // Returns null if the port cannot be measured.
   virtual std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) = 0;
-  // The ports of the job's network. It returns within `describing_time`.
+  // Describes this node's ports on the job's network. Returns within `describing_time`.
   virtual std::vector<PortDetail> describe(const Choice& choice) = 0;
 };
 

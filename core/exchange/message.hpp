@@ -1,4 +1,4 @@
-// What the nodes of a job say to each other. Every message may be repeated without effect.
+// The messages between the nodes of a job. Receiving a message twice has the same effect as receiving it once.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +13,10 @@
 namespace fabric_check {
 
 struct CardPort {
-  int index = 0;  // In the owner's profile.
+  int index = 0;  // The port's index in its node's profile.
   Fabric fabric = Fabric::ib;
   double rate_gbps = 0;
-  std::string subnet;  // Ports with the same one are likely partners. Empty: not known.
+  std::string subnet;  // Ports in the same subnet are likely partners. Empty if not known.
   std::string address;
   int mtu = 0;
   int position = -1;
@@ -37,18 +37,18 @@ struct CardMeter {
   FABRIC_CHECK_FIELDS(CardMeter, rail, address);
 };
 
-// Where a node listens in one round. Whoever gets it probes its owner.
+// The addresses at which a node listens in one round. The node sends its card to each node that must probe it.
 struct Card {
   std::uint64_t token = 0;
   std::vector<CardPort> ports;
   Listener listener;
   std::vector<CardMeter> meters;  // In the order of the job's rails.
-  int degraded_ports = 0;         // Those of the job's network that are benched, Down or gone.
-  bool lacks_rail = false;        // Some such port is not open, with or without a mark.
+  int degraded_ports = 0;         // How many degraded ports of the job's network are benched, Down or gone.
+  bool lacks_rail = false;  // A rail of the job's network is benched or not Active, even one not marked as degraded.
   FABRIC_CHECK_FIELDS(Card, token, ports, listener, meters, degraded_ports, lacks_rail);
 };
 
-// The job's first node, which launchers have every other node dial by name.
+// The job's first node. MPI launchers make every other node connect to the first node by its host name.
 struct Launcher {
   std::string name;
   Listener listener;
@@ -65,16 +65,16 @@ struct Message {
   int from = 0;
   int leader = 0;
   int round = 0;
-  std::optional<Plan> plan;  // start, verdict: gives the tree.
-  int budget_ms = 0;         // start: report by then. report: some node of the subtree gives up then.
+  std::optional<Plan> plan;  // start, verdict: the plan defines the tree.
+  int budget_ms = 0;         // start: the time left to report. report: the time until a node of the subtree gives up.
   std::optional<Card> card;
   std::optional<Launcher> launcher;
   std::vector<int> kept_ports;  // start, to settle: the sender's usable ports, by rail.
   bool ready = false;           // listening: every ping has been answered. report: the subtree has finished.
-  PortMask reached_ports = 0;   // report: the parent's ports on whose rails the whole subtree works.
+  PortMask reached_ports = 0;   // report: the parent's ports whose rails work in the whole subtree.
   std::optional<Summary> summary;
   std::optional<Verdict> verdict;
-  std::string fault;  // listening: why an echo could not leave.
+  std::string fault;  // listening: why the sender could not send an echo.
   FABRIC_CHECK_FIELDS(Message, kind, from, leader, round, plan, budget_ms, card, launcher, kept_ports, ready,
                       reached_ports, summary, verdict, fault);
 };
@@ -82,9 +82,9 @@ struct Message {
 inline constexpr int protocol_version = 2;
 inline constexpr std::size_t max_message_bytes = 16 << 20;
 
-// The nonce tells one check from any other that might use the same socket.
+// The nonce separates this check's messages from those of any other check that uses the same socket.
 std::string encode_message(const Message& message, std::string_view nonce);
-// Refuses another version or nonce, and any message that makes no sense in a job of `nodes` nodes.
+// Rejects a message that has another version or nonce, or that is not valid in a job of `nodes` nodes.
 tl::expected<Message, std::string> decode_message(std::string_view text, std::string_view nonce, int nodes);
 
 }  // namespace fabric_check

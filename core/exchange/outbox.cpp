@@ -5,7 +5,7 @@
 namespace fabric_check {
 namespace {
 
-// Together they fill the time until a heartbeat repeats the message.
+// The pause doubles with each repeat, so the repeats cover about half a second. After that, the heartbeat takes over.
 constexpr std::chrono::milliseconds first_doubtful_pause{16};
 constexpr int most_doubtful_repeats = 5;
 

@@ -1,4 +1,5 @@
-// Sends each message until it is delivered: a peer that starts late has no socket yet, and nothing queues for it.
+// Repeats each message until it is delivered. A peer that starts late has no socket yet, and nothing stores its
+// messages in the meantime.
 #pragma once
 
 #include <map>
@@ -14,15 +15,16 @@ class Outbox {
  public:
   explicit Outbox(Channel& channel) : channel_(channel) {}
 
-  // Replaces any waiting message of that kind to that node. With a `cutoff`, each try carries the time left until then.
+  // Replaces any waiting message of the same kind to the same node. With a `cutoff`, each attempt carries the time left
+  // until the cutoff.
   void post(int rank, SharedMessage message, std::optional<Time> cutoff = std::nullopt);
   void take(const Receipt& receipt, Time now);
   void note_sign_of_life(int rank) { listening_.insert(rank); }
-  // Sends what is due, and tells when more will be.
+  // Sends the messages that are due, and returns when the next one is due.
   Time flush(Time now);
   void clear() { entries_.clear(); }
 
-  // How often a waiting message has failed. Absent: none is waiting.
+  // How many sends of the waiting message have failed. Returns nothing if no such message is waiting.
   [[nodiscard]] std::optional<int> failures(int rank, MessageKind kind) const;
 
  private:
@@ -30,8 +32,8 @@ class Outbox {
     SharedMessage message;
     std::optional<Time> cutoff;
     std::optional<int> sending;
-    bool replaced = false;  // Since the send under way began.
-    bool doubtful = false;  // The send under way may be lost, whatever its receipt says.
+    bool replaced = false;  // post() replaced the message after the current send began.
+    bool doubtful = false;  // The current send may be lost even if its receipt says "delivered".
     int repeats = 0;
     int failures = 0;
     Time due;

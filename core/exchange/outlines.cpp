@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t max_whole_settlements = 32;
 
-// Null unless each of the settlements makes that change.
+// Returns null unless every settlement in `nodes` makes the same change.
 const Change* common_change(const Grouped<Settlement>& nodes, const Change& change) {
   const Change* found = nullptr;
   for (const auto& [node, ranks] : nodes) {
@@ -58,7 +58,7 @@ Grouped<Settlement> with_outlines(Grouped<Settlement> nodes) {
     }
     placed.merge(ranks);
   }
-  // They stand for the most nodes, and so are printed first.
+  // The outlines usually cover the most nodes, so they come first and are printed first.
   merge_into(outlines, whole);
   return outlines;
 }
@@ -67,7 +67,7 @@ Verdict with_own_settlement(Verdict verdict, int rank, Settlement own) {
   const Settlement* listed = value_of(verdict.nodes, rank);
   const bool came_late = verdict.verified() && verdict.silent.has(rank);
   if (!came_late && (listed == nullptr || !listed->outlined)) return verdict;
-  // The leader has done the same to all that it lists.
+  // Match the other settlements in the verdict, from which the leader has removed the same fields.
   own.advice.clear();
   if (!verdict.verified()) own.changes.clear();
   regroup(verdict.nodes, own, RankSet::of(rank));

@@ -1,12 +1,14 @@
-// Where each node is cabled in its own way, each has its own settlement. So that no message grows with the job, only
-// some travel whole. Of the others the leader gets an outline, and each node puts its own back into the verdict.
+// Keeps messages from growing with the job when each node is cabled differently, and so has its own settlement. Only
+// some settlements are sent in full. The leader gets an outline of the others, and each node puts its own full
+// settlement back into the verdict.
 #pragma once
 
 #include "core/model/verdict.hpp"
 
 namespace fabric_check {
 
-// Those of the lowest ranks stay whole. The first node runs the batch script, which cannot settle for itself.
+// The settlements of the lowest ranks stay complete, because the first node runs the batch script, and the script
+// cannot compute its own settlement.
 Grouped<Settlement> with_outlines(Grouped<Settlement> nodes);
 
 Verdict with_own_settlement(Verdict verdict, int rank, Settlement own);

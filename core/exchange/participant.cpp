@@ -28,7 +28,7 @@ Participant::Participant(const Job& job, int rank, Machine& machine, Channel& ch
       outbox_(channel) {}
 
 Time Participant::step() {
-  // Pings come first, so that a node that says it was listening has answered all that reached it.
+  // Answer pings first. A node may say that it is listening only after it has answered every ping that reached it.
   if (prober_) prober_->answer_pings(now());
   const bool has_taken_all = take_events();
 
@@ -58,7 +58,8 @@ Time Participant::step() {
   return done_ ? Time::max() : std::min(wake, outbox_.flush(now()));
 }
 
-// Peers repeat what goes unanswered, so a slow node that took everything before it answered would never be done.
+// Reading has a time limit, because peers repeat unanswered messages. A slow node that read every message before it
+// answered would never finish reading.
 bool Participant::take_events() {
   constexpr std::chrono::milliseconds longest_reading{100};
   const Time until = now() + longest_reading;
@@ -101,7 +102,7 @@ void Participant::take(const SharedMessage& message) {
 
 void Participant::take_start(const Message& start) {
   if (!start.plan->nodes.has(rank_) || start.leader == rank_ || is_late()) return;
-  // A first node that started late finds the others following the second, and joins them.
+  // If the first node started late, the others may already follow the second node. The first node then follows too.
   if (leader_ == 0 && rank_ == 0 && rounds_.empty() && !has_followers_) {
     leader_.reset();
     round_ = -1;
@@ -122,7 +123,8 @@ void Participant::take_verdict(const SharedMessage& message) {
   if (verdict.decider || leader_ == message->leader) broadcast_.emplace(outbox_, timing_, message, rank_, now());
 }
 
-// Its nodes have finished. If they were too few to decide, those that remain may be enough.
+// The nodes in the farewell's plan have finished. If they were too few to decide, the remaining nodes may still be a
+// quorum, and then the check goes on.
 void Participant::take_farewell(const Message& farewell) {
   came_late_ = true;
   job_.absent.merge(farewell.plan->nodes);
@@ -189,7 +191,7 @@ std::vector<int> Participant::settle(const Message& order) {
   return kept;
 }
 
-// Children have ours in their start.
+// Children get no separate card, because their `start` message carries this node's card.
 void Participant::send_cards() {
   if (!prober_) return;
   Message message = header(MessageKind::card);
@@ -234,7 +236,7 @@ void Participant::end_round() {
   const Plan plan = *gather_->start().plan;
   rounds_.push_back({plan, rank_, gather_->with_children(own_summary()), false, round_});
   first_deadline_ = std::min(first_deadline_, gather_->first_deadline());
-  // A known loss gets no retest, so the first round must already tell whether the nodes have a rail in common.
+  // A known loss gets no retest, so the first round must already show whether the nodes have a rail in common.
   if (prober_ && rounds_.back().summary.unread.empty())
     rounds_.back().no_common_rail = keep_ports(rails_now(), prober_->view().fabric, std::nullopt).empty();
   for (const TimeLeft time : {TimeLeft::ample, TimeLeft::to_settle, TimeLeft::none}) {
@@ -245,7 +247,7 @@ void Participant::end_round() {
 }
 
 bool Participant::schedule(const NextRound& next) {
-  // The wait for late nodes must end while those that started first are still there to take the verdict.
+  // The wait for late nodes must end before the earliest node gives up, or that node would miss the verdict.
   const Time end = next.plan.awaits_late ? std::min({decides_by_, waits_until_, first_deadline_}) : decides_by_;
   const Time begins = now() + (next.after_pause ? timing_.second_look_pause : Duration{});
   const Duration needs = next.only_confirms ? timing_.whole_round(next.plan) : timing_.least_for(next.plan);

@@ -1,7 +1,8 @@
-// One node's part in a check, as a state machine that waits for nothing but its Machine and its hooks.
+// One node's part in a check. This state machine blocks only in calls to its Machine and its hooks.
 //
-// The first node leads, or the second if the first stays silent. A node follows the first leader that reaches it and
-// no other, and a leader decides only with half of the nodes behind it, so there are never two verdicts.
+// The first node leads, or the second node if the first is silent. Each node follows only the first leader that reaches
+// it. A leader decides only if more than half of the nodes follow it, and the first node wins a tie. So there are never
+// two verdicts.
 #pragma once
 
 #include <functional>
@@ -20,7 +21,8 @@ namespace fabric_check {
 // Called on the leader only.
 struct LeaderHooks {
   std::function<void(const Plan&)> round_begins = [](const Plan& /*plan*/) {};
-  // Acts on a decided verdict, and gives what the other nodes are to get. It must return by that time, or none will.
+  // Acts on a decided verdict, and returns the verdict to send to the other nodes. The hook must return by the given
+  // time, or the other nodes get no verdict.
   std::function<Verdict(const Verdict&, const std::vector<Round>&, Time)> enact =
       [](const Verdict& verdict, const std::vector<Round>& /*rounds*/, Time /*by*/) { return verdict; };
 };
@@ -30,23 +32,23 @@ class Participant {
   Participant(const Job& job, int rank, Machine& machine, Channel& channel, Timing timing, Time started,
               LeaderHooks hooks = {});
 
-  // Does what is due, and tells when to call again unless one of fds() is readable sooner.
+  // Does the work that is due, and returns when to call again. Call sooner if one of fds() becomes readable.
   Time step();
   [[nodiscard]] std::vector<int> fds() const;
 
-  // Null until it is known. The node then goes on until it has passed it on.
+  // Null until the verdict is known. After that, keep calling step() until done(), so that the verdict is passed on.
   [[nodiscard]] const Verdict* verdict() const;
-  // The same, once it is known, with all of this node's own settlement.
+  // The verdict with this node's full settlement in it. Call only when verdict() is not null.
   [[nodiscard]] Verdict own_verdict() const;
   [[nodiscard]] bool done() const { return done_; }
   [[nodiscard]] bool leads() const { return leader_ == rank_; }
-  // Other nodes have gone ahead without this one, and it is in no verdict of theirs.
+  // True if other nodes went ahead without this node, and reached no verdict that includes it.
   [[nodiscard]] bool came_late() const { return came_late_ && (!verdict()->decider || verdict()->silent.has(rank_)); }
-  // Some node does not have the verdict.
+  // True if some node may not have received the verdict.
   [[nodiscard]] bool left_some_out() const;
 
  private:
-  bool take_events();  // False if some may be left.
+  bool take_events();  // Returns false if events may still be waiting.
   void take(const SharedMessage& message);
   void take_start(const Message& start);
   void take_verdict(const SharedMessage& message);
@@ -57,10 +59,10 @@ class Participant {
   void send_cards();
   Time advance_round();
   void end_round();
-  bool schedule(const NextRound& next);  // False if there is no time for it.
+  bool schedule(const NextRound& next);  // Returns false if no time is left for the round.
   void announce(const Verdict& verdict);
   [[nodiscard]] Time now() const { return machine_.now(); }
-  // No round may begin then: opening the ports can take seconds.
+  // No round may begin after the deadline, because opening the ports can take seconds.
   [[nodiscard]] bool is_late() const { return now() >= deadline_; }
   [[nodiscard]] Rails rails_now() const;
   [[nodiscard]] Summary own_summary() const;
@@ -75,7 +77,7 @@ class Participant {
   Time deadline_;
   Time decides_by_;
   Time waits_until_;
-  Time first_deadline_ = Time::max();  // Of the nodes that follow this one.
+  Time first_deadline_ = Time::max();  // The earliest time at which a follower of this node gives up.
   LeaderHooks hooks_;
   Outbox outbox_;
 
@@ -83,9 +85,9 @@ class Participant {
   int round_ = -1;
   std::optional<Gather> gather_;
   std::optional<Prober> prober_;
-  Summary unprobed_summary_;  // This node's part of a round that does not probe.
+  Summary unprobed_summary_;  // This node's results in a round that does not probe.
   bool reported_ = false;
-  std::map<int, SharedMessage> early_cards_;  // By sender, for a round whose start has yet to come.
+  std::map<int, SharedMessage> early_cards_;  // Cards that arrived before their round's start, by sender.
   std::map<int, Rails> rails_;                // By round.
   Settlement settlement_;
 

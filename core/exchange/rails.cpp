@@ -15,9 +15,9 @@ std::vector<int> keep_ports(const Rails& rails, Fabric fabric, const std::option
     if (viable && (rails.parent_ports[index] & parents) != 0) left.push_back(index);
   }
   std::ranges::stable_sort(left, {}, [&](int index) { return ports[index].position; });
-  // Where all rails are joined, any order pairs ports that reach each other.
+  // If every port reaches all of the parent's kept ports, any order pairs ports that reach each other.
   if (std::ranges::all_of(left, [&](int index) { return (parents & ~rails.parent_ports[index]) == 0; })) return left;
-  // Where a port reaches several of the parent's, its position decides, and not which echo came first.
+  // If a port reaches several of the parent's ports, pair it by position. The order of the echoes must not matter.
   std::vector<int> kept;
   for (const int parent_port : kept_by_parent.value_or(std::vector<int>{})) {
     const auto fits = [&](int index) {

@@ -1,4 +1,4 @@
-// How one deadline is shared out among the rounds.
+// How the check's one timeout is divided among the rounds.
 #pragma once
 
 #include "core/base/system/clock.hpp"
@@ -8,37 +8,38 @@ namespace fabric_check {
 
 struct Timing {
   Duration timeout{};
-  Duration second_look_pause{};   // Between two looks at the same trouble.
-  bool may_judge_itself = false;  // The node suspects itself, and needs time to act on that if too few others come.
+  Duration second_look_pause{};  // The pause before a round that checks a fault for the second time.
+  // The node suspects a fault of its own, and needs time to act on it if too few other nodes join.
+  bool may_judge_itself = false;
 
-  // The node waits no longer for a leader, or for late nodes.
+  // When the node stops waiting for a leader or for late nodes.
   [[nodiscard]] Time end_of_waiting(Time started, Time deadline) const {
     return may_judge_itself ? started + Share{60}.of(timeout) : deadline;
   }
 
-  // A node repeats what has had no answer, and tells its parent how far it has got.
+  // How often a node repeats unanswered messages and reports its progress to its parent.
   [[nodiscard]] Duration heartbeat() const { return Share{4}.of(timeout); }
-  // After this long a silent child is bypassed.
+  // A child that is silent for this long is bypassed.
   [[nodiscard]] Duration patience() const { return Share{12.5}.of(timeout); }
-  // Each level of the tree reports this much before the one above.
+  // Each level of the tree reports this much earlier than the level above.
   [[nodiscard]] Duration hop() const { return Share{0.5}.of(timeout); }
-  // The second node leads if it has heard nothing from the first by then.
+  // The second node leads if it has heard nothing from the first node for this long.
   [[nodiscard]] Duration takeover() const { return Share{25}.of(timeout); }
 
-  // After this long the nodes that are there go ahead, and wait for the others afterwards.
+  // After this long, the nodes that have answered go ahead. The wait for late nodes comes afterwards.
   [[nodiscard]] Duration first_round() const { return Share{40}.of(timeout); }
   [[nodiscard]] Duration later_round() const { return Share{30}.of(timeout); }
-  // With less than this left, no round begins.
+  // No round that probes begins with less time left than this.
   [[nodiscard]] Duration least_round() const { return Share{5}.of(timeout); }
-  // Enough to wait out lost pings.
+  // A round needs this long to wait out lost pings.
   [[nodiscard]] Duration lossy_round() const { return Share{15}.of(timeout); }
 
-  // Kept for draining, requeueing and the broadcast.
+  // Time kept back from the rounds for draining, requeueing and the broadcast.
   [[nodiscard]] Duration reserve() const { return Share{15}.of(timeout); }
-  // The end of the reserve, which nothing may take from the broadcast.
+  // The last part of the reserve, which only the broadcast may use.
   [[nodiscard]] Duration delivery() const { return Share{5}.of(timeout); }
 
-  // What the wait for late nodes leaves of the reserve: enough to settle, or to requeue the job.
+  // The part of the reserve that is left after the wait for late nodes: enough to settle, or to requeue the job.
   [[nodiscard]] Duration reserve_after_waiting() const { return Share{8.5}.of(timeout); }
 
   [[nodiscard]] Duration reserve_after(const Plan& plan) const {
@@ -53,7 +54,7 @@ struct Timing {
   }
 
   [[nodiscard]] Duration round_limit(const Plan& plan, int number, int leader) const {
-    // Few rounds take long, so the deadline has half of this for each.
+    // The deadline allows only one `full_round_time` for each round. Few rounds are slow, so any one may take two.
     if (plan.measures() || plan.purpose == Purpose::describe) return 2 * full_round_time;
     if (plan.awaits_late) return timeout;
     return number == 0 && leader == 0 ? first_round() : later_round();

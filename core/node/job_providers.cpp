@@ -17,13 +17,14 @@ namespace {
 
 // The inspection ends this much before the deadline, to have time to end a stuck trial and report.
 constexpr auto inspection_margin = std::chrono::milliseconds{250};
-// It answers with this and a message, or with a line per provider: a EndpointState, the name, a tab and the failure.
+// The inspection answers with this letter and a message, or with one line for each provider. A line has an
+// EndpointState, the name, a tab and the failure.
 constexpr char inspection_error = 'E';
 
-// Intel's libfabric reads the second as it does the first.
+// Intel's libfabric reads I_MPI_OFI_PROVIDER in the same way as FI_PROVIDER.
 constexpr std::array provider_variables{"FI_PROVIDER", "I_MPI_OFI_PROVIDER"};
 
-// The providers that the job's variables leave to it.
+// The providers that the job's variables allow.
 class JobChoice {
  public:
   explicit JobChoice(const Environment& job) {
@@ -33,7 +34,7 @@ class JobChoice {
     }
   }
 
-  // Lower is sooner. Where the two disagree, FI_PROVIDER is the one that will be kept.
+  // A lower rank is tried sooner. If the two variables disagree, FI_PROVIDER is the one that will be kept.
   [[nodiscard]] int rank(const std::string& provider) const {
     return (filters_[0].admits(provider) ? 0 : 2) + (filters_[1].admits(provider) ? 0 : 1);
   }
@@ -157,7 +158,7 @@ Result<Providers> probe_providers(const std::string& library, const Environment&
   auto providers = inspect_providers(library, job, deadline);
   if (!providers) return providers;
 
-  // A wrong device variable also stops a provider, and then it is the variable that gets corrected.
+  // A wrong device variable also stops a provider. In that case the variable must be corrected, not the provider.
   Environment plain = job;
   std::erase_if(plain, [](const auto& variable) {
     const std::string& name = variable.first;

@@ -10,8 +10,8 @@
 
 namespace fabric_check {
 
-// Loads `library` in a child, so the caller must have no other thread. A provider that crashes the child is broken;
-// one that holds it until the deadline is untested. It is an error if the library cannot even list its providers.
+// Loads `library` in a child, so the caller must have no other thread. A provider that crashes the child is broken. A
+// provider that hangs until the deadline is untested. Returns an error if the library cannot list its providers.
 Result<Providers> probe_providers(const std::string& library, const Environment& job, Time deadline);
 
 }  // namespace fabric_check

@@ -63,7 +63,7 @@ void note_ports_in_variables(const Environment& job, Profile& profile) {
   }
 }
 
-// What a job of nodes just like this one would choose.
+// What a job would choose if all of its nodes were identical to this node.
 Choice choice_alone(const Profile& profile, const Options& options) {
   return first_choice({.summary = {.profiles = {{profile, RankSet::of(0)}}}}, {.asked = options.fabric});
 }
@@ -121,7 +121,7 @@ Inspection LocalMachine::inspect(const Plan& plan) {
   return inspection;
 }
 
-// The same ports on another path, which changes nothing that is known of the node.
+// Opens the same ports on another path. What is known about the node stays unchanged.
 Inspection LocalMachine::inspect_again(const Plan& plan) const {
   Inspection inspection{.profile = profile_, .addresses = peer_addresses(inventory_), .layout = layout_of(inventory_)};
   const Inventory probed = as_probed(plan);
@@ -137,8 +137,8 @@ Inspection LocalMachine::inspect_again(const Plan& plan) const {
   return inspection;
 }
 
-// A first round takes the address that the job's own settings name, so that such a job need not wait for the default
-// one to fail. Only a step has those, and it changes no record.
+// A first round uses the address that the job's own settings name, so that the job need not wait for the default
+// address to fail. Only a step has the job's settings, and a step changes no record.
 Inventory LocalMachine::as_probed(const Plan& plan) const {
   Inventory probed = plan.choice ? under_choice(inventory_, *plan.choice) : inventory_;
   for (Port& port : probed.ports) {
@@ -233,7 +233,7 @@ void LocalMachine::check_access_of_user(const Plan& plan, const Inventory& inven
   });
 }
 
-// What would hold in a job of nodes just like this one.
+// Adds the findings, and notes any correction, for a job whose nodes are all identical to this node.
 void LocalMachine::predict(Profile& profile) const {
   const Choice choice = choice_alone(profile, context_.options);
   const NodeView alone = view_of(profile, choice);

@@ -20,7 +20,7 @@ class LocalMachine : public Machine {
  public:
   explicit LocalMachine(NodeContext context) : context_(std::move(context)) {}
 
-  // Makes the first inspection now, while the nodes above this one in the tree make theirs.
+  // Makes the first inspection now, so that it runs at the same time as those of the nodes higher in the tree.
   void inspect_ahead(const Plan& plan);
   [[nodiscard]] Time now() const override { return Clock::now(); }
   Inspection inspect(const Plan& plan) override;
@@ -30,13 +30,14 @@ class LocalMachine : public Machine {
   std::unique_ptr<Meter> open_meter(const std::string& label, const Choice& choice) override;
   std::vector<PortDetail> describe(const Choice& choice) override;
 
-  // An inspection that opens no port, unless one has been made. Throws if the node cannot be read.
+  // Returns the last profile. If there is none, inspects the node without opening a port. Throws if the node cannot be
+  // read.
   const Profile& look();
 
   // These two are as of the last inspection that could read the node.
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   [[nodiscard]] const Profile& profile() const { return profile_; }
-  // Behind the last settlement.
+  // The reasons for the last settlement.
   [[nodiscard]] const std::vector<Reasoning>& reasoning() const { return reasoning_; }
 
  private:

@@ -5,7 +5,7 @@
 
 namespace fabric_check {
 
-// `verdict` is that of the node's own check, under no policy. It blocks for a few seconds.
+// `verdict` comes from the node's own check, before any policy is applied. The call blocks for a few seconds.
 Verdict with_loopback(Verdict verdict, Machine& machine, const std::string& node);
 
 }  // namespace fabric_check

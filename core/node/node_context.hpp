@@ -25,9 +25,9 @@ using AccessErrors = std::map<std::string, AccessError>;  // By port label.
 
 struct NodeContext {
   std::function<Inventory(Partitions)> read_inventory;
-  // Counters are slow to read, so a check that a job waits for has none of this, and takes the history's.
+  // Counters are slow to read. A check that a job waits for leaves this empty, and uses the history's counters.
   std::function<CounterSample(const std::vector<Port>&)> read_counters;
-  // Nor has it this.
+  // Also empty in a check that a job waits for.
   std::function<GpuLayout(const Inventory&)> read_gpus;
   bool opens_devices = true;
   Config config;
@@ -39,17 +39,17 @@ struct NodeContext {
   Options options;
   Environment environment;        // The job's.
   LibrarySettings library_files;  // Only the job's user reads them, so the prolog has none.
-  LibrarySettings site_files;     // Root probes the paths that these name.
+  LibrarySettings site_files;     // Root probes the paths that these files name.
   Memlock memlock;
   std::optional<Providers> providers;
   std::optional<std::vector<std::string>> stored_ports;
   std::optional<Choice> stored_choice;
-  std::vector<std::string> hidden_devices;  // The job cannot use them, even if they have been repaired.
+  std::vector<std::string> hidden_devices;  // The job cannot use these devices, even after a repair.
   bool tidies = true;                       // As in Selection.
-  // A job that was given no device is not refused for that. Only its user can ask for a check of such a job.
+  // If set, a job that was given no device is not refused for that. Only the job's user can ask to check such a job.
   bool runs_without_devices = false;
   std::function<bool()> runs_another_job = [] { return false; };
-  // Where the caller is root: what keeps the job's user from these ports.
+  // Set if the caller is root. Returns the errors that the job's user gets on these ports.
   std::function<AccessErrors(const std::vector<Port>&)> access_of_user;
 };
 

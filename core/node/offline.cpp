@@ -11,7 +11,7 @@
 namespace fabric_check {
 namespace {
 
-// Whoever looks at a machine whose ports are all down wants to hear of it, although no job is refused for that.
+// A reader wants to know that a machine's ports are all down, although no job is refused for that.
 void mention_idle_ports(const RoundView& view, Assessment& assessment) {
   for (const auto& [profile, ranks] : view.nodes) {
     for (const PortView& port : profile.ports) {
@@ -31,7 +31,7 @@ void mention_degraded_rails(const RoundView& view, Assessment& assessment) {
   }
 }
 
-// No ping can tell, but ports that name different subnet managers are in different subnets.
+// An offline check sends no pings. But ports that name different subnet managers are in different subnets.
 void compare_subnet_managers(const std::list<LocalMachine>& machines, const RoundView& view, Assessment& assessment) {
   Grouped<int> managers;
   int rank = 0;
@@ -55,7 +55,8 @@ std::string likely_subnet(const Gid& gid) {
   return network_of(gid.value + (gid.kind == GidKind::roce_v2_ipv4 ? "/120" : "/64"));
 }
 
-// Routed ports share no subnet with their peers either, but have no second address that does.
+// Finds a port that shares a subnet with other nodes only through a later address. A routed port is not reported,
+// because none of its addresses shares a subnet.
 void compare_addresses(const std::list<LocalMachine>& machines, const RoundView& view, Assessment& assessment) {
   std::vector<std::pair<int, const Port*>> ports;
   std::map<std::string, RankSet> first_addresses;  // By subnet.

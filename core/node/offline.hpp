@@ -7,7 +7,7 @@
 
 namespace fabric_check {
 
-// The machines are the job's hosts, in order. Its faults have been seen once only.
+// `machines` are the job's hosts, in order. The verdict's sightings have been made only once.
 Verdict check_offline(const Job& job, std::list<LocalMachine>& machines);
 
 }  // namespace fabric_check

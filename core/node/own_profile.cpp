@@ -38,7 +38,7 @@ PortFacts facts_of(const Port& port) {
   return facts;
 }
 
-// The site's word on the fabric outweighs the node's past.
+// The fabric that the site expects overrides the node's history.
 bool is_overruled(const Config& config, Fabric fabric) {
   return config.expect && config.expect->fabric.value_or(fabric) != fabric;
 }
@@ -52,7 +52,8 @@ void recall_traffic(const PortRecord& record, PortFacts& port) {
 using Past = std::vector<const PortRecord*>;
 using BusPlaces = std::vector<std::pair<std::string, PortFacts*>>;
 
-// Gives their PCI addresses. A port that is new stands for one that is gone: it has been renamed or replaced.
+// Returns the PCI addresses of the missing ports. A port does not count as missing if a new port has taken its place:
+// the card was renamed or replaced.
 std::vector<std::string> add_missing_ports(const Config& config, const History& history, const Past& past,
                                            Profile& profile) {
   std::map<std::string, int> replaced;  // By network.

@@ -12,21 +12,21 @@ namespace fabric_check {
 // Keeps at most max_ports ports, those with a link before those without.
 void limit_ports(Inventory& inventory);
 
-// What could not be read, unless it is only of ports that the site ignores. The node then has no profile.
+// Why the node could not be read, which leaves it without a profile. Ports that the site ignores do not count.
 std::optional<std::string> unread_cause(const Inventory& inventory, const Config& config);
 
-// Its ports are the inventory's, in the same order.
+// The profile has the inventory's ports, in the same order.
 Profile make_profile(const Inventory& inventory, const Config& config, const History& remembered, std::int64_t now,
                      const std::optional<Boot>& boot = {});
 
-// If the job was given none of the node's fabric ports, it is judged as on a node that has none.
+// If the job was given none of the node's fabric ports, the node is judged as if it had none.
 void leave_out_ungranted_fabric(Profile& profile);
 
 // Gives each port the address and the kind of queue with which it last had echoes.
 void recall_ways(Inventory& inventory, const History& history);
 
-// Gives each InfiniBand port its subnet manager's GUID: the one that `ask` gets, if there is an `ask`, else the
-// remembered one. Unless `afresh`, it does not ask again while the port's prefix and SM LID stay the same.
+// Sets the subnet manager's GUID on each InfiniBand port. The GUID comes from `ask`, or from the history if `ask` is
+// empty or gets no answer. Unless `afresh` is set, a port is not asked again while its prefix and SM LID are unchanged.
 void recall_managers(Inventory& inventory, const History& history, const std::function<std::string(const Port&)>& ask,
                      bool afresh);
 

@@ -17,7 +17,7 @@
 namespace fabric_check {
 namespace {
 
-// What its PCIe links support, and how many rails share the last of them.
+// Describes the port's slot: what each PCIe link supports, and how many rails share the last link.
 std::string slot_of(const Port& port, const std::vector<const Port*>& rails) {
   if (port.pcie.empty()) return "";
   std::string slot;
@@ -28,7 +28,7 @@ std::string slot_of(const Port& port, const std::vector<const Port*>& rails) {
   return slot + std::to_string(std::ranges::count_if(rails, shares_root));
 }
 
-// The settings are the card's own interface's, and not those of a VLAN or a bond on top of it.
+// Queue settings belong to the card's own interface, not to a VLAN or a bond on top of it.
 std::string physical_interface(const Port& port) {
   std::vector<std::string> own = list_directory("/sys/class/infiniband/" + port.device + "/device/net");
   std::ranges::sort(own, natural_less);

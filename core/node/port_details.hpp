@@ -1,4 +1,4 @@
-// Reads what `full` tells of each of a node's rails. Some of it only root can read.
+// Reads the details that `full` reports for each rail of a node. Only root can read some of them.
 #pragma once
 
 #include "core/model/hardware/port_detail.hpp"
@@ -12,7 +12,7 @@ namespace fabric_check {
 std::vector<PortDetail> known_details(const Inventory& inventory, const NodeView& node, const History& history,
                                       std::int64_t now);
 
-// With what the cards, the kernel and the switches say now. A stuck driver can block it.
+// Adds what the cards, the kernel and the switches report now. A stuck driver can block this call.
 std::vector<PortDetail> with_fresh_details(std::vector<PortDetail> details, const std::vector<Port>& ports);
 
 }  // namespace fabric_check

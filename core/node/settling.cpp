@@ -11,7 +11,7 @@
 namespace fabric_check {
 namespace {
 
-// Nothing for a port that the job would use if all were well.
+// Returns nothing for a port that the job would use if the port were healthy.
 std::optional<AsidePort::Kind> why_aside(const NodeView& node, const PortView& port, const Choice& choice,
                                          bool tidies) {
   if (port.ignored) return AsidePort::ignored;
@@ -82,7 +82,7 @@ Selection selection_of(const Inventory& inventory, const Choice& choice, std::ve
                 has_address([&](const std::string& own) { return in_network(own, choice.network); }))) {
       selection.interface = interface.name;
     } else if (selection.interface.empty() && leads_to_peers(interface)) {
-      // It comes before the one that works, so it was tried.
+      // This interface comes before the one that works, so it was tried and failed.
       if (interface.default_route) selection.misleading_interfaces.push_back(interface.name);
     }
   }

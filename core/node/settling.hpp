@@ -15,10 +15,10 @@ inline bool leads_to_peers(const Interface& interface) { return !interface.host_
 Selection selection_of(const Inventory& inventory, const Choice& choice, std::vector<std::string> usable,
                        ExportWhen export_when);
 
-// Its ports have the address and the kind of queue that the choice gives all of them, if it does.
+// If the choice sets an address or a kind of queue, applies it to every port of the chosen fabric.
 Inventory under_choice(Inventory inventory, const Choice& choice);
 
-// `node` has the inventory's ports, and `usable` the labels of the job's.
+// `node` must have the same ports as `inventory`. `usable` has the labels of the ports that the job uses.
 Corrections corrections_for(const NodeContext& context, const Inventory& inventory, const NodeView& node,
                             const Choice& choice, const std::vector<std::string>& usable);
 

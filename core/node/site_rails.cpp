@@ -10,7 +10,8 @@
 namespace fabric_check {
 namespace {
 
-// A device's name does not make a rail of its second port, if that has never had a cable.
+// A port is spare if it has never had a cable, and another port of its device is in use. Naming the device in `rails`
+// does not make a spare port a rail.
 bool is_spare(const Profile& node, const PortFacts& port) {
   const auto is_in_use = [](const PortFacts& one) { return one.has_link() || one.passed_before; };
   return !is_in_use(port) && port_where(node, [&](const PortFacts& other) {

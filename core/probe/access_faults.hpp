@@ -40,7 +40,8 @@ AccessError explain_unlisted_device(const Port& port, const std::string& complai
 std::uint64_t locked_memory_limit();
 AccessError explain_failed_call(const std::string& failure, int code, std::uint64_t memlock_limit);
 
-// Runs `open` quietly. It throws an AccessError, or a std::system_error that is explained here.
+// Runs `open` with library warnings captured. `open` may throw an AccessError, or a std::system_error, which this
+// function turns into an AccessError.
 template <typename Open>
 auto open_or_explain(const std::string& label, Open open) -> tl::expected<decltype(open()), AccessError> {
   const QuietLibraries quiet;

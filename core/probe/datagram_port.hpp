@@ -29,10 +29,11 @@ class DatagramPort {
   // The largest datagram; one of this size crosses the wire as a packet of the full MTU.
   [[nodiscard]] virtual std::size_t mtu() const = 0;
   virtual Sent send(const std::string& to, std::string_view datagram) = 0;
-  // That address is unlikely to resolve, and so gets one attempt: some drivers make the next address wait for it.
+  // Marks an address as unlikely to resolve. The address gets one attempt, because some drivers make the next address
+  // wait for it.
   virtual void note_as_guess(const std::string& /*to*/) {}
 
-  // Behind the latest `local_fault`: "ibv_post_send: Invalid argument".
+  // The cause of the latest `local_fault`, such as "ibv_post_send: Invalid argument".
   [[nodiscard]] virtual std::string fault() const = 0;
 
   // Also makes progress. The caller repeats it until it gives nothing.

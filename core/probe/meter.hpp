@@ -10,12 +10,12 @@ namespace fabric_check {
 struct Measurement {
   double latency_us = 0;  // Median round trip of a small write.
   double gbps = 0;        // Zero: no write completed.
-  // The card always had writes waiting, and they passed evenly. Otherwise `gbps` may be the processor's limit, and says
-  // nothing against the port.
+  // The card always had writes waiting, and they passed evenly. Otherwise `gbps` may be the processor's limit, and is
+  // no evidence against the port.
   bool is_steady = false;
   int flows = 0;       // Connections, which the switches may send by different ways. Zero: the peer was never heard.
-  int lost_flows = 0;  // Nothing ever passed on these.
-  int datagrams = 0;   // That the peer sent in its burst. Zero: they were not counted.
+  int lost_flows = 0;  // Flows on which no write passed.
+  int datagrams = 0;   // How many the peer sent in its burst. Zero: they were not counted.
   int lost_datagrams = 0;
 };
 

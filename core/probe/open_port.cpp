@@ -30,7 +30,7 @@ std::unique_ptr<DatagramPort> make_either_port(const Port& port, const PortChoic
   } catch (const std::system_error& error) {
     if (error.code().value() != EOPNOTSUPP || !traits_of(port.fabric).carries_verbs_jobs) throw;
   }
-  // A job may set its connections up without rdma_cm, so the lack of that says nothing against the port.
+  // A job may set up its connections without rdma_cm, so a missing rdma_cm is no evidence against the port.
   if (const auto closed = try_device_file(rdma_cm_file))
     throw AccessError{AccessFault::other, port.label() + " has no datagrams, and " + closed->detail};
   return make_cm_port(port, choice);
@@ -54,7 +54,7 @@ int query_mtu(const Port& port) {
 
 std::optional<AccessError> file_closed_to_users(const Port& port) {
   Port plain = port;
-  // Only the check needs rdma_cm there.
+  // On a port that is probed through connections, only the check needs rdma_cm. Jobs may not.
   plain.connects = false;
   return check_device_files(plain, {}, closed_to_users);
 }

@@ -17,7 +17,7 @@ tl::expected<std::unique_ptr<DatagramPort>, AccessError> open_port(const Port& p
 // The active RDMA MTU, without making a queue pair. Zero if the device cannot be opened.
 int query_mtu(const Port& port);
 
-// What root can tell from the port's device files alone: that one is missing or root-only.
+// The fault that root can see without opening the port: a device file is missing, or only root can open it.
 std::optional<AccessError> file_closed_to_users(const Port& port);
 
 // Why the calling user cannot open the port's device files.

@@ -5,7 +5,7 @@
 
 namespace fabric_check {
 
-// While one lives, what this thread writes to `stderr` is kept instead. Other threads' output passes.
+// While an instance exists, this thread's output to `stderr` is captured. Output of other threads is not.
 class QuietLibraries {
  public:
   QuietLibraries();

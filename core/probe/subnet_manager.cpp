@@ -13,7 +13,7 @@
 namespace fabric_check {
 namespace {
 
-// A switch or an adapter answers in well under a millisecond, and a dead port costs this much.
+// A switch or an adapter answers in well under a millisecond. A query to a dead port waits for this timeout.
 constexpr unsigned management_timeout_ms = 40;
 // In NodeInfo.
 constexpr std::size_t node_guid_offset = 12;

@@ -10,7 +10,8 @@
 namespace fabric_check {
 namespace {
 
-// Each way, beyond what storage explains. Logs and monitoring come nowhere near the rate.
+// The least traffic that counts, in each direction and after storage traffic is subtracted. Logs and monitoring stay
+// far below this rate.
 constexpr std::uint64_t much_data_bytes = 32 << 20;
 constexpr std::uint64_t least_bytes_per_second = 256 << 10;
 constexpr std::uint64_t times_more_than_rdma = 20;

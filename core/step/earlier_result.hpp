@@ -15,11 +15,11 @@ struct PlacedResult {
   Hosts hosts;
   int rank = 0;
 
-  // Nothing if it is unreadable, or for another job or other nodes.
+  // Returns nothing if the result is unreadable, is for another job, or does not include `node`.
   static std::optional<PlacedResult> from(Result<StoredResult> found, std::uint32_t job, const std::string& node);
 
   [[nodiscard]] const Verdict& verdict() const { return result.verdict; }
-  // Null if the result has no more than an outline of it.
+  // This node's settlement. Null if the result has none, or only an outline.
   [[nodiscard]] const Settlement* own() const;
   [[nodiscard]] RankSet ranks_of(const Hosts& some) const;
   [[nodiscard]] bool fits(const Options& options) const;

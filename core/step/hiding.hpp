@@ -1,5 +1,5 @@
-// Which devices a job is not shown. A library passes over a port that is Down, and hangs on one that is Active and
-// dead, whatever variable the job sets later.
+// Which devices are hidden from a job. A library skips a port that is Down, but hangs on a port that is Active and
+// dead. Hiding prevents that, whatever variables the job sets later.
 #pragma once
 
 #include <map>
@@ -11,15 +11,15 @@
 
 namespace fabric_check {
 
-// Those whose Active ports are all of the job's network, and all left out.
+// The devices whose Active ports all belong to the job's network and are all left out.
 std::vector<std::string> devices_to_hide(const Settlement& node);
 
 // By node. Only the prolog's result hides anything, since only root's is to be trusted.
 using HiddenDevices = std::map<std::string, std::vector<std::string>>;
 HiddenDevices hidden_by(const PlacedResult& prologs, const Options& options);
 
-// `mount_table` is as in /proc/self/mountinfo. What the automounter mounts reaches another namespace only where its
-// place is shared. Elsewhere a task would get "Too many levels of symbolic links".
+// `mount_table` has the format of /proc/self/mountinfo. An automount reaches another mount namespace only if its mount
+// point is shared. Otherwise a task would get "Too many levels of symbolic links".
 bool has_unshared_automounts(std::string_view mount_table);
 
 LeftOutPorts left_out_ports(const PlacedResult& placed, const HiddenDevices& hidden);

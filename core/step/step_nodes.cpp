@@ -8,7 +8,7 @@
 namespace fabric_check {
 namespace {
 
-// Such a component needs no fabric, and so has nothing to say.
+// A component of one node needs no fabric, and so prints nothing.
 bool is_whole_component(const std::string& host, const Environment& job) {
   return std::any_of(job.begin(), job.end(), [&](const auto& variable) {
     return variable.first.starts_with("SLURM_JOB_NODELIST_") && variable.second == host;

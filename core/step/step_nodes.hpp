@@ -1,4 +1,4 @@
-// The nodes that check a step together. In a heterogeneous step each component does so by itself.
+// The nodes that check a step together. In a heterogeneous step, each component makes its own check.
 #pragma once
 
 #include "core/base/host_list.hpp"
@@ -11,7 +11,7 @@ namespace fabric_check {
 struct StepNodes {
   Hosts hosts;
   bool component = false;  // The step has other nodes too.
-  bool follows = false;    // An earlier component says what holds for all of them.
+  bool follows = false;    // An earlier component prints what is true of all components.
 };
 
 Result<StepNodes> step_nodes(const StepRequest& request, const Environment& job);

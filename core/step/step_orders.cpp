@@ -45,7 +45,8 @@ bool corrects(const StepFacts& step, const Verdict& verdict) {
   return verdict.verified() && step.options.export_when != ExportWhen::never;
 }
 
-// A real variable outranks these files, and on the other nodes the path leads nowhere.
+// Passes this node's own values in settings files. A real variable overrides these files, and on the other nodes the
+// files do not exist.
 void add_settings_files(const StepFacts& step, const std::vector<Change>& own, std::vector<Change>& script) {
   const std::string directory = step.request.directory();
   const std::string ucx = settings_file(own, script, "UCX_");
@@ -60,7 +61,7 @@ void add_settings_files(const StepFacts& step, const std::vector<Change>& own, s
   }
 }
 
-// A value that merely tidies would defeat the script's own "${NAME:-...}". Its tasks get it all the same.
+// A script gets no tidying, which would defeat its own "${NAME:-...}" defaults. The script's tasks still get it.
 std::vector<Change> script_changes(const StepFacts& step, const Verdict& verdict, int rank) {
   Grouped<Settlement> nodes = verdict.nodes;
   for (auto& [node, ranks] : nodes) std::erase_if(node.changes, [](const Change& change) { return change.tidying; });
@@ -76,7 +77,7 @@ Environment wanted_environment(const StepFacts& step, const PlacedResult& placed
   for (const char* stale : {fabric_variable, ports_variable}) wanted.erase(stale);
   wanted[verdict_variable] = name_of(verdict.outcome);
   if (verdict.choice) wanted[fabric_variable] = name_of(verdict.choice->fabric);
-  // A script gets what all nodes have in common, which an outline tells too.
+  // A script gets only what all nodes have in common, so an outline is enough.
   if (const Settlement* own = script ? value_of(verdict.nodes, placed.rank) : placed.own()) {
     const bool alike =
         ranks_where(verdict.nodes, [&](const Settlement& node) { return node.usable != own->usable; }).empty();
@@ -94,7 +95,7 @@ Environment wanted_environment(const StepFacts& step, const PlacedResult& placed
   return wanted;
 }
 
-// Whether there is more to say than what the job's own variables and limits bring about on any nodes.
+// Whether the verdict has a warning or error that the job's own variables and limits would not cause on every node.
 bool has_trouble_of_its_own(const Verdict& verdict) {
   const auto is_own = [&](const Finding& finding) {
     if (checks::memlock_repaired.made(finding) || checks::ofi_provider_broken.made(finding) ||

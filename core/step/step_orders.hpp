@@ -13,16 +13,16 @@ namespace fabric_check {
 struct StepFacts {
   StepRequest request;
   Options options;
-  Environment given;     // As the step has it,
-  Environment original;  // and as it would be without our earlier changes.
+  Environment given;     // The environment that the step has.
+  Environment original;  // The same environment without fabric-check's earlier changes.
   Memlock memlock;
   bool passes_result_on = false;  // The steps of this script cannot count on finding the result on their nodes.
 
-  bool follows_a_component = false;  // Of a heterogeneous step.
+  bool follows_a_component = false;  // An earlier component of a heterogeneous step prints what is true of all.
   HiddenDevices hidden;
 };
 
-// All that a later step needs of it, as text.
+// Encodes only the parts of the result that a later step needs.
 std::string brief_result(StoredResult result);
 
 // Findings and changes that the job's script has printed already are left out.
@@ -30,7 +30,7 @@ std::vector<Directive> message_orders(const StepFacts& step, const PlacedResult&
 
 std::vector<Directive> environment_orders(const StepFacts& step, const PlacedResult& placed);
 
-// A script must not take a refusal for a run that it could continue from.
+// Takes refusals out of SLURM_RESTART_COUNT. A script must not mistake a refusal for a run that it can resume.
 std::vector<Directive> restart_count_orders(const Environment& job, int own_restarts);
 std::vector<Directive> locality_orders(const StepFacts& step, const Inventory& inventory, const PlacedResult& placed);
 

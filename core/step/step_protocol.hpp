@@ -35,11 +35,11 @@ inline std::string addresses_path(std::uint32_t job) {
 inline std::string baseline_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".baseline";
 }
-// It is empty until a step of another job has ended on this node.
+// The file is empty until a step of another job has ended on this node.
 inline std::string shared_path(std::uint32_t job) { return applied_results + ("/" + std::to_string(job)) + ".shared"; }
 
-// The prolog had no room for the job's result. It leaves the first of these two files that it can make, with a
-// length only for a refusal. Neither takes any room.
+// Notes that the prolog had no disk space for the job's result. The prolog creates the first of these two files that it
+// can. The file has a non-zero length only for a refusal, and uses no data blocks.
 inline std::array<std::string, 2> lost_result_paths(std::uint32_t job) {
   return {applied_results + ("/" + std::to_string(job)) + ".lost", state_root + ("/" + std::to_string(job)) + ".lost"};
 }
@@ -51,8 +51,8 @@ struct HidingFiles {
   std::string device_list = directory + "/infiniband";
   std::string character_devices = directory + "/char";
   std::string placeholder = directory + "/placeholder";
-  std::string device_files = directory + "/device-files";  // One on each line. It is written last.
-  std::string obstacle = directory + "/obstacle";          // Or else this, with the cause.
+  std::string device_files = directory + "/device-files";  // One on each line. This file is written last.
+  std::string obstacle = directory + "/obstacle";          // Written instead if hiding failed, with the cause.
 };
 inline constexpr const char* device_list_path = "/sys/class/infiniband";
 inline constexpr const char* character_devices_path = "/dev/char";
@@ -61,7 +61,8 @@ inline constexpr const char* character_devices_path = "/dev/char";
 inline std::string unapplied_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".unapplied";
 }
-// The stored result refuses the job. It holds the job back even if a step's helper is killed, as a requeue may do.
+// Marks that the stored result refuses the job. This file stops the job even if a step's helper is killed, as may
+// happen in a requeue.
 inline std::string refused_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".refused";
 }
@@ -78,7 +79,7 @@ inline std::string job_directory(std::uint32_t job) { return steps_root + ("/" +
 inline std::string watched_path(std::uint32_t job) {
   return applied_results + ("/" + std::to_string(job)) + ".watched";
 }
-// Where the job's watcher listens. Where root has none, the job's user may.
+// Where the job's watcher listens. If root runs no watcher, the job's user may run one.
 inline std::string roots_watcher_path(std::uint32_t job) {
   return prolog_sockets + ("/" + std::to_string(job)) + ".watcher";
 }
@@ -92,7 +93,7 @@ inline constexpr const char* job_option_in_prolog = "SPANK_FABRIC_CHECK";
 inline constexpr const char* job_option_in_job = "SLURM_SPANK_FABRIC_CHECK";
 // Set in the step that a batch step starts in order to check the whole allocation.
 inline constexpr const char* relay_variable = "FABRIC_CHECK_RELAY";
-// Set there too, if a step of one node has started it.
+// Also set in that checking step, if a step of one node started it.
 inline constexpr const char* one_node_relay_variable = "FABRIC_CHECK_RELAY_KEEPS";
 // The result of a script's check, for the steps that it starts.
 inline constexpr const char* result_variable = "FABRIC_CHECK_RESULT";
@@ -114,9 +115,9 @@ struct StepRequest {
   std::optional<std::string> items;
   std::string program;
   std::string config;     // Empty: the default.
-  bool in_image = false;  // The task is in its container, and the helper's standard input is the root of that.
+  bool in_image = false;  // The task is in its container, and the helper's standard input is the container's root.
 
-  // Private to the job's user. The rank is in it so that several nodes may share one /run.
+  // Private to the job's user. The path includes the rank, so that several nodes may share one /run.
   [[nodiscard]] std::string directory(int node_rank) const;
   [[nodiscard]] std::string directory() const { return directory(rank); }
   [[nodiscard]] std::string environment_file() const { return directory() + "/environment"; }
@@ -133,20 +134,20 @@ struct StepRequest {
 bool asks_for_pyxis(const Environment& job);
 
 enum class Order : char {
-  timeout = 'T',  // The site's, in milliseconds. The helper has `min_timeout` in which to send it.
+  timeout = 'T',  // The site's timeout, in milliseconds. The helper must send it within `min_timeout`.
   say = 'P',      // The first task prints `value`, at once.
   output = 'O',   // The same, on standard output.
   set = 'S',
   unset = 'U',
   lift_memlock = 'L',
-  near = 'N',           // `key` lists a port's nearby CPUs. A task on those gets the NAME=value lines of `value`.
-  far = 'F',            // What to say of a task that is near no port.
-  unless_set = 'V',     // In a shortcut: it does not hold if the variable `key` is set,
-  unless_denied = 'D',  // if the task's cgroup denies the device file `key`,
+  near = 'N',                    // `key` lists a port's nearby CPUs. A task there gets the NAME=value lines of `value`.
+  far = 'F',                     // What to say of a task that is near no port.
+  unless_set = 'V',              // A shortcut does not apply if the variable `key` is set,
+  unless_denied = 'D',           // if the task's cgroup denies the device file `key`,
   unless_memlock_limited = 'M',  // or if the task's limit may need repair.
   insert_word = 'W',             // For `exec`: `value` goes into the command, at the place `key`.
   refuse = 'R',
-  complete = 'C',  // Without it, the orders so far count for nothing.
+  complete = 'C',  // Without this order, the plugin ignores the orders so far.
   give_up = 'G',   // `value` says why there is no verdict.
   end_step = 'K',  // Some node missed the refusal, and would hang.
 };

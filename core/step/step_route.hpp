@@ -1,4 +1,4 @@
-// Which way a step goes. Where its nodes must meet, the facts that decide it are the same on all of them.
+// Chooses how a step is checked. If the step's nodes must meet, the facts behind the choice are the same on all nodes.
 #pragma once
 
 #include <optional>
@@ -9,16 +9,16 @@ namespace fabric_check {
 
 struct RouteFacts {
   bool script = false;
-  bool has_peers = false;  // In the step; for a script, in its job.
+  bool has_peers = false;  // The step has other nodes. For a script, the job has.
   bool has_option = false;
   bool typed = false;
   bool relay = false;
   std::optional<Outcome> stored;
   bool passed_on = false;  // The stored result came through the environment, so every node has it.
-  bool fits = false;       // It is for the fabric that this step wants.
-  bool came_late = false;  // The stored result was reached without this node, so the others do not wait for it.
-  bool plain = false;      // Nothing of the user's has to be judged.
-  bool alike = false;      // What has to be, each node would judge as the first does.
+  bool fits = false;       // The stored result is for the fabric that this step wants.
+  bool came_late = false;  // The stored result was reached without this node, so no other node waits for it.
+  bool plain = false;      // The user has no settings that must be judged.
+  bool alike = false;      // Every node would judge the user's settings in the same way as the first node.
 };
 
 enum class Route {
@@ -26,7 +26,7 @@ enum class Route {
   stored,      // Each node applies the stored result by itself.
   recall,      // The nodes meet to judge the user's settings against the stored result.
   probe,       // The nodes meet and check afresh.
-  allocation,  // A script has a step do either of these two.
+  allocation,  // A script starts a step that does the recall or the probe.
 };
 
 constexpr Route choose_route(const RouteFacts& step) {

@@ -6,7 +6,8 @@
 
 namespace fabric_check {
 
-// If nobody decided, the first node speaks, or the second in place of a silent first.
+// Whether this node prints the verdict. The deciding node does. If no node decided, the first node prints, or the
+// second node if the first is silent.
 bool speaks_for(const Verdict& verdict, int rank);
 
 // Root's refusal stands whatever the job's environment holds, unless the site allows a waiver.
@@ -19,23 +20,24 @@ bool has_no_transport_variable(const Environment& job);
 struct StepDifferences {
   bool has_variables = false;
   bool has_settings_files = false;
-  bool lacks_port = false;  // The job was not given one that the prolog found usable.
+  bool lacks_port = false;  // The job was not given a port that the prolog found usable.
   bool is_script = false;
 };
 
 struct Resettled {
   PlacedResult placed;
-  bool tells_own_changes = false;  // The step's first node cannot know of them.
+  bool tells_own_changes = false;  // This node prints its own changes, because the first node cannot know them.
 };
 
-// The stored result with `own`, this node's fresh settlement, and with only those of other nodes that still hold.
+// Puts `own`, this node's new settlement, into the stored result. Drops other settlements that no longer apply.
 Resettled resettled_by_step(PlacedResult placed, const Settlement& own, const Hosts& step_hosts,
                             const StepDifferences& step);
 
-// For a verdict that was reached without this task's limit, which is much the same on all nodes.
+// Adds the memlock repair to a verdict that was reached without this task's limit. The limit is about the same on all
+// nodes.
 PlacedResult with_memlock_repair(PlacedResult placed, const Memlock& memlock);
 
-// With what was found earlier, and in the task's image, under the site's policy.
+// Adds the earlier findings and the findings on the task's image, and then applies the site's policy.
 PlacedResult concluded(PlacedResult placed, const std::optional<PlacedResult>& earlier,
                        const std::vector<Finding>& of_image, const Options& options, const Policy& policy);
 

@@ -1,4 +1,4 @@
-// The error conventions of the C libraries, turned into std::system_error. None leaves a probe.
+// Turns the error conventions of the C libraries into std::system_error. A probe must not let these exceptions escape.
 #pragma once
 
 #include <sys/random.h>

@@ -16,7 +16,8 @@ using Result = tl::expected<Value, std::string>;
 // "WHAT: cause", from errno.
 tl::unexpected<std::string> system_failure(std::string_view what);
 
-// Both refuse as soon as more than `limit` bytes have come. After a failure errno has the cause: for that, EFBIG.
+// Both functions fail as soon as more than `limit` bytes have been read, and set errno to EFBIG. After any other
+// failure, errno also has the cause.
 Result<std::string> read_all(int fd, std::size_t limit);
 Result<std::string> read_file(const std::string& path, std::size_t limit);
 

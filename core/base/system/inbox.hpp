@@ -23,11 +23,11 @@ class Inbox {
   // Readable when take() has work.
   [[nodiscard]] int fd() const { return poller_.fd(); }
 
-  // It does not block. What another user has sent is dropped.
+  // Does not block. Messages from other users are dropped.
   std::vector<Delivery> take();
 
  private:
-  // True once the delivery is over, for better or worse.
+  // Returns true once the delivery has ended, whether it succeeded or failed.
   bool read_into(Delivery& delivery, std::vector<Delivery>& whole);
 
   Poller poller_;

@@ -8,8 +8,7 @@
 
 namespace fabric_check {
 
-// An exclusive lock, held until the descriptor is closed. Only the file's owner can open it, so nobody else can hold
-// it.
+// An exclusive lock, held until the descriptor is closed. Only the file's owner can open the file and take the lock.
 Result<Fd> lock_file(const std::string& path, Time deadline);
 
 }  // namespace fabric_check

@@ -13,7 +13,8 @@
 namespace fabric_check {
 namespace {
 
-// The kernel also lists an emulator's threads, and the C library also counts those that have ended.
+// Neither test is enough alone: the kernel also lists an emulator's threads, and the C library also counts threads that
+// have ended.
 void require_one_thread(const std::string& name) {
 #if __GLIBC_PREREQ(2, 32)
   if (__libc_single_threaded != 0) return;

@@ -156,7 +156,7 @@ Result<> spawn_detached(const std::vector<std::string>& arguments, const std::ve
       [&] {
         dup2(STDERR_FILENO, STDOUT_FILENO);
         setsid();
-        // A grandchild gets no signal at the death of either.
+        // The grandchild gets no signal when the child or this process dies.
         if (const pid_t pid = ::fork(); pid != 0) return pid < 0 ? 1 : 0;
         execve(argv[0], argv.data(), envp.data());
         return cannot_execute;

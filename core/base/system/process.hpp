@@ -46,9 +46,9 @@ class Child {
 
 // Returns only if the program cannot be run.
 void execute(const std::vector<std::string>& arguments, const std::vector<std::string>& environment);
-// It makes system calls only.
+// Makes only system calls, so it is safe between fork and exec.
 void close_files_from(int first);
-// Its wait status. Nothing if it has not ended by then.
+// Returns the child's wait status, or nothing if the child has not ended by the deadline.
 std::optional<int> reap_child(pid_t pid, Time deadline);
 
 // Starts a program in a session of its own, which outlives this process and shares none of its files but `input`.

@@ -28,7 +28,7 @@ DialTrial::DialTrial(TcpProbe* tcp, const std::vector<std::string>& own_addresse
     if (ours) duplicate_ = host_of(theirs);
     return ours;
   });
-  // Several nodes may run on one host. The listener's token tells whether these two do.
+  // A target with no address of its own may run on this same host. The listener's token shows whether it does.
   same_host_ = addresses.empty();
   if (same_host_) addresses = {"127.0.0.1"};
 

@@ -1,4 +1,4 @@
-// Many TCP connections from one node to another, since a fault may hit only some.
+// Makes many TCP connections from one node to another, because a fault may affect only some connections.
 #pragma once
 
 #include <string>
@@ -10,14 +10,15 @@ namespace fabric_check {
 
 class DialTrial {
  public:
-  // It dials the target's address in `network`, else in the first network that both have, else its first few.
+  // Dials the target's address in `network`. If `network` is empty, dials the target's first address in a network that
+  // both nodes have. If no address matches, dials the target's first few addresses.
   DialTrial(TcpProbe* tcp, const std::vector<std::string>& own_addresses, const Listener& target,
             const std::string& network, int connections);
   DialTrial(const DialTrial&) = delete;
   DialTrial& operator=(const DialTrial&) = delete;
   ~DialTrial();
 
-  // Of the address that has done best.
+  // The result for the address that has done best.
   [[nodiscard]] DialResult best() const;
   [[nodiscard]] bool waiting() const;
   [[nodiscard]] bool passed() const;

@@ -6,7 +6,8 @@
 namespace fabric_check {
 namespace {
 
-// A ping to another subnet may block a thread for seconds, so a healthy node should never have to send one.
+// Pings to another subnet start only in this volley. Such a ping may block a thread for seconds, so a healthy node
+// should finish before it has to send one.
 constexpr int first_unlikely_volley = 4;
 
 PortMask lowest_of(PortMask ports) { return ports & (~ports + 1); }
@@ -51,7 +52,7 @@ EchoTrial::EchoTrial(const Inspection& own, const Card& target, std::optional<Fa
           {.own = &ours, .target = &theirs, .first_volley = likely ? 1 : first_unlikely_volley, .likely = likely});
     }
   }
-  // The leader may know of a subnet that both are on.
+  // Without a shared subnet, send no pings yet. The leader may still choose a subnet that both nodes are on.
   const auto is_likely = [](const Pair& pair) { return pair.likely; };
   if (!fabric && traits_of(fabric_).has_subnet_manager() && std::none_of(pairs_.begin(), pairs_.end(), is_likely))
     pairs_.clear();
@@ -63,7 +64,8 @@ EchoTrial::EchoTrial(const Inspection& own, const Card& target, std::optional<Fa
   choose_first_partners();
 }
 
-// Each port starts with one partner that no other has taken: in its subnet if there is one, and at its own position.
+// Gives each port its own partner for the first volley. The best partner is in the same subnet and at the same
+// position. The subnet matters more than the position.
 void EchoTrial::choose_first_partners() {
   PortMask own_taken = 0;
   PortMask target_taken = 0;
@@ -83,9 +85,10 @@ void EchoTrial::choose_first_partners() {
   if (own_with_likely_ == 0) take([](const Pair& /*any*/) { return true; });
 }
 
-// An address that does not resolve holds up the next on some drivers, and EFA may run out of handles. So there a port
-// that lacks a partner turns to those that lack one too, and to just one other: at once if there are none such, and
-// else when an echo has crossed from rail to rail.
+// Limits the addresses that a port tries. On some drivers an address that does not resolve delays the next address, and
+// EFA may run out of address handles. Two ports that both lack a partner always try each other. Where addresses are
+// costly, a port that lacks a partner tries only one of the ports that have a partner. On IP fabrics that try waits
+// until an echo has crossed between rails, unless every port of the other node has a partner.
 bool EchoTrial::is_worth_trying(const Pair& pair) const {
   const PortMask own_waiting = own_ports_ & ~matched_own_;
   const PortMask target_waiting = target_ports_ & ~matched_target_;
@@ -120,7 +123,8 @@ bool EchoTrial::ping(int volley) {
       own_with_route_ |= pair.own_bit();
       target_with_route_ |= pair.target_bit();
     }
-    // Each guess without a route takes seconds to fail, and a port that has a route need not wait for them all.
+    // A guessed address with no route takes seconds to fail. So a guess delays the count of volleys only for a port
+    // that has neither a likely partner nor a route.
     const bool best_hope = pair.likely || (own_waiting & ~(own_with_likely_ | own_with_route_)) != 0 ||
                            (target_waiting & ~(target_with_likely_ | target_with_route_)) != 0;
     if (best_hope && (sent == Sent::resolving || sent == Sent::local_fault)) counts = false;
@@ -168,11 +172,11 @@ void EchoTrial::take_echo(const Ping& echo) {
 }
 
 bool EchoTrial::loss_is_known() const {
-  // Where rails are joined, a working port needs no partner of its own rail.
+  // If rails are joined, a working port can find a partner on another rail. A degraded port then explains no loss.
   if (has_crossed()) return false;
   const PortMask own_lost = own_ports_ & ~matched_own_;
   const PortMask target_lost = target_ports_ & ~matched_target_;
-  // Both nodes may have their marks on one rail, which then accounts for no other.
+  // The degraded ports of both nodes may be on the same rail. They then do not explain a loss on another rail.
   const auto may_be_new_loss = [&](const Pair& pair) {
     return (pair.likely || own_with_likely_ == 0) && (pair.own_bit() & own_lost) != 0 &&
            (pair.target_bit() & target_lost) != 0;

@@ -1,4 +1,4 @@
-// Pings from one node's ports to another's, until every port at both ends has a partner.
+// Pings from one node's ports to another node's ports, until every port on both nodes has a partner.
 #pragma once
 
 #include <vector>
@@ -13,32 +13,34 @@ Sent send_ping(const OpenPort& own, std::uint64_t own_token, const CardPort& tar
 
 class EchoTrial {
  public:
-  // Without a `fabric`, it takes the kind that both offer, and tries nothing between InfiniBand subnets.
+  // If `fabric` is absent, the trial uses a fabric that both nodes offer. It then sends no pings between InfiniBand
+  // nodes that share no subnet.
   EchoTrial(const Inspection& own, const Card& target, std::optional<Fabric> fabric);
 
-  // One volley. False if a ping that matters could not leave, so that its silence must not count.
+  // Sends one volley. Returns false if a necessary ping could not be sent. A missing echo then proves nothing.
   bool ping(int volley);
-  // Pings from each rail that has passed to the next, unless they are known to be joined. Each such pair gets one ping,
-  // and another if `again`.
+  // Pings from each working rail to the next rail, unless the two are known to be joined. Each such pair of ports gets
+  // one ping, and another ping in each call with `again`.
   void ping_across(bool again);
 
   void take_echo(const Ping& echo);
-  // One more ping between two ports that have passed. False if there are none, or it could not leave.
+  // Sends one more ping between two ports that have passed. Returns false if no ports have passed, or if the ping could
+  // not be sent.
   bool ping_again() const;
 
   [[nodiscard]] bool passed() const { return matched_own_ == own_ports_ && matched_target_ == target_ports_; }
   [[nodiscard]] bool carries_traffic() const { return matched_own_ != 0; }
-  // Whether each port without a partner can be the partner of a degraded one.
+  // Whether degraded ports on the opposite node explain every port that has no partner.
   [[nodiscard]] bool loss_is_known() const;
-  // Whether the likely partners at one position are known to be connected. If not, their echo may only be late.
+  // Whether all likely partners at the same position are known to be connected. If not, an echo may just be late.
   [[nodiscard]] bool in_order() const;
   [[nodiscard]] Across across() const;
 
-  // Why a ping that matters could not leave in the last volley, if that was our own call's failure.
+  // The error, if a call on this node failed to send a necessary ping in the last volley.
   [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
 
   void describe(EdgeResult& result) const;
-  // The target's ports that full-size echoes connect with any of these ports of ours, at once or through others.
+  // The target's ports that full-size echoes connect to any of `own_ports`, directly or through other ports.
   [[nodiscard]] PortMask reached_from(PortMask own_ports) const;
   [[nodiscard]] PortMask unmatched_ports() const { return own_ports_ & ~matched_own_; }
 
@@ -50,7 +52,7 @@ class EchoTrial {
     bool likely = false;
     bool small = false;
     bool large = false;
-    bool crosses = false;  // It was pinged only to learn whether two rails are joined.
+    bool crosses = false;  // The pair was pinged to learn whether two rails are joined.
 
     [[nodiscard]] PortMask own_bit() const { return port_bit(own->card.index); }
     [[nodiscard]] PortMask target_bit() const { return port_bit(target->index); }
@@ -74,7 +76,7 @@ class EchoTrial {
   PortMask matched_target_ = 0;
   PortMask own_with_likely_ = 0;
   PortMask target_with_likely_ = 0;
-  PortMask own_with_route_ = 0;  // A ping has left from them.
+  PortMask own_with_route_ = 0;  // The ports from which a ping has been sent.
   PortMask target_with_route_ = 0;
   std::optional<std::string> fault_;
 };

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::chrono::milliseconds volley_interval{50};
 constexpr int usual_patience = 10;
-// Together with the usual patience it outlasts the second after which TCP repeats a lost SYN.
+// TCP repeats a lost SYN after one second. These volleys, added to the usual patience, make the probe wait for that.
 constexpr int extra_tcp_patience = 10;
 constexpr int volleys_between_asks = 6;
 constexpr int volleys_after_confirmation = 4;
@@ -15,8 +15,8 @@ constexpr int volleys_for_benched_ports = 2;
 constexpr int extra_control_patience = 10;
 constexpr int volleys_across_rails = 6;
 constexpr int volleys_of_a_lasting_fault = 3;
-// A node that fails one connection in four passes 32 once in 10,000 times. On the ring every node makes that many, and
-// takes that many.
+// A node that fails one connection in four passes all 32 only once in 10,000 times. On the ring, every node makes 32
+// connections and accepts 32.
 constexpr int ring_connections = 32;
 constexpr int chord_connections = 2;
 
@@ -33,7 +33,7 @@ Edge::Edge(const Inspection& own, TcpProbe* tcp, Card target, const Plan& plan, 
     : target_(std::move(target)),
       patience_(usual_patience * thoroughness(plan)),
       benches_degraded_(plan.benches_degraded),
-      // A connection to a port that carries nothing takes a minute to fail.
+      // If the retest tries RDMA connections, do not wait for them: connecting to a dead port takes a minute to fail.
       waits_for_addresses_(!plan.is_alternative || !plan.choice || !plan.choice->connects),
       tries_across_(!plan.lossy.empty() || plan.tries_across ||
                     (plan.purpose != Purpose::measure && (own.lacks_rail() || target_.lacks_rail))),
@@ -57,13 +57,13 @@ void Edge::give_up(std::string cause) {
 }
 
 void Edge::try_across(bool again) {
-  // The first volley has then left some port without a partner.
+  // If the first volley has left a port without a partner, find out whether the rails are joined.
   tries_across_ = tries_across_ || (again && volleys_ > 0 && !echoes_.passed());
   if (tries_across_) echoes_.ping_across(again);
   if (again && echoes_.across() == Across::apart) ++volleys_across_;
 }
 
-// Connections are waited for in the same volleys, so they must have passed.
+// A known loss ends the probe early, which also ends the wait for TCP. So the TCP connections must have passed.
 bool Edge::loses_only_known_rails() const {
   return benches_degraded_ && !echoes_.passed() && echoes_.carries_traffic() && dials_.passed() &&
          echoes_.loss_is_known();
@@ -90,10 +90,11 @@ bool Edge::advance(Time now) {
     give_up("a ping could not be sent: " + echoes_.fault().value_or(""));
     return false;
   }
-  // An address that has only just resolved has not yet been given its chance.
+  // While a ping cannot be sent, keep half of the patience. An address that resolves late then still gets its pings.
   silent_volleys_ = counted ? silent_volleys_ + 1 : std::min(silent_volleys_, patience_ / 2);
   const DialResult dial = dials_.best();
-  // Failures are no progress: a firewall that rejects sends about one ICMP error a second, for as long as we wait.
+  // Only a passed connection counts as progress. A firewall that rejects connections sends about one ICMP error a
+  // second, so counting failures would prolong the wait.
   stalled_volleys_ = dial.passed == connections_passed_ ? stalled_volleys_ + 1 : 0;
   connections_passed_ = dial.passed;
 
@@ -117,7 +118,7 @@ void Edge::take_echo(const Ping& echo) {
   bench_.take_echo(echo);
   echoes_.take_echo(echo);
   control_echoed_ = control_echoed_ || control_sent_;
-  // A port that finds a partner late is kept for the job, so it must not be reported as lost.
+  // Update the result. A port that finds a partner late is kept for the job, so it must not be reported as lost.
   if (result_ && result_->known_loss) finish();
 }
 

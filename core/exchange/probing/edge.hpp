@@ -1,5 +1,5 @@
-// One node's probe of another. Patience is counted in volleys and not in time, so a prober that is held up loses
-// nothing, and a loss stands only after the target has said that it was listening.
+// One node's probe of another node. Patience is counted in volleys and not in time, so a prober that is delayed reports
+// no false loss. A loss counts only after the target has said that it was listening.
 #pragma once
 
 #include <optional>
@@ -20,19 +20,20 @@ class Edge {
 
   // True if the target should now be asked whether it is listening.
   bool advance(Time now);
-  // Every echo that the node gets, whoever sent it.
+  // Call with every echo that this node receives, from any target.
   void take_echo(const Ping& echo);
-  // `fault` is why an echo of the target's could not leave, if one could not.
+  // `fault` says why the target could not send an echo. It is empty if the target had no such failure.
   void take_listening(bool ready, const std::string& fault);
 
-  // Partners may have passed just before the whole fabric went out. So a target's silence tells against it only if
-  // another echo comes during its last chances. This is true once for each volley that still needs such a control.
+  // A control is a ping to a port that has already passed. The whole fabric may have failed since that port passed. So
+  // a silent target port is evidence against the target only if some echo arrives during the last volleys. Returns true
+  // once for each volley that still needs a control.
   bool wants_control() { return std::exchange(wants_control_, false); }
   void note_control() { control_sent_ = true; }
 
   [[nodiscard]] Time next_volley() const { return result_ ? Time::max() : next_volley_; }
   [[nodiscard]] const std::optional<EdgeResult>& result() const { return result_; }
-  // Set, beside an empty result, if the probe ended because packets could not leave.
+  // The cause, if the probe ended because a ping or an echo could not be sent. result() then holds a blank result.
   [[nodiscard]] const std::optional<std::string>& unsent() const { return unsent_; }
   [[nodiscard]] const EchoTrial& echoes() const { return echoes_; }
   [[nodiscard]] const std::set<Bench>& revived() const { return bench_.revived(); }
@@ -57,15 +58,15 @@ class Edge {
   Time next_volley_;
   int volleys_ = 0;
   int silent_volleys_ = 0;
-  int faulty_volleys_ = 0;  // In a row.
+  int faulty_volleys_ = 0;  // Volleys in a row in which a call on this node failed.
   int volleys_across_ = 0;
-  int stalled_volleys_ = 0;  // Since a connection last passed.
+  int stalled_volleys_ = 0;  // Volleys since a TCP connection last passed.
   int connections_passed_ = 0;
   int volleys_since_ask_ = 0;
   bool wants_control_ = false;
   bool control_sent_ = false;
   bool control_echoed_ = false;
-  std::optional<int> last_chances_;  // Set once the target has confirmed.
+  std::optional<int> last_chances_;  // The volleys left. Set once the target has said that it is listening.
   std::optional<EdgeResult> result_;
   std::optional<std::string> unsent_;
 };

@@ -11,7 +11,7 @@ LoadTrial::LoadTrial(Machine& machine, int rank, const NodeView& node, const Cho
   for (const std::string& label : rails) {
     const PortView* port = port_named(node, label);
     std::unique_ptr<Meter> meter = port == nullptr ? nullptr : machine.open_meter(label, choice);
-    // A rail with no meter keeps its place, so that the others still meet their own.
+    // A rail with no meter keeps its place in the list, because the two nodes pair their meters by index.
     addresses_.push_back(meter ? CardMeter{port->position, meter->address()} : CardMeter{});
     meters_.push_back(std::move(meter));
   }

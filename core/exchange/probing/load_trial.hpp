@@ -1,4 +1,4 @@
-// One node's meters in a round of `full`. All of its rails are loaded at once.
+// One node's meters in a round of `full`. All rails of the node are loaded at the same time.
 #pragma once
 
 #include "core/exchange/machine.hpp"
@@ -13,7 +13,7 @@ class LoadTrial {
 
   [[nodiscard]] const std::vector<CardMeter>& addresses() const { return addresses_; }
 
-  // Only the first call counts. For a loopback, the target is this node and the addresses are its own.
+  // Only the first call has an effect. For a loopback, pass this node's own rank and addresses.
   void start(int target, const std::vector<CardMeter>& theirs);
   void take_results();
 
@@ -25,7 +25,7 @@ class LoadTrial {
   std::vector<std::unique_ptr<Meter>> meters_;
   std::vector<CardMeter> addresses_;
   bool has_started_ = false;
-  std::map<std::size_t, PairFigure> running_;  // By meter.
+  std::map<std::size_t, PairFigure> running_;  // By index in `meters_`.
   std::vector<PairFigure> figures_;
 };
 

@@ -46,7 +46,7 @@ void NameCheck::take_addresses(const std::vector<std::string>& addresses) {
                                  [](const std::string& address) { return address.find(':') == std::string::npos; });
   address_ = ipv4 == addresses.end() ? addresses.front() : *ipv4;
   if (is_loopback(address_)) return end_with(name_of_loopback(name(), address_));
-  // An address that is not the node's may still be forwarded to it, which only a dial tells.
+  // An address that the node does not have may still be forwarded to the node. Only a connection can show that.
   finished_ = whose_ == Whose::own || (!dials_ && belongs_to_node(address_));
   if (!finished_) start_dial(1);
 }
@@ -71,7 +71,7 @@ void NameCheck::take_dial(const DialResult& result) {
 
 HostName NameCheck::name() const {
   const std::string reachable = "an address that other nodes can reach";
-  // A node's own name is left out so that all nodes with this fault share one line.
+  // The text omits the node's own name, so that all nodes with this fault share one line of the report.
   if (whose_ == Whose::own) return {"its own host name", reachable};
   const std::vector<std::string>& known = node_.listener.addresses;
   return {"the first node's name, " + node_.name + ",", known.empty() ? reachable : host_of(known.front())};

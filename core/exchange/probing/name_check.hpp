@@ -1,4 +1,4 @@
-// What an MPI launcher's daemons do: resolve a node's host name, and dial it on an ephemeral port.
+// Does what an MPI launcher's daemons do: resolves a node's host name, and connects to an ephemeral port there.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,8 @@ namespace fabric_check {
 class NameCheck {
  public:
   enum class Whose { own, first_nodes };
-  // Only the first node's name is dialled, and only if `dials`.
+  // A node's own name is only resolved. The first node's name is also dialled if `dials` is set, or if the name
+  // resolves to an address that the first node does not have.
   NameCheck(TcpProbe& tcp, Whose whose, Launcher node, bool dials);
   NameCheck(const NameCheck&) = delete;
   NameCheck& operator=(const NameCheck&) = delete;
@@ -36,7 +37,7 @@ class NameCheck {
   Launcher node_;
   bool dials_;
   Time next_tick_;
-  int ticks_left_;  // Not a time, so that a node that is held up reports nothing false.
+  int ticks_left_;  // Counted in ticks and not in time, so that a delayed node reports no false timeout.
   std::string address_;
   std::optional<int> dial_;
   bool redialled_ = false;

@@ -1,5 +1,5 @@
-// The datagram that ports exchange. Both tokens and both ports come back in the echo, so a datagram that strays to
-// another node, as it does where isolated rails reuse LIDs, is never answered or counted.
+// The datagram that ports exchange. A ping and its echo carry the tokens and port indexes of both nodes. So a datagram
+// that reaches the wrong node is never answered or counted. That happens where isolated rails reuse LIDs.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ struct Ping {
   std::uint8_t target_port = 0;
   std::uint64_t prober_token = 0;
   std::uint64_t target_token = 0;
-  std::uint16_t size = 0;     // Padded to this many bytes, if it is shorter.
+  std::uint16_t size = 0;     // A shorter datagram is padded to this many bytes.
   std::string reply_address;  // At most 255 bytes.
 };
 

@@ -10,10 +10,10 @@ namespace {
 
 constexpr std::chrono::milliseconds echo_hold{200};
 constexpr std::chrono::milliseconds port_poll_interval{2};
-// More would fill the first node's listen queue.
+// If more nodes dialled the first node, they would fill its listen queue.
 constexpr int max_dialling_nodes = 256;
 
-// A machine does not know its rank.
+// A Machine does not know its rank, so its plan lists either this node as lossy or no node.
 Plan as_it_bears_on(int rank, Plan plan) {
   plan.lossy = plan.lossy.within(RankSet::of(rank));
   return plan;
@@ -29,7 +29,7 @@ Prober::Prober(Machine& machine, const Plan& plan, int rank, const Topology& top
       targets_(topology.targets(rank)),
       ring_target_(topology.before_on_ring(rank)),
       inspection_(machine.inspect(as_it_bears_on(rank, plan))) {
-  // Without its addresses it can neither dial nor be dialled.
+  // A node that could not be read has no addresses for TCP. A `path` round tests only RDMA.
   if (inspection_.unread || plan.purpose == Purpose::path) tcp_ = nullptr;
   if (plan.measures()) {
     std::erase_if(inspection_.ports,
@@ -91,7 +91,7 @@ std::vector<int> Prober::advance(Time now) {
   for (auto& [target, edge] : edges_) {
     if (edge.advance(now)) asks.push_back(target);
     if (edge.wants_control() && send_controls()) edge.note_control();
-    // Measuring starts after the pings, which it could crowd out.
+    // Measuring starts only after the pings have finished, because its traffic could crowd them out.
     if (load_ && edge.result() && !edge.unsent()) load_->start(target, edge.target().meters);
   }
   if (load_) load_->take_results();
@@ -140,7 +140,8 @@ void Prober::summarize(Summary& summary) const {
       continue;
     }
     result->slot = static_cast<int>(slot);
-    // A parent may be the neighbour on the ring too. Like nodes must report alike, or the summary grows with the job.
+    // The parent may also be the neighbour on the ring, and then gets more connections than other parents. Report the
+    // usual count: identical nodes must report identical results, or the summary grows with the job.
     const bool is_also_in_next_slot = slot + 1 < targets_.size() && targets_[slot + 1] == targets_[slot];
     if (is_also_in_next_slot && result->connections_failed == 0)
       result->connections_passed = std::min(result->connections_passed, connections_for(plan_, false));

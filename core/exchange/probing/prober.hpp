@@ -1,4 +1,4 @@
-// One node's share of a probing round: it answers pings, and probes each node whose card it is given.
+// One node's work in a probing round: answer pings, and probe each target once the target's card has arrived.
 #pragma once
 
 #include <list>
@@ -15,21 +15,21 @@ namespace fabric_check {
 
 class Prober {
  public:
-  // `rails`, in the tournament, are the ports that the job will use; no other is probed.
+  // `rails` lists the ports that the job will use. A round that measures probes only those ports.
   Prober(Machine& machine, const Plan& plan, int rank, const Topology& topology, const std::vector<std::string>& rails);
 
   void check_names(const std::optional<Launcher>& launcher);
   void take_card(int from, const Card& card);
   void take_listening(int from, bool ready, const std::string& fault);
   void answer_pings(Time now);
-  // Gives the targets that should now be asked whether they are listening.
+  // Returns the targets that should now be asked whether they are listening.
   std::vector<int> advance(Time now);
 
   [[nodiscard]] const Card& card() const { return card_; }
   [[nodiscard]] const NodeView& view() const { return inspection_.view; }
-  // No echo of ours is stuck behind an address that has yet to resolve.
+  // False for a short time after an echo had to wait for its address to resolve, or could not be sent.
   [[nodiscard]] bool has_answered_all(Time now) const { return now >= echoes_held_until_; }
-  // Why an echo could not leave, or empty.
+  // Why this node could not send an echo. Empty if no send has failed.
   [[nodiscard]] const std::string& echo_fault() const { return echo_fault_; }
 
   [[nodiscard]] bool finished() const;
@@ -37,11 +37,11 @@ class Prober {
   [[nodiscard]] std::vector<int> fds() const;
   void summarize(Summary& summary) const;
 
-  // Our open ports, less those that found no partner on some node.
+  // This node's ports that are open or cannot be probed, without the ports that found no partner on some target.
   [[nodiscard]] PortMask viable_ports() const;
-  // The target's open port at the position of one of ours, if there is one.
+  // The target's port in use at the same position as `own`. Zero if there is none.
   [[nodiscard]] PortMask level_with(int target, const PortView& own) const;
-  // All ports, if that is not known.
+  // The target's ports that `own_ports` reach. Returns all ports if that is not known.
   [[nodiscard]] PortMask reached_on(int target, PortMask own_ports) const;
 
  private:
@@ -61,7 +61,7 @@ class Prober {
   std::optional<LoadTrial> load_;
   Time echoes_held_until_;
   std::string echo_fault_;
-  bool had_late_echo_ = false;  // To a ping of an earlier round, from a node that was held up.
+  bool had_late_echo_ = false;  // An echo to a ping of an earlier round arrived, from a node that was delayed.
 };
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// Texts between the tasks of one srun and the command that started it, as lines on srun's own streams.
+// Carries text between the tasks of one srun and the command that started srun, as lines on srun's input and output.
 #pragma once
 
 #include <functional>
@@ -9,10 +9,10 @@
 
 namespace fabric_check {
 
-// The command that started srun. Its tasks, the members, have ranks from zero.
+// The rank of the hub, which is the command that started srun. The tasks are called members, and have ranks from zero.
 inline constexpr int hub_rank = -1;
 
-// One line, with a piece of a text. srun keeps a line whole only up to 1,024 bytes, and mixes those of its tasks.
+// One line with a piece of a text. srun mixes its tasks' output, and keeps a line whole only up to 1,024 bytes.
 struct Frame {
   int from = 0;
   int to = 0;
@@ -22,10 +22,10 @@ struct Frame {
 
 // The text must have no line break.
 std::string frames_of(int from, int to, std::string_view text);
-// Nothing for any other line, such as a site's task prolog may print.
+// Returns nothing for a line that is not a frame, such as output of the site's task prolog.
 std::optional<Frame> parse_frame(std::string_view line);
 
-// Cuts a stream into lines, and drops what is too long to be a frame.
+// Cuts a stream into lines, and drops any line that is too long to be a frame.
 class LineReader {
  public:
   void add(std::string_view bytes, const std::function<void(std::string_view)>& take_line);
@@ -34,10 +34,10 @@ class LineReader {
   std::string unfinished_;
 };
 
-// Joins each sender's frames again.
+// Joins each sender's frames into the original text.
 class FrameJoiner {
  public:
-  // The whole text, with its last frame. One past the limit of a message is dropped.
+  // Returns the whole text when its last frame arrives. A text larger than `max_message_bytes` is dropped.
   std::optional<std::string> add(const Frame& frame);
 
  private:

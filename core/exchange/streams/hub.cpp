@@ -8,7 +8,8 @@
 namespace fabric_check {
 namespace {
 
-// A shell gives these if the file is missing or may not be run, and the loader the second if a library is missing.
+// A shell exits with 126 if the file may not be run, and with 127 if the file is missing. The loader also exits with
+// 127 if a library is missing.
 bool means_not_runnable(std::string_view status) { return status == "126" || status == "127"; }
 
 Finding member_failure(std::string_view status, std::string_view words) {

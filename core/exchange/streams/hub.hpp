@@ -1,4 +1,4 @@
-// The command's end of srun's streams. It passes on what the members say to each other, and keeps what they say to it.
+// The command's end of srun's streams. The hub relays messages between members, and keeps the notes sent to the hub.
 #pragma once
 
 #include <chrono>
@@ -12,21 +12,21 @@ namespace fabric_check {
 
 // How long the hub waits for all members to start. A member waits twice as long to hear that they have.
 inline constexpr std::chrono::seconds launch_patience{30};
-// srun gives all of its input to every task, so the bytes grow with the square of this.
+// srun copies all of its input to every task, so the traffic grows with the square of the number of nodes.
 inline constexpr std::size_t most_tested_over_streams = 64;
 
-// The hub's one line of its own.
+// The only line that the hub writes itself. All other lines are relayed.
 inline constexpr std::string_view all_have_started = "fc-go";
-// The shell that starts a member adds "NODE STATUS WORDS" to this, once the member has ended or could not be run.
+// When a member has ended or could not be run, its shell prints this prefix and then "NODE STATUS WORDS".
 inline constexpr std::string_view member_has_ended = "fc-ended ";
 
-// What a member tells the hub. An empty one says that it has started.
+// What a member tells the hub. An empty note means that the member has started.
 struct MemberNote {
   std::optional<Verdict> verdict;
   std::optional<Recording> snapshot;
   std::string kernel;
-  std::string answer;      // To an errand. It is encoded as that errand has it.
-  bool gives_way = false;  // A job has started on the member's node, so the sweep must stop loading its lot.
+  std::string answer;      // The answer to an errand, in that errand's own encoding.
+  bool gives_way = false;  // A job has started on the member's node, so the sweep must stop loading that group.
   FABRIC_CHECK_FIELDS(MemberNote, verdict, snapshot, kernel, answer, gives_way);
 };
 
@@ -36,20 +36,20 @@ class Hub {
  public:
   explicit Hub(Hosts hosts) : hosts_(std::move(hosts)), everyone_(RankSet::all(static_cast<int>(hosts_.size()))) {}
 
-  // Takes some of srun's output, and gives what is to go to its input.
+  // Takes a piece of srun's output, and returns the bytes to write to srun's input.
   std::string relay(std::string_view output);
 
   [[nodiscard]] bool heard_any() const { return !started_.empty() || !ended_.empty(); }
   [[nodiscard]] bool all_started() const { return started_ == everyone_; }
   [[nodiscard]] bool all_ended() const { return ended_ == everyone_; }
-  // Some member could not be run, and the others would wait for it in vain.
+  // True if some member ended without starting, and all others have started or ended. Further waiting is useless.
   [[nodiscard]] bool is_hopeless() const {
     return !all_started() && everyone_.without(started_).without(ended_).empty();
   }
   [[nodiscard]] bool gives_way() const { return gives_way_; }
-  // Each member's last.
+  // The last note from each member, by rank.
   [[nodiscard]] const std::map<int, MemberNote>& notes() const { return notes_; }
-  // The members' verdict, or else one that names those that kept them from it.
+  // The members' verdict. If no member sent one, the result names the members that failed or were silent.
   [[nodiscard]] Verdict verdict() const;
 
  private:

@@ -10,14 +10,14 @@
 
 namespace fabric_check {
 
-// A stream belongs to one check, so its messages need no nonce, nor the line break after that.
+// A stream belongs to one check, so its messages need no nonce. substr() drops the line break that follows the nonce.
 std::string frames_of(int from, int to, const Message& message) {
   return frames_of(from, to, std::string_view{encode_message(message, "")}.substr(1));
 }
 
 bool await_other_members(int rank, int input, int output, Time deadline) {
   if (!write_all(output, frames_of(rank, MemberNote{}))) return false;
-  // What follows that line is the channel's, so this reads no further.
+  // Read one byte at a time, because everything after the first line belongs to the StreamChannel.
   std::string line;
   pollfd readable{.fd = input, .events = POLLIN};
   for (char next = 0; poll(&readable, 1, milliseconds_until(deadline)) > 0 && read(input, &next, 1) == 1;

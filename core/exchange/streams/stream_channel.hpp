@@ -1,4 +1,4 @@
-// A member's end of srun's streams. Slurm lets only the step's own tasks and its srun write to them.
+// A member's end of srun's streams. Slurm lets only the step's own tasks and its srun write to these streams.
 #pragma once
 
 #include <deque>
@@ -15,12 +15,13 @@ namespace fabric_check {
 // The line or lines that carry one message.
 std::string frames_of(int from, int to, const Message& message);
 
-// Says that this member has started, and waits until all have. False if the hub has gone, or has given up.
+// Tells the hub that this member has started, and waits until all members have. Returns false if the hub has gone, or
+// if the deadline passes.
 bool await_other_members(int rank, int input, int output, Time deadline);
 
 class StreamChannel : public Channel {
  public:
-  // It reads `input` in a thread, since one task that did not read would hold up srun's input for all. That thread
+  // A thread reads `input`, because one task that stopped reading would block srun's input for all tasks. That thread
   // calls `at_end` when the hub has gone.
   StreamChannel(int rank, int nodes, int input, int output, std::function<void()> at_end);
 

@@ -10,13 +10,14 @@ namespace {
 
 constexpr std::size_t least_write_bytes = 2048;
 constexpr std::size_t least_writes_under_way = 4;
-// More is put under way only while it adds less than this to the round trip, so a slow link never builds a long queue.
+// More bytes are sent at once only while they add less than this to the round trip. So a slow link never builds a long
+// queue.
 constexpr std::chrono::milliseconds short_queue_delay{25};
 constexpr std::chrono::milliseconds warming_time{50};
 constexpr std::chrono::milliseconds window_time{80};
 constexpr int bandwidth_windows = 3;
 
-// A link carries its writes evenly, however slow it is. Long pauses between them are a machine's that was held up.
+// A link carries its writes evenly, however slow it is. Long pauses between writes mean that a machine was delayed.
 bool has_stalled(const std::vector<Duration>& pauses, Duration whole) {
   constexpr int long_pause_factor = 5;
   // Less than this cannot by itself make a port look slow.
@@ -32,7 +33,7 @@ class Filling {
   Filling(Flows& flows, const Write& largest, Duration round_trip, Time deadline)
       : flows_(flows), largest_(largest), round_trip_(round_trip), deadline_(deadline) {}
 
-  // It begins and ends with nothing under way, so a stall can only lower its figure.
+  // A window begins and ends with no write under way, so a stall can only lower the result.
   Bandwidth window(Duration length) {
     const Time began = Clock::now();
     const Time end = began + length + 8 * round_trip_;
@@ -103,7 +104,8 @@ Bandwidth measure_bandwidth(Flows& flows, const Write& largest, Duration round_t
     const Bandwidth window = filling.window(window_time);
     best = {std::max(best.gbps, window.gbps), best.is_steady || window.is_steady};
   }
-  // A port that shares our slot may have started a little later, and must not have it to itself in its last window.
+  // Keep up the load. Another port in the same PCIe slot may have started later, and must not have the slot to itself
+  // in its last window.
   if (Clock::now() < deadline) filling.window(warming_time);
   return best.gbps > 0 ? best : Bandwidth{warming_gbps};
 }

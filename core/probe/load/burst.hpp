@@ -1,4 +1,5 @@
-// Counted datagrams. A connection sends again what is lost and so hides a loss of 1%, and a few pings miss it.
+// Measures packet loss by counting datagrams. A connection resends lost packets and so hides a loss of 1%. A few pings
+// would miss such a loss too.
 #pragma once
 
 #include <functional>
@@ -12,16 +13,16 @@ class Burst {
   // With 1% lost, fewer than three are missing once in 400 bursts.
   static constexpr std::size_t datagrams = 1024;
 
-  // Every datagram is sent from that place in the memory, and arrives there. Throws if the card has no datagrams.
+  // All datagrams are sent from, and received at, `offset` in `memory`. Throws if the card has no datagrams.
   Burst(const VerbsPort& port, const RegisteredMemory& memory, std::size_t offset);
 
   [[nodiscard]] std::uint32_t queue_number() const { return queue_->qp_num; }
   [[nodiscard]] std::uint32_t key() const { return qkey_; }
 
-  // It sends a few at a time, so that it fills no queue on the way. `pace` waits until those have left the path, and
-  // says whether to go on. Gives how many were sent.
+  // Sends a few datagrams at a time, so that no queue on the path fills. `pace` waits until those datagrams have left
+  // the path, and returns whether to continue. Returns how many datagrams were sent.
   int send(const MeterAddress& peer, const std::function<bool()>& pace);
-  // So far.
+  // How many datagrams have arrived so far.
   int received();
 
  private:

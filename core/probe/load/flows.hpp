@@ -26,9 +26,9 @@ struct FinishedWrite {
 
 class Flows {
  public:
-  // With one bad way of eight, a flow in four or eight is lost, and all of 32 pass at most once in 70 times.
+  // If one path of eight is faulty, one flow in four or eight is lost. All 32 flows then pass at most once in 70 times.
   static constexpr std::size_t counted = 32;
-  // These come after the counted ones. They call for a peer that may not be there yet, so their fate proves nothing.
+  // Extra flows after the counted flows. They call a peer that may not be ready yet, so their failure proves nothing.
   static constexpr std::size_t callers = 4;
 
   Flows(const VerbsPort& port, const RegisteredMemory& memory);
@@ -42,7 +42,7 @@ class Flows {
   std::optional<std::size_t> next_working(std::size_t most_under_way);
   [[nodiscard]] int working() const;
 
-  // All that have finished. If none has, it waits for one until that time.
+  // Returns all writes that have finished. If none has, waits for one until `until`.
   std::vector<FinishedWrite> finished(Time until);
 
   static constexpr std::size_t max_writes_of_a_flow = 16;

@@ -9,7 +9,7 @@
 
 namespace fabric_check {
 
-// It changes nothing where the list is empty, or the thread may use none of those processors.
+// Does nothing if the list is empty, or if the thread may use none of the listed processors.
 class NearPort {
  public:
   explicit NearPort(const std::string& cpu_list) {

@@ -51,7 +51,7 @@ constexpr Write write_of(Note note) {
   return {own_notes_offset + offset, offset, sizeof(std::uint32_t)};
 }
 
-// The measuring thread shares it, and may outlive the meter.
+// The measuring thread shares this object, and may outlive the meter.
 class MeterEnd {
  public:
   MeterEnd(const Port& port, const PortChoice& choice)
@@ -112,7 +112,7 @@ class MeterEnd {
     return true;
   }
 
-  // Zero if it has not come in that time.
+  // Returns the note's value, or zero if the note does not arrive within `patience`.
   std::uint32_t await(Note note, Duration patience) {
     const auto* value = reinterpret_cast<const volatile std::uint32_t*>(memory_.at(write_of(note).to));
     return wait_until(Clock::now() + patience, [&] { return *value != 0; }) ? *value : 0;
@@ -120,7 +120,7 @@ class MeterEnd {
 
   void set_note(Note note, std::uint32_t value) { std::memcpy(memory_.at(write_of(note).from), &value, sizeof value); }
 
-  // On two flows, since a lost write comes again only after a long wait.
+  // Sends the note on two flows, because a lost write is repeated only after a long wait.
   void tell(Note note, std::uint32_t value) {
     set_note(note, value);
     for (int copies = 0; copies < 2; ++copies) {
@@ -183,7 +183,7 @@ class MeterEnd {
     if (!burst_ || turn_over == 0 || turn_over > Burst::datagrams + 1) return;
     const int sent = static_cast<int>(turn_over) - 1;
     wait_until(Clock::now() + stragglers_time, [&] { return burst_->received() >= sent; });
-    // A burst is one flow. If none of it came, that is a dead way and no rate of loss.
+    // A burst is one flow. If no datagram arrived, the path is dead, and there is no loss rate to report.
     if (burst_->received() == 0) return;
     result.datagrams = sent;
     result.lost_datagrams = std::max(sent - burst_->received(), 0);

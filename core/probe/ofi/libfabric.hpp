@@ -20,7 +20,7 @@ struct Libfabric {
   decltype(&fi_version) version = nullptr;
 };
 
-// For a process that may come to load it, before it has a second thread.
+// Call in any process that may load libfabric, before the process starts a second thread.
 void prepare_for_libfabric();
 
 // `path` is a file, or a name for the dynamic linker to search. The library stays loaded for good.

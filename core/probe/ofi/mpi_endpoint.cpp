@@ -37,7 +37,7 @@ fi_info* offers_for_mpi(const Libfabric& api, std::uint64_t capabilities) {
   return status == 0 ? offers : nullptr;
 }
 
-// A lack of memory or of rights is the access check's to name, and no other provider cures it.
+// The access check reports a lack of memory or permission. Another provider would not cure either.
 bool blames_provider(std::string_view call, int error) {
   // An MPI that is built for a provider without counters does not ask for one.
   if (call == "fi_cntr_open" && error == FI_ENOSYS) return false;

@@ -18,8 +18,8 @@ struct TrialResult {
 // The providers of reliable endpoints, layers included ("verbs;ofi_rxm"), in the library's order.
 std::vector<std::string> list_providers(const Libfabric& api);
 
-// Tries the provider that FI_PROVIDER selects. It is for a process that is about to exit: it closes nothing, because a
-// fault in closing is none of MPI_Init's.
+// Tries the provider that FI_PROVIDER selects. Call only in a process that is about to exit. The function closes
+// nothing, because a failure in closing would not affect MPI_Init.
 TrialResult build_mpi_endpoint(const Libfabric& api);
 
 }  // namespace fabric_check

@@ -182,7 +182,7 @@ class OfiPort final : public DatagramPort {
 
   Peer* peer_for(const std::string& to) {
     if (const auto known = peers_.find(to); known != peers_.end()) return &known->second;
-    // Ports on different virtual networks never meet, although both are sound.
+    // Ports on different virtual networks never reach each other, although both are healthy.
     if (to.substr(std::min(to.find('@'), to.size())) != network_suffix_) {
       fault_ = "the other node has taken another Slingshot VNI";
       return nullptr;
@@ -215,7 +215,7 @@ class OfiPort final : public DatagramPort {
     return true;
   }
 
-  // Gives whether there was one.
+  // Returns whether a completion was waiting.
   bool take_completion() {
     fi_cq_msg_entry entry{};
     const ssize_t count = fi_cq_read(completions_.get(), &entry, 1);

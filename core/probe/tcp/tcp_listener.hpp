@@ -12,9 +12,9 @@ namespace fabric_check {
 
 class TcpListener {
  public:
-  // Its events have this tag and higher ones.
+  // The listener's poller events use this tag and higher tags.
   static constexpr std::uint64_t first_tag = std::uint64_t{1} << 63;
-  // Past these, the oldest connection of the kind is reset.
+  // At either limit, the oldest connection of that kind is reset.
   static constexpr std::size_t max_strangers = 32;
   static constexpr std::size_t max_large_echoes = 128;
 

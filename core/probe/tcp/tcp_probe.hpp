@@ -1,4 +1,5 @@
-// The seam between the protocol and TCP: one listener that echoes, and batches of connections to other nodes' ones.
+// The interface between the protocol and TCP: one listener that echoes, and batches of connections to the listeners of
+// other nodes.
 #pragma once
 
 #include <cstdint>

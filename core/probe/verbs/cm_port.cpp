@@ -23,7 +23,7 @@ namespace {
 
 constexpr std::size_t link_buffer_bytes = 4096;
 constexpr std::size_t small_datagram_bytes = 256;
-// A peer takes up to four.
+// One peer uses up to four links.
 constexpr std::size_t max_links = 1024;
 constexpr std::size_t link_queue_depth = 2;
 constexpr int cm_resolve_ms = 2000;

@@ -1,4 +1,4 @@
-// The drivers' own word that a port has changed.
+// The events by which drivers report that a port has changed.
 #pragma once
 
 #include <vector>
@@ -9,12 +9,12 @@ namespace fabric_check {
 
 class LinkEvents {
  public:
-  // A device that cannot be opened gives no events, and is left to the samples.
+  // A device that cannot be opened gives no events. Only the periodic samples cover such a device.
   void open(const std::vector<Port>& ports);
 
   [[nodiscard]] std::vector<int> fds() const;
 
-  // Takes all events, and tells whether any was of a link or of a whole device. It does not block.
+  // Reads all waiting events without blocking. Returns whether a link changed or a whole device failed.
   bool take();
 
  private:

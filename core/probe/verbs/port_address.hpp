@@ -25,13 +25,13 @@ struct UdAddress {
 };
 
 struct MeterAddress {
-  QueueAddress at;  // Its queue pair takes the burst of datagrams.
+  QueueAddress at;  // The queue pair that receives the burst of datagrams.
   std::uint32_t mtu = 0;
   std::uint32_t rkey = 0;
   std::uint32_t bytes = 0;
   std::uint64_t memory = 0;
-  std::uint32_t qkey = 0;            // Zero: it takes no burst.
-  std::vector<std::uint32_t> flows;  // Their queue pairs.
+  std::uint32_t qkey = 0;            // Zero: the meter receives no burst.
+  std::vector<std::uint32_t> flows;  // The queue pair number of each flow.
 };
 
 struct CmAddress {

@@ -23,7 +23,7 @@ constexpr std::size_t surely_granted_handles = 8;
 constexpr std::uint64_t ud_completion_tag = 1;
 
 struct AddressHandle {
-  std::shared_ptr<const VerbsPort> port;  // An abandoned thread may be its last user.
+  std::shared_ptr<const VerbsPort> port;  // An abandoned thread may be the port's last user.
   Owned<ibv_ah, ibv_destroy_ah> handle;
   int error = 0;
 };
@@ -37,13 +37,13 @@ AddressHandle create_address_handle(const std::shared_ptr<const VerbsPort>& port
   return made;
 }
 
-// `held` is how many the port has been given.
+// `held` is the number of address handles that the port already has.
 Sent meaning_of_handle_error(int error, Fabric fabric, std::size_t held) {
   // EFA gives EINVAL for a peer in another zone, and may give it for one handle too many.
   if (traits_of(fabric).finds_peers == FindsPeers::by_device) {
     return error == EINVAL && held < surely_granted_handles ? Sent::unreachable : Sent::local_fault;
   }
-  // InfiniBand resolves nothing, so it learns nothing of the peer.
+  // InfiniBand resolves no address, so an error there says nothing about the peer.
   const bool ours = is_shortage(error) || error == EINVAL || error == EPERM || error == EACCES;
   return traits_of(fabric).is_on_ip() && !ours ? Sent::unreachable : Sent::local_fault;
 }
@@ -164,7 +164,7 @@ class UdPort final : public DatagramPort {
     destination.state = made.handle ? Sent::done : meaning_of_handle_error(made.error, port_->fabric(), handles_held_);
     if (made.handle) ++handles_held_;
     if (destination.state == Sent::local_fault) note_fault("ibv_create_ah", made.error);
-    // EFA gives EINVAL for a passing error of the device too.
+    // EFA also gives EINVAL for a temporary error of the device.
     const bool may_pass = destination.state == Sent::unreachable && (made.error == ETIMEDOUT || made.error == EINVAL);
     if (may_pass && ++destination.attempts < resolve_attempts) destination.state = Sent::resolving;
     destination.resolved = std::move(made);
@@ -246,7 +246,8 @@ class UdPort final : public DatagramPort {
     return completion.status != IBV_WC_WR_FLUSH_ERR && offer_slot(slot) && good;
   }
 
-  // A driver may leave the routing header out of its count. Slots are offered blank, so the datagram's end shows that.
+  // A driver may leave the routing header out of its byte count. Receive slots are zeroed, so non-zero bytes after the
+  // expected end show that the driver did so.
   void take_datagram(std::size_t slot, std::size_t counted) {
     char* const start = memory_.at(slot * slot_bytes() + routing_header_bytes);
     const std::size_t most = std::min(counted, mtu_);

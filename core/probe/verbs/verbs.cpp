@@ -19,8 +19,8 @@ constexpr std::uint8_t hop_limit = 64;
 // Queue pairs 0 and 1 carry management traffic, except on EFA.
 constexpr std::uint32_t first_ordinary_queue = 2;
 
-// As NCCL reads an InfiniBand GID: of its eight groups of 16 bits, these have the LID by which a router reaches the
-// port, and the number of its subnet.
+// NCCL reads an InfiniBand GID as eight groups of 16 bits. One group holds the LID by which a router reaches the port,
+// and the next holds the subnet's number.
 constexpr std::size_t forwarding_group = 2;
 constexpr std::size_t subnet_group = 3;
 

@@ -77,7 +77,7 @@ class CompletionQueue {
   [[nodiscard]] ibv_cq* get() const { return queue_.get(); }
   [[nodiscard]] int fd() const { return channel_ ? channel_->fd : -1; }
   std::optional<ibv_wc> next();
-  // Call it when fd() is readable, and then take every completion: only later ones make it readable again.
+  // Call when fd() is readable, and then take every completion. Only later completions make fd() readable again.
   void rearm();
 
  private:
