@@ -12,29 +12,29 @@ namespace fabric_check {
 // A fault counts only if it is still there after this long.
 inline constexpr std::chrono::seconds second_look_pause{1};
 
-// Work that may be abandoned takes a copy.
+// Work that may be abandoned at a deadline must take its own copy of the Duty.
 struct Duty {
   std::string node;
   std::optional<std::uint32_t> job;
-  Config config;  // For a job, those of its partition.
+  Config config;  // For a job, the settings of its partition.
   Time deadline;
   std::shared_ptr<Controller> controller;
   std::shared_ptr<OwnNode> own;
   bool is_test = false;
-  bool is_sweep = false;  // That is a test too.
-  // The test is one step in telling a node from its switch. Its two nodes are only witnesses.
+  bool is_sweep = false;  // A sweep also sets `is_test`.
+  // The test helps to tell a node's fault from its switch's fault. Its two nodes are only witnesses.
   bool is_for_switch = false;
   bool is_roots_job = false;
   bool is_beside_job = false;  // As in Surroundings.
 
-  // That share of the timeout from now, within the deadline.
+  // The time when that share of the timeout has passed, counted from now. Never later than the deadline.
   [[nodiscard]] Time limit(Share share) const {
     return std::min(deadline, controller->now() + share.of(config.timeout));
   }
-  // All else must be over by then, to leave time for the history and the stored result.
+  // All other work must end by this time, to leave time for writing the history and the stored result.
   [[nodiscard]] Time records_time() const { return deadline - records_share.of(config.timeout); }
 
-  // `work` gives a Result, and must own all that it uses.
+  // `work` must return a Result. It may outlive this call, so it must own all the data that it uses.
   template <typename Work>
   auto ask_controller(Time by, Work work) const {
     using Answer = decltype(work());

@@ -12,8 +12,8 @@
 namespace fabric_check {
 namespace {
 
-constexpr Share controller_share{40};  // Of the timeout, at most.
-// Of the time for the controller. The job matters more than the drains, and gets all that they leave.
+constexpr Share controller_share{40};  // The controller gets at most this share of the timeout.
+// Shares of the controller's time. The job matters more than the drains, and gets all the time that the drains leave.
 constexpr Share lock_share{25};
 constexpr Share draining_share{50};
 
@@ -40,7 +40,7 @@ class Enacting {
 
     const Time start = controller_->now();
     const Duration allowed = std::min(by_ - start, controller_share.of(duty_.config.timeout));
-    // A holder that is abandoned leaves the lock behind, so it gets all the time that no job needs.
+    // Draining that is abandoned leaves the lock behind, so draining gets all the time unless a job must be refused.
     hear({duty_.config, hosts_, verdict.sightings, switches, duty_.job, duty_.is_test, time_, duty_.is_beside_job},
          start + lock_share.of(allowed), start + (refuses ? draining_share.of(allowed) : allowed));
     if (refuses) refuse(verdict, start + allowed);
@@ -52,13 +52,13 @@ class Enacting {
   SwitchFindings look_for_switch(const Verdict& verdict, std::vector<Meeting> pairs) {
     if (pairs.empty()) return {};
     const Time now = controller_->now();
-    // A test's own partners are enough to tell a switch, and it starts no further one.
+    // A test's own partners are enough to recognise a faulty switch, so a test starts no further test.
     const bool may_test = !duty_.is_test && controller_->may_test();
     return review_switches({hosts_, std::move(pairs), verdict, duty_.config.mode != Mode::enforce, may_test, time_},
                            controller_, actions_, now + switch_review_share.of(by_ - now));
   }
 
-  // A healthy node's health check says nothing, and a test's verdict goes to whoever asked for it.
+  // A healthy node's health check logs nothing, and a test's verdict goes to whoever asked for the test.
   void log_outcome(const Verdict& verdict) const {
     const bool is_news = !verdict.verified() || !unfit_nodes(verdict.sightings, duty_.config.policy).empty();
     if (duty_.is_test || (!duty_.job && !is_news)) return;
@@ -108,7 +108,7 @@ class Enacting {
   std::int64_t time_ = duty_.own->wall_clock();
 };
 
-// What was not done, and why. Nothing where the ruling is all that the site's settings ask for.
+// What was not done, and why. Returns nothing if the ruling did all that the site's settings ask for.
 std::optional<std::pair<std::string, std::string>> excuse_for(const Ruling& ruling, const Config& config) {
   if (!ruling.excuse) return std::nullopt;
   const Excuse excuse = *ruling.excuse;

@@ -12,7 +12,7 @@
 namespace fabric_check {
 namespace {
 
-// If the controller cannot say, it may be in any.
+// If the controller does not answer, assume that the node is in every partition.
 std::vector<std::string> own_partitions(const Duty& duty) {
   const auto all = duty.ask_controller(duty.limit(comment_share), [duty] { return duty.controller->partitions(""); });
   if (!all) return all_partitions(duty.config);
@@ -28,7 +28,7 @@ Duty with_settings(Duty duty, Config settings) {
   return duty;
 }
 
-// Somebody may have overwritten the Comment, and a node with no history has yet to read it.
+// Somebody may have overwritten the Comment, and a node with no history has not read its Comment yet.
 bool must_look_at_slurm(const Duty& duty, const History& history) {
   // A warning that names no port is often true of all nodes, for years.
   const auto is_urgent = [](const Mark& mark) {
@@ -50,7 +50,8 @@ History history_of_this_boot(OwnNode& own) {
 Verdict check_health(const Duty& duty) {
   const Config& site = duty.config;
   History known = history_of_this_boot(*duty.own);
-  // A resume by hand changes what the check makes of the past. Else libslurm, which may end the process, goes last.
+  // A drained node asks Slurm first, because a resume by hand changes how the check judges the past. Any other node
+  // checks first, because libslurm may end the process.
   const bool looks_first = known.drain.has_value();
   if (looks_first) known = sync_with_slurm(duty, std::move(known));
   NodeCheck check = check_own_node(duty, known, strictest_settings(site, all_partitions(site)).policy);

@@ -1,4 +1,4 @@
-// The health check: it judges its own node, drains it for a fault, and brings it back.
+// The health check judges its own node, drains the node for a fault, and resumes the node after a repair.
 #pragma once
 
 #include "core/duties/duty.hpp"

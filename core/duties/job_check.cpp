@@ -16,7 +16,7 @@ bool is_waived(const Config& config, const Options& options) {
 
 History history_before_check(const Duty& duty) {
   History history = duty.own->history();
-  // A test is to clear the marks of a history that is lost, too.
+  // A test must also clear the marks that a lost history left in the Comment.
   const bool must_look = history.drain || (duty.is_test && !history.published);
   return must_look ? sync_with_slurm(duty, std::move(history)) : history;
 }

@@ -5,25 +5,26 @@
 
 namespace fabric_check {
 
-// The history for a check that is about to begin. If somebody has lifted our drain, the node learns of it first.
+// The history for a check that is about to begin. A drained node first asks Slurm whether somebody has lifted the
+// drain.
 History history_before_check(const Duty& duty);
 
-// All that the prolog takes from the user's options is the waiver and the fabric.
+// Of the user's options, the prolog uses only the waiver, the fabric and the number of rails.
 Job prolog_job(const Duty& duty, const Hosts& hosts, const Options& options);
-// On the deciding node, by that time.
+// Call this on the deciding node. Returns by the time `by`.
 Verdict enact_for_job(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
                       Verdict verdict, Time by);
-// The same. If the job runs after `restarts`, it also frees its priority and adds why it was requeued.
+// As `enact_for_job`. If the job may run and has restarted before, also calls `after_refusals`.
 Verdict enact_for_prolog(const Duty& duty, const Job& job, const Options& options, const std::vector<Round>& rounds,
                          const Verdict& decided, int restarts, Time by);
 
-// That last part. It calls the controller.
+// Unpins the job's priority, and adds to the verdict why the job was requeued. Calls the controller.
 Verdict after_refusals(const Duty& duty, Verdict verdict, Time by);
-// Where the prologs of a job's nodes do not run together.
+// For a site where the prologs of a job's nodes do not run at the same time.
 NodeCheck check_job_alone(const Duty& duty, const History& history, const Options& options);
 History record_job_check(const Duty& duty, const NodeCheck& check, const std::string& slurm_conf);
 
-// As in a prolog, a fault is looked at until it is confirmed. The verdict is under no policy.
+// As in a prolog, a test looks at a fault again to confirm it. The verdict has no policy applied.
 Job test_job(const Hosts& hosts, const Options& options);
 NodeCheck test_alone(const Duty& duty, const History& history);
 History record_test(const Duty& duty, NodeCheck check);

@@ -20,16 +20,16 @@ class OwnNode {
   virtual void log(const std::string& text) = 0;
 
   virtual History history() = 0;
-  // Under a lock. It gives the changed history even if that could not be stored.
+  // Changes the history under a lock. Returns the changed history even if it could not be stored.
   virtual History update_history(const std::function<History(History)>& change) = 0;
 
   virtual void add_to_journal(const Marks& entries) = 0;
-  // That Slurm has no drain of ours on this node. It holds for an hour, and no reboot or full disk can keep it
-  // standing.
+  // Whether Slurm is known to have no drain of ours on this node. The note expires after an hour. A reboot removes the
+  // note, and a full disk cannot prevent its removal.
   virtual bool is_known_undrained() = 0;
   virtual void set_known_undrained(bool known) = 0;
 
-  // Under no policy, and with no traffic.
+  // Sends no traffic, and applies no policy.
   virtual NodeCheck check_alone(const History& history, std::optional<Fabric> fabric, Time deadline) = 0;
   virtual std::optional<CounterSample> sample_counters(const std::vector<Port>& ports, Time deadline) = 0;
   // By label. A port that got no answer is left out.
@@ -41,11 +41,11 @@ class OwnNode {
 
   // As Verdict::job_notes, from the job's latest check on this node. Empty if there was none.
   virtual std::string kept_job_notes(std::uint32_t job) = 0;
-  // For the plugin, which then stops the job whatever becomes of the calls to the controller.
+  // Stores the refusal for the plugin, which then stops the job even if the calls to the controller fail.
   virtual void store_refusal(const Hosts& hosts, const Verdict& verdict) = 0;
-  // It has `tell_site` called in a process that outlives this one, and returns at once.
+  // Starts a process that outlives this one and calls `tell_site`. Does not wait for that process.
   virtual void tell_site_later(const std::vector<Notice>& lost_rails) = 0;
-  // Those that have ports whose counters have risen.
+  // Tells the running jobs that have a port whose counters have risen.
   virtual void tell_running_jobs(const std::vector<CounterEvent>& risen) = 0;
 };
 

@@ -15,7 +15,7 @@
 namespace fabric_check {
 namespace {
 
-// A fault costs one write, with or without a Weight.
+// A fault costs one write to the controller, whether or not the Weight changes too.
 Result<> write_changes(const Duty& duty, const PoolNode& node, const std::string& comment, std::uint32_t weight) {
   const auto new_weight = weight == node.weight ? std::nullopt : std::optional{weight};
   if (comment != node.comment) return duty.controller->set_node_comment(duty.node, comment, new_weight);
@@ -56,7 +56,7 @@ void clear_switch_if_passed(const Duty& duty, const NodeCheck& check, const Mark
   });
 }
 
-// The deciding node has logged them for all.
+// The deciding node has already logged the excuses of all nodes.
 void log_own_excuses(const Duty& duty, const NodeCheck& check) {
   if (check.verdict.decider == check.rank) return;
   Grouped<Ruling> own;
@@ -64,7 +64,7 @@ void log_own_excuses(const Duty& duty, const NodeCheck& check) {
   for (const std::string& line : excuse_lines(own, check.hosts, duty.config)) duty.own->log(line);
 }
 
-// A drain may go through although its answer comes too late, or the verdict does not reach this node.
+// A drain may take effect even if the controller answers too late, or the verdict does not reach this node.
 bool may_have_been_drained(const NodeCheck& check) {
   const auto is_grave = [](const Ruling& ruling) {
     return ruling.action == Action::drain || ruling.excuse == Excuse::no_answer;
@@ -100,7 +100,7 @@ void tell_of_losses(const Duty& duty, const History& before, const History& hist
   lost_rails.reserve(degraded.size());
   for (const Finding& lost : degraded)
     lost_rails.push_back({NoticeKind::degraded, duty.node, lost.code, lost.port, lost.message});
-  // Slurm ends all that a test's task has started.
+  // Slurm ends every process that a test's task has started, so a test cannot leave this to a background process.
   if (duty.is_test) return tell_site(duty, lost_rails);
   duty.own->tell_site_later(lost_rails);
 }
@@ -108,7 +108,7 @@ void tell_of_losses(const Duty& duty, const History& before, const History& hist
 }  // namespace
 
 History sync_with_slurm(const Duty& duty, History history, std::optional<bool> goes_last) {
-  // This goes first, so that whoever drains the node meanwhile takes it back.
+  // Set the note before asking Slurm, so that whoever drains the node meanwhile clears the note again.
   duty.own->set_known_undrained(true);
   Result<History> synced =
       duty.ask_controller(duty.limit(comment_share), [duty, goes_last] { return write_comment(duty, goes_last); });

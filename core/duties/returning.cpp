@@ -8,7 +8,7 @@
 namespace fabric_check {
 namespace {
 
-// Nothing if no test can be run here. The next job is then the test.
+// Returns nothing if no test can run here. The next job then serves as the test.
 std::optional<Outcome> test_own_node(const Duty& duty, Time deadline) {
   Controller& controller = *duty.controller;
   if (!controller.may_test()) return std::nullopt;
@@ -40,7 +40,7 @@ bool passes_test(const Duty& duty, Time deadline) {
   return false;
 }
 
-// An administrator, or Slurm, may have had a word meanwhile, so this is asked again after anything slow.
+// An administrator or Slurm may change the node at any time, so call this again after any slow step.
 Result<PoolNode> load_if_ours_to_resume(const Duty& duty) {
   return duty.controller->load_node(duty.node).and_then([](const PoolNode& node) -> Result<PoolNode> {
     if (const auto objection = objection_to_resume(node)) return tl::unexpected(*objection);
@@ -48,7 +48,7 @@ Result<PoolNode> load_if_ours_to_resume(const Duty& duty) {
   });
 }
 
-// False if it stays drained for its own test or for the mode.
+// Returns false if the node stays drained because its test has not passed, or because the mode is "observe".
 Result<bool> try_to_resume(const Duty& duty, ResumeStep step, Time deadline) {
   Result<PoolNode> node = load_if_ours_to_resume(duty);
   if (!node) return tl::unexpected(node.error());

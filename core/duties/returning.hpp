@@ -6,10 +6,10 @@
 
 namespace fabric_check {
 
-// The history must have a drain, and the latest health check.
+// The history must have a drain, and must already count the latest health check.
 void resume_if_due(const Duty& duty, const History& history);
 
-// It fetches the node table.
+// Fetches the node table.
 Result<ClusterView> view_cluster(Controller& controller);
 
 }  // namespace fabric_check

@@ -67,7 +67,7 @@ void record_run(const Duty& duty, const JobRecord& job, const NodeRun& run, cons
 void record_answer(const Duty& duty, std::uint32_t job, const Marks& answer) {
   const Result<> noted = duty.ask_controller(duty.limit(comment_share), [duty, job, answer] {
     return duty.controller->load_job(job).and_then([&](const JobRecord& record) -> Result<> {
-      // The marks of a requeue say the same, and must not be written over.
+      // A pending job was requeued. The requeue's marks give the same cause, and must not be overwritten.
       if (record.pending) return {};
       if (!record.running) return tl::unexpected(std::string{"the job has ended"});
       return duty.controller->update_job(job, {.admin_comment = with_answer(record.queued.admin_comment, answer)});

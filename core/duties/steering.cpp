@@ -18,7 +18,7 @@ History with_job_woken(History history, const WaitingJob& before, const std::opt
   return history;
 }
 
-// Those that it has no time for are woken by the next check.
+// If time runs out, the next check wakes the remaining jobs.
 void wake_jobs(const Duty& duty, Repair repair, std::vector<WaitingJob> jobs) {
   const std::int64_t now = duty.own->wall_clock();
   std::erase_if(jobs, [&](const WaitingJob& waiting) { return !is_due(waiting, repair, now); });
@@ -39,7 +39,7 @@ void wake_jobs(const Duty& duty, Repair repair, std::vector<WaitingJob> jobs) {
 std::optional<bool> goes_last_if_due(const Duty& duty, const History& history) {
   const bool enforces = duty.config.mode == Mode::enforce;
   const bool goes_last = is_sick(history) && enforces;
-  // The health check looks each time, since the site or `scontrol reconfigure` may have set the weight meanwhile.
+  // The health check looks each time, since the site or `scontrol reconfigure` may have set the Weight meanwhile.
   const bool is_due = duty.job ? enforces && goes_last != history.goes_last : goes_last || history.goes_last;
   return is_due ? std::optional{goes_last} : std::nullopt;
 }

@@ -9,7 +9,7 @@ namespace {
 
 // slurmd runs the health check on all nodes at once, and a job's prologs end together.
 constexpr std::chrono::milliseconds wait_for_other_marks{3000};
-// Nodes look one after another within this, so that most find a claim and need not fetch the node table.
+// The nodes spread their looks over this time, so that most find a claim and need not fetch the node table.
 constexpr std::chrono::milliseconds turns_to_look{3000};
 constexpr std::chrono::seconds wait_for_rivals{1};
 constexpr std::chrono::seconds telling_patience{20};
@@ -53,7 +53,7 @@ class Telling {
       std::vector<DueNotice> due = unclaimed(*own, pool, incidents, standing);
       for (int attempt = 0; attempt < most_claim_attempts && !due.empty(); ++attempt) due = claim(std::move(due));
       duty_.own->update_history([&](History history) {
-        // Another hook of this node may have left such a process too.
+        // Another hook of this node may be running `tell_site` too, so keep the entries that it has added.
         std::erase_if(history.told_incidents, [&](const Mark& one) { return contains(told_at_first_, one); });
         std::ranges::copy(told_, std::back_inserter(history.told_incidents));
         return history;
@@ -62,7 +62,7 @@ class Telling {
   }
 
  private:
-  // Gives whether the keeper's marks are changed now.
+  // Returns whether the keeper's marks were changed.
   bool change_marks(const std::function<void(Marks&)>& change) {
     const Result<PoolNode> keeper = controller_.load_node(keeper_);
     if (!keeper) return false;
@@ -71,7 +71,7 @@ class Telling {
     return comment.marks != keeper->marks() && controller_.set_node_comment(keeper_, comment.text(), std::nullopt);
   }
 
-  // Somebody may have overwritten the keeper's Comment.
+  // Writes this node's claims again if they are missing, because somebody may have overwritten the keeper's Comment.
   Marks with_own_claims(Marks claims) {
     for (Mark own : told_) {
       own.subject = duty_.node;
@@ -82,7 +82,7 @@ class Telling {
     return claims;
   }
 
-  // Gives the claims that remain. Maintenance begins no incident, and ends none either.
+  // Returns the claims that remain. Maintenance neither begins nor ends an incident.
   Marks end_what_is_over(Marks claims, std::vector<PoolNode> pool) {
     for (PoolNode& node : pool) node.under_maintenance = false;
     const std::vector<Incident> incidents =
@@ -100,8 +100,8 @@ class Telling {
     return claims;
   }
 
-  // Slurm cannot change a comment in one step. So the claim that is still there after a moment wins, and one that a
-  // write for something else has undone is given back, to be made again.
+  // Slurm cannot change a comment atomically, so the claim that is still there after a moment wins. Returns the notices
+  // whose claims an unrelated write has undone, so that the caller can claim them again.
   std::vector<DueNotice> claim(std::vector<DueNotice> due) {
     const auto has_rival = [](const DueNotice& one, const Marks& marks) {
       return std::ranges::any_of(marks_of_kind(marks, marks::incident),

@@ -1,4 +1,4 @@
-// What was done at the controller, in words. An abandoned thread may still be adding to it.
+// A log, in words, of what was done at the controller. It has a mutex because an abandoned thread may still add to it.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,7 @@ class ActionLog {
     actions_.push_back(action);
   }
 
-  // The rulings so far. They stand if the thread that makes them is abandoned.
+  // Keeps the rulings so far, so that they still count if the thread that makes them is abandoned.
   void set_rulings(Grouped<Ruling> rulings) {
     const std::lock_guard guard{mutex_};
     rulings_ = std::move(rulings);
@@ -31,7 +31,7 @@ class ActionLog {
     job_notes_ = std::move(job_notes);
   }
 
-  // Records a failure.
+  // Returns whether the call succeeded. If the call failed, its error is recorded.
   bool succeeded(const Result<>& result) {
     if (!result) record(result.error());
     return result.has_value();

@@ -23,7 +23,7 @@ struct Reservation {
 
 enum class Lasts { a_minute, a_test };
 
-// A test may have the scheduler keep new jobs off its nodes. Those of a starting job need no such care.
+// Whether a test reserves its nodes to keep new jobs off them. A test for a starting job needs no reservation.
 enum class Reserve { no, yes };
 
 enum class Signalled { steps, script, whole_job };
@@ -34,58 +34,60 @@ class Controller {
 
   [[nodiscard]] virtual Time now() const = 0;
   virtual void sleep_for(Duration pause) = 0;
-  // False if `work` is not over by the deadline. It then goes on by itself, and so must own all that it uses.
+  // Returns false if `work` has not finished by the deadline. The work then keeps running in the background, so it must
+  // own all the data that it uses.
   virtual bool run_until(Time deadline, std::function<void()> work) = 0;
 
-  // Small answers.
+  // The calls in this group have small answers.
   virtual Result<PoolNode> load_node(const std::string& name) = 0;
   virtual Result<JobRecord> load_job(std::uint32_t job) = 0;
-  // The job, and any components that it leads. None if they cannot be had.
+  // Returns the job and any components that it leads, or an empty list if they cannot be loaded.
   virtual std::vector<JobRecord> load_components(std::uint32_t job) = 0;
-  // Their nodes, which may be as of some minutes ago unless the `wanted` one is new.
+  // Returns the nodes of each partition. The answer may come from a cache that is some minutes old, unless the cache
+  // lacks the `wanted` partition.
   virtual Result<std::map<std::string, Hosts>> partitions(const std::string& wanted) = 0;
-  // Likewise. A site with no topology is not asked.
+  // This answer may be cached too. If the site has no topology, the controller is not asked.
   virtual SwitchTree switch_tree() = 0;
 
-  // Whole tables, whose cost grows with the cluster. Only a drain or a resume that is due asks for them.
+  // The next two calls fetch whole tables, so their cost grows with the cluster. A healthy job must never need them.
   virtual Result<std::vector<PoolNode>> load_pool() = 0;
-  // Whether a job with that priority, which was submitted before this one, is pending in its partition.
+  // Whether an older job with that priority is pending in the partition of `job`.
   virtual Result<bool> has_equal_ahead(const JobRecord& job, std::uint32_t priority) = 0;
 
-  // This node keeps a census that left no room, so that an outage does not fetch the node table for each check.
+  // This node caches a census that allowed no drain, so that checks during an outage do not each fetch the node table.
   virtual std::optional<Census> recall_census() = 0;
   virtual void keep_census(const Census& census, std::chrono::seconds lifetime) = 0;
 
-  // False if there is one of that name already.
+  // Returns false if a reservation of that name exists already.
   virtual Result<bool> reserve(const Reservation& reservation, Lasts lasts) = 0;
   virtual void unreserve(const std::string& name) = 0;
   virtual Result<> drain_node(const std::string& name, const std::string& reason) = 0;
-  // It also brings back a node that is down.
+  // Also brings back a node that is down.
   virtual Result<> resume_node(const PoolNode& node) = 0;
-  // Any weight goes in the same call.
+  // If a weight is given, the same call to the controller sets the node's Weight.
   virtual Result<> set_node_comment(const std::string& name, const std::string& comment,
                                     std::optional<std::uint32_t> weight) = 0;
   virtual Result<> set_node_weight(const std::string& name, std::uint32_t weight) = 0;
-  // It returns at once.
+  // Starts the site's `notify` program, and does not wait for it.
   virtual void notify(const Notice& notice) = 0;
 
-  // Whether nodes may be tested outside any job without an administrator's asking.
+  // Whether fabric-check may test nodes outside any job when no administrator has asked for a test.
   [[nodiscard]] virtual bool may_test() const = 0;
-  // One such check of these nodes together. It is `unknown` if it could not be run by the deadline.
+  // Checks these nodes together, outside any job. The outcome is `unknown` if the check could not run by the deadline.
   virtual Verdict test(const Hosts& hosts, Reserve reserve, Time deadline) = 0;
 
   [[nodiscard]] virtual RestartLimits restart_limits() const = 0;
-  // That node's slurmd is asked, and not the controller.
+  // Asks the node's slurmd, not the controller.
   virtual Result<bool> runs_script(const std::string& node, std::uint32_t job) = 0;
   virtual Result<> update_job(std::uint32_t job, const JobUpdate& update) = 0;
-  // Only if it is running, so that a cancelled job stays cancelled.
+  // Requeues the job only if it is running, so that a cancelled job stays cancelled.
   virtual Result<> requeue_job(std::uint32_t leader, bool hold) = 0;
-  // It has `follow_up` called in a process that outlives this one, and returns at once.
+  // Starts the follower, a process that outlives this one and calls `follow_up`. Does not wait for the follower.
   virtual Result<> leave_follower(const FollowUp& work) = 0;
   virtual Result<> fail_job(std::uint32_t job, const std::string& notice) = 0;
-  // Into the log of a running job. It returns once that has had time to arrive.
+  // Writes the notice to the log of a running job. Returns once the notice has had time to arrive.
   virtual Result<> tell_job(std::uint32_t leader, const std::string& notice) = 0;
-  // SIGKILL for the whole job cancels it.
+  // SIGKILL with `whole_job` cancels the job.
   virtual Result<> signal_job(std::uint32_t leader, int signal, Signalled whom) = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace fabric_check {
 namespace {
 
-// Modes are declared from the strictest to the mildest.
+// `Mode` is declared from the strictest to the mildest, so the minimum is the strictest mode.
 Config merged_settings(const Config& config, const std::vector<std::string>& partitions, bool strict) {
   Config merged = config.in_partition(partitions.empty() ? "" : partitions.front());
   std::vector<Policy> policies{merged.policy};

@@ -1,4 +1,4 @@
-// The settings for a node by itself, which may be in several partitions or in none.
+// The settings for a node outside any job. The node may be in several partitions, or in none.
 #pragma once
 
 #include <string>
@@ -8,11 +8,12 @@
 
 namespace fabric_check {
 
-// For draining it: only where the settings of all its partitions would.
+// The settings for draining a node. They drain the node only if the settings of all its partitions would.
 Config mildest_settings(const Config& config, const std::vector<std::string>& partitions);
-// For passing and resuming it: only where they all would pass it, and if any could have drained it.
+// The settings for passing and resuming a node. The node passes only if it would pass in all its partitions. It may be
+// resumed if any of its partitions could have drained it.
 Config strictest_settings(const Config& config, const std::vector<std::string>& partitions);
-// Every partition that has settings, and one that stands for the rest.
+// The name of every partition that has settings of its own, and an empty name that stands for all other partitions.
 std::vector<std::string> all_partitions(const Config& config);
 
 }  // namespace fabric_check

@@ -37,7 +37,7 @@ bool PoolNode::is_idle_and_healthy() const {
 }
 
 std::string drain_reason(const Finding& finding, const std::string& lookalike) {
-  // Each part is cut by itself, so that a long one does not push out the next.
+  // Each part is shortened separately, so that a long part does not push out the next.
   const auto part = [](const char* lead, const std::string& text) {
     constexpr std::size_t max_bytes = 64;
     return text.empty() ? "" : lead + printable(text, max_bytes);

@@ -9,14 +9,15 @@
 
 namespace fabric_check {
 
-// From `scontrol show topology`.
+// Parses the output of `scontrol show topology`.
 SwitchTree parse_topology(std::string_view text);
 
-// From `scontrol show topoconf`, which prints topology.yaml.
+// Reads the names from the output of `scontrol show topoconf`, which prints topology.yaml.
 std::vector<std::string> topology_names(std::string_view text);
 
-// A site may schedule by blocks, or not by topology at all, and still describe its switches for some partition. So
-// trees go before blocks. A topology is left out if an earlier one has any of its nodes or names.
+// Merges several topologies into one. Trees go before blocks, because a site that schedules by blocks, or by no
+// topology, may still describe its switches for some partition. A topology is left out if it shares a node or a switch
+// name with an earlier topology.
 SwitchTree combined(std::vector<SwitchTree> topologies);
 
 }  // namespace fabric_check

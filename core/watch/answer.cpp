@@ -25,7 +25,8 @@ RankSet nodes_with(const Course& course, const auto& holds) {
   return ranks;
 }
 
-// What was seen and is no cause. The log may have told of it, so the answer says why it does not count.
+// The losses that did not cause the job's end. The log may have reported them, so the answer says why they do not
+// count.
 Lines harmless_losses(const Course& course) {
   Grouped<std::string> seen;
   for (const auto& [rank, node] : course.nodes) {
@@ -77,7 +78,7 @@ std::string clean_answer(const Course& course, const Lines& harmless, const std:
   return join(parts, "; ");
 }
 
-// A link that is back, and link errors, are causes only by the word of the transport's counters.
+// Whether only the transport's counters support the causes. That is so for link errors, and for a link that is back.
 bool rests_on_counters(const Course& course) {
   return !has_open_echo_loss(course) &&
          nodes_with(course, [](const NodeRun& /*node*/, const PortRun& port) { return port.is_down; }).empty();

@@ -8,14 +8,14 @@
 namespace fabric_check {
 
 struct Answer {
-  Lines lines;  // None for a job that is to hear nothing.
+  Lines lines;  // Empty if the job is to be told nothing.
   Grouped<Finding> causes;
 };
 
-// `probe` is the one that was made for this answer, if any. The course has it already.
+// `probe` is the probe that was made for this answer, if any. The course must include that probe already.
 Answer answer_for(const Course& course, Ending ending, const std::optional<Verdict>& probe);
 
-// A cancelled job is not kept waiting, and one that has timed out only where nothing is known yet.
+// A cancelled job does not wait for a probe. A job that timed out waits only if no cause is known yet.
 bool wants_last_probe(const Course& course, Ending ending);
 
 }  // namespace fabric_check

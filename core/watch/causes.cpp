@@ -11,10 +11,10 @@ namespace {
 
 constexpr std::size_t most_marked_causes = 4;
 constexpr std::size_t most_nodes_of_a_cause = 64;
-// As in a check, three on one switch are no coincidence.
+// As in a check, three lost links on one switch are no coincidence.
 constexpr int least_links_of_a_switch = 3;
 
-// A loss that names no port is of all that its node has.
+// A loss that names no port applies to all ports of its node.
 bool is_true_of_a_port(const Course& course, const EchoLoss& loss, const auto& holds) {
   return std::ranges::any_of(course.nodes.at(loss.rank).ports, [&](const PortRun& port) {
     return (loss.finding.port.empty() || port.port == loss.finding.port) && holds(port);
@@ -37,7 +37,8 @@ struct LinksOfLeaf {
   bool are_all_lost = true;
 };
 
-// Slurm's leaf stands for one switch on each rail. Empty if it is not known.
+// Identifies the port's switch, or is empty if the switch is not known. A leaf in Slurm's topology stands for one
+// switch on each rail.
 std::string leaf_key(const Course& course, int rank, const PortRun& port) {
   if (!port.leaf.empty()) return port.leaf;
   return course.leaves.contains(rank) ? course.leaves.at(rank) + "\n" + port.port : "";
@@ -54,7 +55,7 @@ std::map<std::string, LinksOfLeaf> failed_leaves(const Course& course) {
       leaf.are_all_lost = leaf.are_all_lost && (port.is_down || port.outlasted_retries);
     }
   }
-  // Two will do if they are known to be all that the job has there.
+  // If all nodes have reported, two links are enough: they are then known to be all of the job's links to the switch.
   const int least = course.nodes.size() == course.hosts.size() ? 2 : least_links_of_a_switch;
   std::erase_if(leaves, [&](const auto& leaf) {
     return leaf.first.empty() || !leaf.second.are_all_lost || leaf.second.ranks.size() < least;
@@ -87,7 +88,7 @@ void add_lost_links(const Course& course, Grouped<Finding>& causes, const auto& 
 }
 
 Grouped<Finding> losses_of_held_ports(const Course& course, bool only_lasting) {
-  // A job may die of a loss before any look has seen its files. Its transport has then given up.
+  // A job may die of a loss before any look has seen its open files. In that case its transport has given up.
   const auto is_held = [&](const PortRun& port) {
     return course.has_died ? port.use == Use::used || (port.use == Use::unknown && course.reasons.give_ups > 0)
                            : port.is_open;
@@ -112,7 +113,7 @@ Grouped<Finding> likely_causes_of_end(const Course& course) {
   });
   if (!causes.empty()) return causes;
 
-  // Errors cost only a retry each, so they have stopped nothing unless a transport has run out of them.
+  // A link error costs only a retry, so errors are a cause only if a transport has run out of retries.
   for (const auto& [rank, node] : course.nodes) {
     for (const PortRun& port : node.ports) {
       if (port.has_many_errors && may_be_used(port) && course.reasons.give_ups > 0)

@@ -5,19 +5,20 @@
 
 namespace fabric_check {
 
-// What a job that did not succeed is put down to. A switch stands for the losses that it explains.
+// The findings that an unsuccessful job's end is blamed on. A switch replaces the losses that it explains.
 Grouped<Finding> likely_causes_of_end(const Course& course);
 
-// What `on_fault` acts for: losses that have lasted and go on, on devices that the job has open, or had when it died.
+// The losses that trigger `on_fault`. They have lasted and still go on, and are on devices that the job has open, or
+// had open when it died.
 Grouped<Finding> lasting_losses(const Course& course);
 
-// The same, however young they are.
+// As `lasting_losses`, but including losses that have only just begun.
 Grouped<Finding> open_losses(const Course& course);
 
-// One for each of the first few. The subject is its nodes.
+// One mark for each of the first few findings. The mark's subject is the finding's nodes.
 Marks marks_for(std::string_view kind, const Grouped<Finding>& findings, const Hosts& hosts, std::int64_t now);
 
-// A step's word goes before the job's, and that before the site's.
+// A step's `on_fault` overrides the job's, and the job's overrides the site's.
 struct FaultOrder {
   OnFault action = OnFault::tell;
   bool is_own_request = false;

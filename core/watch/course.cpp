@@ -16,7 +16,7 @@ bool is_loss_of_the_job(const Course& course, const Verdict& verdict, const Find
   return finding.port.empty() ? course.nodes.contains(rank) : course.port_of(rank, finding.port) != nullptr;
 }
 
-// A user's watcher starts afresh with each step.
+// A user's watcher starts afresh with each step, so add what the node's earlier watchers saw.
 NodeRun continued(const NodeRun& earlier, NodeRun run) {
   run.suspicions += earlier.suspicions;
   run.give_ups += earlier.give_ups;
@@ -43,8 +43,8 @@ bool has_lost_link(const Verdict& verdict, const PortOfNode& link) {
   return ranks_where(verdict.findings, names_it).has(link.rank);
 }
 
-// A user's watcher ends with its node's last step, and a probe then has to speak for that node. The job is taken to
-// have used the port as it did that port of the leading node.
+// A user's watcher ends with its node's last step, and then only a probe can report on that node. Assume that the job
+// used the port as it used the port of the same name on the lowest rank that has reported.
 void add_unwatched_port(Course& course, const Finding& finding, int rank, Time began) {
   if (contains(course.lost_before, PortOfNode{rank, finding.port}) || course.port_of(rank, finding.port) != nullptr)
     return;
@@ -58,7 +58,7 @@ void add_unwatched_port(Course& course, const Finding& finding, int rank, Time b
   course.nodes[rank].ports.push_back(port);
 }
 
-// The same for a link that was down when its node last spoke.
+// Uses a probe to update the links that were down when their nodes last reported.
 void note_links(Course& course, const Verdict& verdict, Time began) {
   std::erase_if(course.down_since, [&](const auto& down) {
     std::vector<PortRun>& ports = course.nodes.at(down.first.rank).ports;
@@ -161,7 +161,7 @@ Time next_probe(const Course& course) {
     const bool has_given_up = course.reasons.give_ups > course.probed_for.give_ups;
     next = course.probes == 0 ? Time{} : course.last_probe + pause_after_suspicions(course.probes, has_given_up);
   }
-  // A node that is still there says so first.
+  // Probe a link that stays down. Allow two more seconds, so that a node that still has a watcher reports first.
   for (const auto& [link, since] : course.down_since) {
     const Time due = since + lasting_loss + std::chrono::seconds{2};
     const PortRun* port = course.port_of(link.rank, link.port);
@@ -170,7 +170,8 @@ Time next_probe(const Course& course) {
   }
   for (const EchoLoss& loss : course.echo_losses) {
     if (loss.ended) continue;
-    // Once it is known to last, a probe can only tell of its end. Each waits half as long as the loss is old.
+    // Once a loss is known to last, a probe can only show its end. So the pause between probes grows to half the loss's
+    // age.
     const Duration pause =
         std::clamp<Duration>((course.last_probe - loss.since) / 2, sample_interval, std::chrono::minutes{10});
     next = std::min(next, std::max(loss.since + lasting_loss, course.last_probe + pause));

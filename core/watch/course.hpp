@@ -11,13 +11,13 @@
 
 namespace fabric_check {
 
-// A probe has found that a node gets no echo: on the finding's port, or with none on any.
+// A probe has found that a node gets no echo on the finding's port. If the finding names no port, no port gets an echo.
 struct EchoLoss {
   int rank = 0;
   Finding finding;
-  Time since;  // These are the starts of the first and the latest probe that found it,
-  Time last_seen;
-  std::optional<Time> ended;  // and of the one that did not.
+  Time since;                 // The start of the first probe that found the loss.
+  Time last_seen;             // The start of the latest probe that found the loss.
+  std::optional<Time> ended;  // The start of the first later probe that did not find the loss.
 
   [[nodiscard]] bool has_lasted() const { return !ended && last_seen - since >= lasting_loss; }
 };
@@ -32,33 +32,34 @@ struct ProbeReasons {
 struct Course {
   Hosts hosts;
   std::map<int, NodeRun> nodes;    // By rank. A node says nothing until it has news, or is asked.
-  std::map<int, NodeRun> earlier;  // What a node's earlier watchers have seen.
+  std::map<int, NodeRun> earlier;  // What each node's earlier watchers have seen.
   std::vector<EchoLoss> echo_losses;
-  std::optional<Group<Finding>> at_switch;  // It explains those.
-  std::map<int, std::string> leaves;        // By rank, as Slurm's topology has them. They are looked up for the answer.
+  std::optional<Group<Finding>> at_switch;  // A switch that explains the echo losses.
+  // Each rank's leaf switch in Slurm's topology. The leaves are looked up only after several nodes have lost a link.
+  std::map<int, std::string> leaves;
 
-  std::vector<PortOfNode> lost_before;    // The job's own check had found these lost.
-  std::map<PortOfNode, Time> down_since;  // As it was first heard, for the links that are down.
-  bool has_died = false;                  // Its script has failed, so that nothing is open any more.
+  std::vector<PortOfNode> lost_before;    // The ports that the job's own check had found lost.
+  std::map<PortOfNode, Time> down_since;  // For each link that is down, when the leader first heard so.
+  bool has_died = false;                  // The job's script has failed, so no device is open any more.
 
   ProbeReasons reasons;
   ProbeReasons probed_for;
   int probes = 0;
   Time last_probe;
 
-  // Null if the node has not spoken, or the port is not the job's.
+  // Null if the node has not reported, or the port is not the job's.
   [[nodiscard]] const PortRun* port_of(int rank, const std::string& label) const;
 };
 
 Course with_report(Course course, int rank, const NodeRun& reported, Time now);
 
-// These nodes have not replied to a call, so nothing is known to be open there.
+// These nodes have not replied to a call, so no device is known to be open on them.
 Course without_watchers(Course course, const RankSet& ranks);
 
-// A verdict that nobody decided tells nothing, and still counts as a probe.
+// A verdict that no node decided adds no facts, but still counts as a probe.
 Course with_probe(Course course, const Verdict& verdict, Time began);
 
-// Time::max() while nothing calls for one.
+// When the next probe is due. Time::max() if no probe is needed.
 Time next_probe(const Course& course);
 
 bool has_open_echo_loss(const Course& course);

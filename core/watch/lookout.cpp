@@ -8,7 +8,7 @@
 namespace fabric_check {
 namespace {
 
-// One that was reset, or that either sample lacks, has not risen.
+// A counter that was reset, or that either sample lacks, has not risen.
 std::uint64_t rise_of(const std::string& port, const std::string& counter, const CounterSample& first,
                       const CounterSample& now) {
   const auto value_in = [&](const CounterSample& sample) -> std::optional<std::uint64_t> {
@@ -35,7 +35,8 @@ void note_link(PortRun& port, PortMemory& memory, bool is_active, Time now) {
   if (is_active) port.seconds_out = std::chrono::round<std::chrono::seconds>(out).count();
 }
 
-// Some drivers count a drop at once, and others when the link is back. So only what exceeds those seen is news.
+// Some drivers count a drop at once, and others when the link is back. So only a count above the drops already seen is
+// news.
 void note_unseen_drops(PortRun& port, PortMemory& memory, const CounterSample& first, const CounterSample& counters,
                        Time now) {
   constexpr std::uint64_t most_drops = 1'000'000;
@@ -60,8 +61,8 @@ void note_errors(PortRun& port, const CounterSample& first, const CounterSample&
   if (!risen.empty()) port.errors = join(risen, ", ");
 }
 
-// A job that has no device open may be between two steps, or may just have died. That tells little, unless the job
-// lives on beside a lost link.
+// A job that has no device open may be between two steps, or may just have died. So a port counts as unused only if the
+// job has another device open, or keeps running while the port is down.
 void note_use(PortRun& port, const WatchedPort& watched, const Holdings& holdings, bool is_ending) {
   port.is_open = holdings.has(watched);
   if (port.is_open) {

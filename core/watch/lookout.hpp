@@ -13,8 +13,8 @@ namespace fabric_check {
 struct Look {
   Time time;
   std::vector<PortSigns> signs;           // By port.
-  std::optional<CounterSample> counters;  // These cost more, and are not read each time.
-  std::optional<Holdings> holdings;       // Likewise.
+  std::optional<CounterSample> counters;  // The counters cost more, so not every look reads them.
+  std::optional<Holdings> holdings;       // Not read at every look either.
   bool has_other_job = false;             // Looked for only along with the holdings.
   bool is_ending = false;                 // Tasks have died, and closed their files.
 };
@@ -22,7 +22,7 @@ struct Look {
 struct PortMemory {
   Time down_since;
   std::optional<Time> last_down;
-  std::uint64_t timeouts = 0;  // These two are as last read.
+  std::uint64_t timeouts = 0;  // `timeouts` and `give_ups` are the values last read.
   std::uint64_t give_ups = 0;
 };
 
@@ -32,8 +32,8 @@ struct Lookout {
   std::vector<PortMemory> memory;
   Time began;
   CounterSample first_counters;
-  std::optional<Time> suspected;  // The latest time.
-  bool owes_suspicion = false;    // The counters have risen since.
+  std::optional<Time> suspected;  // When the latest suspicion was raised.
+  bool owes_suspicion = false;    // The transport's counters have risen since then.
   bool owes_give_up = false;
 };
 
@@ -42,10 +42,10 @@ Lookout first_lookout(const std::vector<WatchedPort>& ports, const Look& first);
 
 Lookout after_look(Lookout known, const Look& look);
 
-// Whether what this look shows cannot be judged without the job's processes.
+// Whether the job's open devices must be read before this look can be judged.
 bool needs_holdings(const Lookout& known, const Look& look);
 
-// When a link that is down will have been so for `lasting_loss`. Time::max() if there is none.
+// The next time at which a link will have been down for `lasting_loss`. Time::max() if there is no such link.
 Time next_lasting_loss(const Lookout& known);
 
 }  // namespace fabric_check

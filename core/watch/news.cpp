@@ -85,7 +85,7 @@ class Gathering {
 
   const Course& told_;
   const Course& now_;
-  Grouped<std::string> earlier_returns_;  // From losses that have been told.
+  Grouped<std::string> earlier_returns_;  // The ends of losses that were reported earlier.
   Grouped<Finding> faults_;
   Grouped<std::string> returns_;
 };

@@ -8,13 +8,13 @@ namespace fabric_check {
 
 struct News {
   Lines lines;
-  Grouped<Finding> faults;  // Those that the lines tell of, for `report`.
+  Grouped<Finding> faults;  // The faults that the lines describe, for `report`.
 };
 
-// One line for each loss, and one for its end. Like losses of many nodes share a line.
+// One line for each loss, and one for its end. Identical losses on many nodes share a line.
 News news_between(const Course& told, const Course& now);
 
-// With the codes that the epilog and the health check give the same events.
+// The marks use the same codes as the epilog and the health check use for these events.
 Marks event_marks(const News& news, const Hosts& hosts, std::int64_t now);
 
 }  // namespace fabric_check

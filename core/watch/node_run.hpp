@@ -1,4 +1,5 @@
-// What has become of a running job's ports on one node. Its watcher sends all of it whenever it changes.
+// What has happened to a running job's ports on one node. The node's watcher sends the whole record whenever it
+// changes.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +15,7 @@
 namespace fabric_check {
 
 inline constexpr std::chrono::seconds sample_interval{10};
-// NCCL's default retries, which are the most patient, outlast a shorter loss.
+// NCCL's default retries, which are the most patient of any library, survive a loss that is shorter than this.
 inline constexpr std::chrono::seconds retry_span{30};
 // `on_fault` waits this long.
 inline constexpr std::chrono::seconds lasting_loss{60};
@@ -30,26 +31,27 @@ struct PortRun {
   bool is_open = false;  // At the latest look at the job's processes.
   int drops = 0;
   bool is_down = false;
-  bool has_lasted = false;         // It has been down for `lasting_loss`.
-  std::int64_t seconds_out = 0;    // In the latest loss that is over. Zero: it came and went between two looks.
-  bool outlasted_retries = false;  // Some loss took `retry_span`, or the transport gave up over it.
-  bool has_timed_out = false;      // Its transport has waited in vain for some peer.
+  bool has_lasted = false;  // The link has been down for `lasting_loss`.
+  // The length of the latest loss that is over. Zero if the loss began and ended between two looks.
+  std::int64_t seconds_out = 0;
+  bool outlasted_retries = false;  // A loss lasted `retry_span`, or made the transport give up.
+  bool has_timed_out = false;      // The port's transport has timed out waiting for a peer.
   std::string errors;              // Such as "symbol_error +300".
   bool has_many_errors = false;    // More than a healthy link has.
   FABRIC_CHECK_FIELDS(PortRun, port, leaf, use, is_open, drops, is_down, has_lasted, seconds_out, outlasted_retries,
                       has_timed_out, errors, has_many_errors);
 
-  // The loss of its link may be why the job did not succeed.
+  // Whether the loss of this link may be why the job did not succeed.
   [[nodiscard]] bool may_have_stopped_job() const { return use != Use::unused && (is_down || outlasted_retries); }
 };
 
 struct NodeRun {
   std::vector<PortRun> ports;
   int suspicions = 0;               // How often the transport's counters have called for a probe.
-  int give_ups = 0;                 // How many of those times it had run out of retries.
-  bool is_shared = false;           // Another job was there when they rose.
-  std::optional<OnFault> on_fault;  // A step that runs there has asked for it.
-  std::int64_t watcher = 0;         // It tells the node's watchers apart.
+  int give_ups = 0;                 // How many of those times the transport had run out of retries.
+  bool is_shared = false;           // Another job was on the node when the counters rose.
+  std::optional<OnFault> on_fault;  // The action that a step on the node has asked for.
+  std::int64_t watcher = 0;         // An ID that tells the node's watchers apart.
   FABRIC_CHECK_FIELDS(NodeRun, ports, suspicions, give_ups, is_shared, on_fault, watcher);
 
   // A healthy job's watchers send nothing.
@@ -59,7 +61,8 @@ struct NodeRun {
   }
 };
 
-// A congested fabric times out all day, and must not be probed all day. Giving up is rare, and is looked into sooner.
+// A congested fabric times out all day, and must not be probed all day. A transport rarely gives up, so that is probed
+// sooner.
 constexpr std::chrono::seconds pause_after_suspicions(int count, bool has_given_up) {
   return sample_interval * (1 << std::min(count, has_given_up ? 2 : 6));
 }

@@ -5,7 +5,7 @@
 
 namespace fabric_check {
 
-// A step that has ended badly on some node, which waits for the answer.
+// A step that has ended badly on some node. That node waits for the answer.
 struct FailedStep {
   std::uint32_t step = 0;
   bool is_script = false;
@@ -18,8 +18,8 @@ struct Call {
   std::int64_t number = 0;
   bool probes = false;                // All nodes then check the fabric together.
   bool patient = false;               // As in Job.
-  std::optional<std::uint32_t> step;  // It is for the answer to this step,
-  int speaker = 0;                    // which this node will print. The others need wait no longer.
+  std::optional<std::uint32_t> step;  // The step whose answer the call is for.
+  int speaker = 0;                    // The rank that will print the answer. The other nodes need not wait.
   FABRIC_CHECK_FIELDS(Call, number, probes, patient, step, speaker);
 };
 
@@ -30,12 +30,12 @@ struct WatchMessage {
   static constexpr int version = 1;
 
   WatchKind kind = WatchKind::report;
-  std::string nonce;  // It tells one run of the job from another.
+  std::string nonce;  // Tells one run of the job from another.
   int from = 0;
-  std::int64_t order = 0;          // report: a later one has a higher number.
+  std::int64_t order = 0;          // report: a later report has a higher number.
   NodeRun run;                     // report
   bool sits_out = false;           // report: the node will take no part in the probe.
-  Call call;                       // call. A report has the number of the latest that its node has had.
+  Call call;                       // call. In a report, it has the number of the latest call that the node got.
   FailedStep step;                 // ask, answer
   std::vector<std::string> lines;  // answer
   FABRIC_CHECK_FIELDS(WatchMessage, kind, nonce, from, order, run, sits_out, call, step, lines);

@@ -7,7 +7,7 @@
 namespace fabric_check {
 namespace {
 
-// A wrong `expect` then costs a cloud at most four budgets of instances a day.
+// With six hours, a wrong `expect` costs a cloud at most four budgets of instances a day.
 constexpr std::int64_t recent_drain_seconds = std::int64_t{6} * 3600;
 
 // Cards that were never cabled, and a rack that is out for repair, are no sign of an incident.

@@ -1,4 +1,4 @@
-// What the whole cluster has of drains and faults, for `max_drained` and to tell an incident.
+// Counts the drains and faults of the whole cluster, to apply `max_drained` and to recognise an incident.
 #pragma once
 
 #include <map>
@@ -11,15 +11,16 @@ namespace fabric_check {
 
 struct Census {
   int cluster_size = 0;
-  Hosts counted;                        // Against the budget.
-  std::map<std::string, Hosts> faulty;  // By code, whether drained or not.
+  Hosts counted;                        // The nodes that count against the budget.
+  std::map<std::string, Hosts> faulty;  // The faulty nodes by finding code, whether drained or not.
   Hosts under_maintenance;
   FABRIC_CHECK_FIELDS(Census, cluster_size, counted, faulty, under_maintenance);
 };
 
 int allowed_drains(const DrainBudget& budget, int cluster_size);
 
-// The node has our reason, or lost it lately to something that did not repair it, as when a cloud replaces it.
+// True if we have drained the node. Also true if a recent drain of ours was lost without a repair, as when a cloud
+// replaces the node.
 bool counts_against_budget(const PoolNode& node, std::int64_t now);
 
 Census take_census(const std::vector<PoolNode>& pool, std::int64_t now);

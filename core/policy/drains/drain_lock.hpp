@@ -1,5 +1,6 @@
-// What the nodes of a cluster share so as to keep within `max_drained`. The controller has no locks, but it refuses a
-// second reservation of one name, and removes a reservation by itself once that has ended.
+// The lock that the nodes of a cluster share to stay within `max_drained`. The controller has no locks, so a
+// reservation serves as the lock: the controller refuses a second reservation of the same name, and removes a
+// reservation that has ended.
 #pragma once
 
 #include "core/policy/controller.hpp"
@@ -8,8 +9,8 @@ namespace fabric_check {
 
 inline constexpr const char* drain_lock_name = "fabric-check-lock";
 
-// Lets one node at a time count our drains and add to them. It never deletes another's reservation, even an ended
-// one: by the time that the request arrived, the name could be a new holder's.
+// Lets one node at a time count our drains and add to them. A node never deletes another node's reservation, even if
+// that reservation has ended: by the time the request arrived, a new holder could have the name.
 class DrainLock {
  public:
   explicit DrainLock(Controller& controller) : controller_(controller) {}
@@ -17,9 +18,10 @@ class DrainLock {
   DrainLock& operator=(const DrainLock&) = delete;
   ~DrainLock();
 
-  // False if another holds it. The reservation is put on `node`, which is about to be drained anyway.
+  // Returns false if another node holds the lock. The reservation is put on `node`, so pass a node that is about to be
+  // drained anyway.
   Result<bool> try_lock(const std::string& node);
-  // A holder that was held up may have lost it.
+  // A holder that was delayed may have lost the lock, because the reservation lasts only a minute.
   [[nodiscard]] bool surely_held() const;
 
  private:

@@ -10,10 +10,11 @@
 namespace fabric_check {
 namespace {
 
-// For any more, the census tells which are under maintenance. They are taken to be in service until one is to be
-// drained.
+// With more nodes than this, the census tells which nodes are under maintenance. The nodes are assumed to be in service
+// until the node table is fetched, which happens before any drain.
 constexpr int most_nodes_looked_up = 16;
-// A kept census with so few nodes in it is checked, so that on a small cluster a resume counts at once.
+// If a cached census names at most this many nodes, they are looked up again, so that on a small cluster a resume
+// counts at once.
 constexpr std::size_t most_census_nodes_looked_up = 4;
 constexpr std::chrono::seconds census_lifetime{300};
 constexpr std::chrono::milliseconds first_lock_pause{100};
@@ -26,7 +27,8 @@ struct Answers {
   bool holds_lock = false;
 };
 
-// A node that this check has twice seen with the fault may have yet to put its mark in Slurm.
+// Counts the nodes in the census, and the nodes on which this check saw the fault twice. The latter may not have
+// written their marks to Slurm yet.
 int nodes_with_fault(const Hearing& hearing, const Census& census, const std::string& code) {
   const auto has_it = [&](const Sighting& seen) {
     return seen.finding.code == code && seen.twice && !seen.excuse &&
@@ -71,12 +73,13 @@ class Draining {
     if (hearing_.config.max_drained.amount == 0) answers_.census.emplace();
     look_up_nodes(needing(Need::node));
     if (!needing(Need::count).empty()) answers_.census = recall_census();
-    // Other nodes may have used up the room that a recalled census leaves.
+    // A cached census can rule out a drain but cannot allow one, because other nodes may have used up the budget since.
     if (!(needing(Need::count).empty() && needing(Need::lock).empty()) && !has_counted_ && !count_drains()) return;
     const RankSet due = needing(Need::lock);
     if (due.empty()) return;
 
-    // Each reservation ends a backfill cycle, so the lock is taken only where a count has found room.
+    // Each reservation ends a backfill cycle, so take the lock only after a count has shown that the budget allows a
+    // drain.
     const SwitchTree tree = controller_.switch_tree();
     DrainLock lock{controller_};
     if (!actions_.succeeded(wait_for(lock, hearing_.hosts[due.at(0)], lock_deadline)) || !count_drains()) return;
@@ -138,7 +141,7 @@ class Draining {
     answers_.census = take_census(*pool, hearing_.time);
     has_counted_ = true;
     if (needing(Need::lock).empty()) {
-      // Nodes that fetched the table together must not do so together again.
+      // Vary the lifetime by node, so that nodes that fetched the table together do not fetch it together again.
       controller_.keep_census(*answers_.census, census_lifetime + stagger(hearing_.hosts[0], census_lifetime / 2));
     }
     return true;

@@ -1,4 +1,5 @@
-// Asks the controller what the rulings on one check need, the cheapest first, and drains where they say so.
+// Rules on the sightings of one check, and drains nodes where the rulings say so. Asks the controller only for the
+// facts that the rulings need, the cheapest first.
 #pragma once
 
 #include "core/policy/action_log.hpp"
@@ -18,10 +19,10 @@ struct Hearing {
   bool is_beside_job = false;
 };
 
-// Those that need no call to the controller. The others say what they need.
+// The rulings before any call to the controller. A ruling that is not final says what it needs.
 Grouped<Ruling> first_rulings(const Hearing& hearing);
 
-// The rulings go to `actions`. It gives up on the lock at the deadline.
+// Stores the rulings in `actions`. Stops waiting for the drain lock at `lock_deadline`.
 void rule_and_drain(const Hearing& hearing, Controller& controller, ActionLog& actions, Time lock_deadline);
 
 }  // namespace fabric_check

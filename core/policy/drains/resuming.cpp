@@ -6,7 +6,8 @@ namespace fabric_check {
 namespace {
 
 constexpr int max_probation_doublings = 10;
-// Where srun cannot reach a node outside a job, no test ever gives a result. The next job must then be the test.
+// If srun cannot reach a node outside a job, no test ever gives a result. After this long the node is resumed, and the
+// next job serves as the test.
 constexpr std::int64_t longest_unknown_tests_seconds = 3600;
 
 bool has_fault_where(const History& history, const auto& holds) {
@@ -18,7 +19,8 @@ bool has_fault_where(const History& history, const auto& holds) {
 }  // namespace
 
 bool passes_own_check(const Verdict& verdict, const Profile& node, const History& history, const Policy& policy) {
-  // A node alone may not miss a port that only its peers, or a history that is lost, knew it should have.
+  // Look at the open faults too. A node's own check may overlook a missing port that only its peers, or a history that
+  // is now lost, knew about.
   const auto is_still_there = [&](const PortRecord& record, const OpenFault& fault) {
     if (fault.excuse) return false;
     if (fault.loss != Loss::rail) return !takes_peers_to_see(fault.code);

@@ -12,9 +12,10 @@ namespace fabric_check {
 namespace {
 
 constexpr std::size_t max_mates_looked_up = 16;
-constexpr Share pair_share{40};  // Of the review's time, for each of two tests.
+constexpr Share pair_share{40};  // The share of the review's time that each of the two tests gets.
 
-// Every job that meets the switch looks for its mark in the same place: on the first node that the controller has.
+// The keeper holds a switch's mark in its Comment. All jobs must look in the same place, so the keeper is the first
+// node of `side` that the controller knows.
 Result<PoolNode> load_keeper(const std::string& side, Controller& controller) {
   Hosts hosts = expand_hosts(side).value_or(Hosts{});
   hosts.resize(std::min(hosts.size(), max_mates_looked_up));
@@ -33,7 +34,7 @@ bool is_marked(const SwitchSuspect& one, Controller& controller) {
   return keeper && has_mark_of(keeper->comment, one.suspect->name);
 }
 
-// Another setting on one rack cuts the same pairs as its switch would.
+// A setting that differs on one rack cuts the same pairs as a fault of that rack's switch.
 bool has_other_cause(const Verdict& verdict) {
   const auto is_cause = [](const Finding& finding) {
     return checks::pkey_mismatch.made(finding) || checks::gid_mismatch.made(finding) ||
@@ -82,7 +83,7 @@ class Reviewing {
       for (const SwitchSuspect& one : doubts) {
         if (is_marked(one, controller_)) return name({one});
       }
-      // There is time for the tests of one node.
+      // There is time to run tests for only one node.
       if (!doubts.empty() && std::exchange(may_test, false)) {
         const bool leaf_is_cut_off = test_with_idle_mate(rank);
         doubts = switches_in_doubt(tree_, hosts_, pairs_, rank);
@@ -95,7 +96,8 @@ class Reviewing {
   }
 
  private:
-  // Adds what an idle node of the same leaf shows to the pairs. True if it reaches the silent node and no other.
+  // Tests an idle node on the silent node's leaf, and adds the passing pair to `pairs_`. Returns true if the idle node
+  // reaches the silent node, but not a node that passed the check.
   bool test_with_idle_mate(int silent) {
     const std::optional<std::string> mate = idle_mate_of(hosts_[silent]);
     if (!mate) return false;
@@ -106,7 +108,7 @@ class Reviewing {
       pairs_.push_back({witness, outside, true});
       return false;
     }
-    // A test that did not pass may only have been slow.
+    // A test that did not pass may only have been slow, so only a pass counts as evidence.
     if (!passes(witness, silent)) return false;
     pairs_.push_back({witness, silent, true});
     return true;
@@ -132,7 +134,7 @@ class Reviewing {
   }
 
   SwitchFindings name(const std::vector<SwitchSuspect>& suspects) {
-    // No one switch fits, and yet the nodes are not at fault.
+    // No single switch fits, but the nodes are not at fault either.
     if (suspects.empty()) return all_in_doubt(review_.verdict);
     RankSet behind;
     for (const SwitchSuspect& one : suspects)
@@ -147,7 +149,8 @@ class Reviewing {
   }
 
   void record(const Mark& mark, const Finding& finding, const std::string& own_node) {
-    // Jobs that meet it together must not all tell of it. Whoever misses the lock leaves that to the next.
+    // Several jobs may find the switch at once, and only one should report it. A job that does not get the lock leaves
+    // the mark to another job.
     DrainLock lock{controller_};
     if (!review_.observing && !lock.try_lock(own_node).value_or(true)) return;
     const Result<PoolNode> keeper = load_keeper(mark.subject, controller_);
@@ -165,7 +168,7 @@ class Reviewing {
   ActionLog& actions_;
   Duration pair_time_;
   SwitchTree tree_ = controller_.switch_tree();
-  Hosts hosts_ = review_.hosts;  // These two also get the idle node of a test.
+  Hosts hosts_ = review_.hosts;  // A test adds its idle node to `hosts_` and `pairs_`.
   std::vector<Meeting> pairs_ = review_.pairs;
 };
 
@@ -221,7 +224,7 @@ bool take_back_suspicion(const Mark& suspect, Controller& controller) {
   if (!keeper) return false;
   Comment comment = Comment::parse(keeper->comment);
   const auto is_it = [&](const Mark& mark) { return mark.kind == marks::suspect && mark.port == suspect.port; };
-  // The mark goes last, so that whatever is left undone is tried again.
+  // Remove the mark last, so that a later check retries whatever is left undone.
   return std::erase_if(comment.marks, is_it) == 0 ||
          (set_last_for_switch(suspect.subject, false, controller) &&
           controller.set_node_comment(keeper->name, comment.text(), std::nullopt));

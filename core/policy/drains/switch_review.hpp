@@ -1,4 +1,5 @@
-// Puts a verdict's losses down to a switch where they follow one, before any node is drained for them.
+// Blames a verdict's losses on a switch if their pattern fits that switch. This is done before any node is drained for
+// the losses.
 #pragma once
 
 #include <memory>
@@ -20,26 +21,28 @@ struct SwitchReview {
 };
 
 struct SwitchFindings {
-  std::optional<Group<Finding>> at_fault;  // With the job's nodes behind it.
-  std::optional<Mark> mark;                // Only if one switch alone fits.
-  // By node: the switches that could each be the cause of its silence, in words. Empty: there was no time to look.
+  std::optional<Group<Finding>> at_fault;  // The finding, with the job's nodes behind the switch.
+  std::optional<Mark> mark;                // Set only if exactly one switch fits.
+  // By rank: the switches that could each explain why the node is silent, in words. The text is empty if the switches
+  // are not known, as when there was no time to look.
   std::map<int, std::string> in_doubt;
 
   [[nodiscard]] Switches state_for(int rank) const;
   // "switch leaf1 or spine", or empty.
   [[nodiscard]] std::string lookalike_for(int rank) const;
-  // With the switch that is at fault in the place of the losses that it explains.
+  // Adds the finding about the switch at fault to the verdict. The losses that the switch explains become notes.
   [[nodiscard]] Verdict added_to(Verdict verdict) const;
 };
 
-// Returns by that time, whatever the controller does.
+// Returns by the time `by`, even if the controller does not answer.
 SwitchFindings review_switches(const SwitchReview& review, const std::shared_ptr<Controller>& controller,
                                const std::shared_ptr<ActionLog>& actions, Time by);
 
-// Whether the check's traffic got past the switch that this mark is of.
+// Whether the check's traffic got through the switch that the mark names.
 bool clears_switch(const Mark& suspect, const Verdict& verdict, const Hosts& hosts);
 
-// True if the mark is gone from the Comment of the node that keeps it.
+// Removes a switch's mark, and restores the Weights of the nodes behind the switch. Returns true if the mark is gone
+// from the Comment of the node that keeps it.
 bool take_back_suspicion(const Mark& suspect, Controller& controller);
 
 }  // namespace fabric_check

@@ -6,7 +6,7 @@ namespace fabric_check {
 namespace {
 
 constexpr std::uint32_t weights_of_a_cause = 100'000'000;
-// Behind a switch with more, few jobs have a choice, and each node would cost a call.
+// Behind a larger switch the Weights are left alone: few jobs could avoid the switch, and each node would cost a call.
 constexpr std::size_t most_nodes_behind_switch = 64;
 
 }  // namespace

@@ -88,7 +88,8 @@ std::vector<DueNotice> unclaimed(const PoolNode& own, const std::vector<PoolNode
                    {NoticeKind::incident, fold_hosts(incident.nodes), incident.code, places_text(incident),
                     incident_text(incident)}});
   }
-  // An incident's own notice says more.
+  // Send no notice about the budget if the node is in an incident that takes out whole nodes. The incident's notice
+  // says more.
   if (awaits_budget_claim(own, claims) && !is_in_grave_incident(own, incidents)) {
     due.push_back({{.kind = kind, .code = std::string{budget_code}, .subject = own.name},
                    {.kind = NoticeKind::budget,

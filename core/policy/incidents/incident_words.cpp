@@ -9,8 +9,8 @@ namespace {
 
 struct SymptomWords {
   std::string_view code;
-  const char* state;  // It follows "rail 3 is".
-  const char* cause;  // Null: a switch.
+  const char* state;  // The words that follow "rail 3 is".
+  const char* cause;  // Null means a switch.
 };
 
 constexpr auto symptom_words = std::to_array<SymptomWords>({

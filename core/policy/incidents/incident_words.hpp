@@ -5,7 +5,7 @@
 
 namespace fabric_check {
 
-// "rail 3", "rails 0-2,4", "every rail" or a port. Empty if it names no port.
+// "rail 3", "rails 0-2,4", "every rail" or a port. Empty if the incident names no port.
 std::string places_text(const Incident& incident);
 
 // "rail 3 is down on 256 of 256 nodes; likely cause: a switch of that rail"

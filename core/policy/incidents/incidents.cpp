@@ -20,13 +20,13 @@ struct Case {
 };
 using Cases = std::vector<Case>;
 
-// With all of its cases, which name its switch.
+// An incident with all of its cases, which are needed to find its switch.
 struct IncidentCases {
   Incident incident;
   Cases cases;
 };
 
-// The name that four in five of them have, if any.
+// The name that at least four in five cases have, or an empty string.
 std::string usual_name(const Cases& cases, const auto& name_of_case) {
   std::map<std::string, std::size_t> counts;
   for (const Case& one : cases) ++counts[name_of_case(one)];
@@ -89,7 +89,7 @@ class IncidentSearch {
     return bursts;
   }
 
-  // The same nodes with the same symptom on another rail are the same incident.
+  // If the same nodes have the same symptom on another rail, both rails belong to one incident.
   void add(const Cases& cases) {
     if (cases.size() < least_nodes) return;
     const Symptom& first = cases.front().symptom;

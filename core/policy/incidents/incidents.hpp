@@ -1,4 +1,4 @@
-// What many nodes have in common, from their marks.
+// Finds incidents in the nodes' marks. An incident is one finding that many nodes have in common.
 #pragma once
 
 #include "core/model/config.hpp"
@@ -7,10 +7,10 @@
 
 namespace fabric_check {
 
-// Nodes that show one symptom no further apart than this are taken to have one cause.
+// Nodes that show the same symptom at most this far apart in time are assumed to share a cause.
 inline constexpr std::int64_t burst_seconds = 600;
 
-// One port's finding, or one that names no port.
+// A finding on one port, or a finding that names no port.
 struct Symptom {
   std::string code;
   std::string port;
@@ -19,11 +19,11 @@ struct Symptom {
   std::int64_t since = 0;
   std::string switch_port;
 
-  // What like nodes call it: the rail's number, or else the port.
+  // A name that is the same on identical nodes: the rail's number if known, and otherwise the port.
   [[nodiscard]] std::string place() const { return rail ? std::to_string(*rail) : port; }
 };
 
-// None under maintenance, where nothing is news.
+// A node under maintenance has no symptoms, because faults are expected there. Nor has a vacant cloud node.
 std::vector<Symptom> symptoms_of(const PoolNode& node);
 
 struct Incident {
@@ -34,16 +34,18 @@ struct Incident {
   Hosts nodes;
   Hosts drained;
   int like_nodes = 0;
-  bool is_wide = false;       // It has so many nodes that it does not matter when each showed it.
-  std::int64_t began = 0;     // When its third node showed it. One or two may have had it long before, by chance.
-  std::int64_t last = 0;      // When its latest did.
-  std::string common_switch;  // With its noun. Empty: the nodes are on several.
+  bool is_wide = false;  // So many nodes have the symptom that their timing does not matter.
+  // When the third node showed the symptom. One or two nodes may have had it long before, by chance.
+  std::int64_t began = 0;
+  std::int64_t last = 0;      // When the latest node showed the symptom.
+  std::string common_switch;  // Such as "switch leaf1". Empty if no common switch is known.
 
   [[nodiscard]] bool has_symptom(const Symptom& symptom) const;
 };
 
-// Three or more nodes with one symptom in one place make an incident if they showed it together, or if they are more
-// than the budget or than a tenth of their like. The gravest and widest come first.
+// Three or more nodes with the same symptom in the same place are an incident if they showed it at about the same time.
+// They are also an incident if they outnumber the drain budget, or a tenth of the identical nodes. The result is sorted
+// by severity and then by number of nodes, the highest first.
 std::vector<Incident> find_incidents(const std::vector<PoolNode>& pool, const DrainBudget& budget,
                                      const SwitchTree& tree);
 

@@ -15,7 +15,7 @@ std::chrono::seconds wait_after(int refusal) {
 
 }  // namespace
 
-// The first line that applies gives the disposal.
+// The first rule that applies gives the disposal.
 Disposal dispose(const Circumstances& job) {
   if (!job.batch || (job.script_may_have_begun && !job.requeueable)) return {Fate::fail};
   if (!job.repair_would_help && job.refusal % refusals_before_hold == 0) return {Fate::hold};

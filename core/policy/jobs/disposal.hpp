@@ -17,26 +17,27 @@ struct Circumstances {
   bool requeueable = false;
   bool script_may_have_begun = false;
   bool repair_would_help = true;
-  bool is_own_request = false;       // Nothing but its own `rails=` has refused it.
-  bool would_run_elsewhere = false;  // Its next nodes will not be those at fault.
-  int refusal = 1;                   // In a row, and counting this one.
+  bool is_own_request = false;       // Only the job's own `rails=` caused the refusal.
+  bool would_run_elsewhere = false;  // The job's next start will not use the nodes at fault.
+  int refusal = 1;                   // The number of refusals in a row, including this one.
 };
 
 struct Disposal {
   Fate fate = Fate::fail;
   std::chrono::seconds wait{};
-  bool keeps_place = true;  // Else any user could hold a place in the queue by asking for too much.
+  // False if the job's own request refused it. Otherwise a user could hold a place in the queue by asking for too much.
+  bool keeps_place = true;
 };
 
 Disposal dispose(const Circumstances& job);
 bool is_length_of_a_wait(std::chrono::seconds length);
 
-// False where the job's own rights or request stand in its way, or its nodes are on fabrics that never meet.
+// False if the job's own rights or request caused the refusal, or if its nodes are on fabrics that are not connected.
 bool would_repair_help(const Verdict& refusal);
 
 bool is_own_request(const Verdict& refusal);
 
-// Whether other nodes are likely to have the same fault. The verdict must have its rulings.
+// Whether other nodes are likely to have the same fault. The verdict must already contain its rulings.
 bool is_outage(const Verdict& refusal);
 
 // The nodes that the errors name.

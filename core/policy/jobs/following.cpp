@@ -12,7 +12,8 @@ constexpr std::chrono::milliseconds first_look_pause{250};
 constexpr std::chrono::milliseconds longest_look_pause{4000};
 constexpr std::size_t most_kept_nodes_looked_up = 64;
 
-// Nothing if it is taking too long, or if somebody has cancelled the job or given it a start of their own.
+// Waits until all nodes have finished with the job, and returns its record. Returns nothing if that takes too long, or
+// if somebody has cancelled the job or changed its start time.
 std::optional<JobRecord> once_off_its_nodes(const FollowUp& work, Controller& controller) {
   const Time deadline = controller.now() + longest_epilogs;
   for (auto pause = first_look_pause; controller.now() < deadline; pause = std::min(2 * pause, longest_look_pause)) {
@@ -42,11 +43,12 @@ std::chrono::seconds wait_for(const FollowUp& work, const JobRecord& job, Contro
   return risks_a_drain ? limits.safe_wait() : limits.quiet_wait();
 }
 
-// A requeue puts a job behind all others of its priority, and one more puts it ahead of them all. That was its place,
-// unless it was backfilled past some of them. Slurm ignores a priority that the job has, so its own is set by way of
-// that.
+// A requeue puts a job behind all jobs of the same priority. Adding one to its priority puts the job ahead of them,
+// which is where it was, unless it was backfilled past some of them. In that case the job gets its old priority. Slurm
+// ignores an update to the priority that a job already has, so the higher value is always set first.
 Result<> pin_priority(const FollowUp& work, const JobRecord& job, Controller& controller) {
-  // An outage refuses too many jobs to fetch the queue for each.
+  // An outage refuses too many jobs to fetch the queue for each. So a backfilled job that waits is assumed to have been
+  // behind others.
   const bool was_behind_equals =
       work.backfilled && (work.wait > 0 || controller.has_equal_ahead(job, work.priority).value_or(true));
   return controller.update_job(work.job, {.priority = work.priority + 1}).and_then([&] {
@@ -54,8 +56,9 @@ Result<> pin_priority(const FollowUp& work, const JobRecord& job, Controller& co
   });
 }
 
-// Only backfill starts a heterogeneous job, and that does not run while nothing changes. So a change that changes
-// nothing is made once the job is due. A repair may bring that forward meanwhile.
+// Only the backfill scheduler starts a heterogeneous job, and backfill does not run while nothing changes. So once the
+// job is due, send an update that has no other effect. The start time is read again and again, because a repair may
+// bring it forward.
 void wake_backfill(const FollowUp& work, Time requeued, Controller& controller) {
   constexpr std::chrono::seconds longest_sleep{60};
   while (controller.now() < requeued + 2 * longest_wait) {

@@ -8,14 +8,15 @@ namespace fabric_check {
 
 std::string restart_reservation(std::uint32_t job);
 
-// The start that a job is given as it is requeued, and keeps if no follower gets to it. Slurm's own would be the very
-// second in which a prolog is likeliest to be skipped.
+// The start time that a job gets when it is requeued. The job keeps this time if no follower changes it. Slurm's
+// default would start the job in the very second in which its prolog is most likely to be skipped.
 std::int64_t unattended_begin(const RestartLimits& limits, std::int64_t now);
 
-// The job, and each component that it leads.
+// Updates the job and each component that it leads.
 Result<> update_all(const JobRecord& leader, const JobUpdate& update, Controller& controller);
 
-// It takes as long as the job's epilogs do, and some seconds more. A heterogeneous job is followed until it is due.
+// Blocks until the job's epilogs have ended, and for some seconds more. For a heterogeneous job, blocks until the job
+// is due to start.
 void follow_up(const FollowUp& work, Controller& controller, ActionLog& actions);
 
 }  // namespace fabric_check

@@ -12,7 +12,8 @@
 namespace fabric_check {
 namespace {
 
-// Where the marks cannot have been kept, every restart that was no refusal counts, so that the job cannot loop.
+// Counts how often `on_fault` has requeued the job. The marks are missing if the watcher is not root, or if the site
+// overwrites the comment. Every restart that was not a refusal then counts, so that the job cannot loop.
 int moves_so_far(const Intervention& order, const QueuedJob& job) {
   const RefusalCount count = count_refusals(job, order.kept_notes);
   std::set<std::int64_t> times;
@@ -24,7 +25,7 @@ int moves_so_far(const Intervention& order, const QueuedJob& job) {
 
 bool move_job(const Intervention& order, const Requeueing& job) {
   if (!job.requeue(false)) return false;
-  // Slurm takes a job that has just ended for requeued.
+  // Slurm also reports a successful requeue for a job that has just ended.
   if (const Result<JobRecord> after = job.controller.load_job(job.own.id); after && !after->pending) return true;
   const Replacements replacements =
       find_replacements(job.controller, job.own, order.at_fault,
@@ -52,7 +53,8 @@ bool move_job(const Intervention& order, const Requeueing& job) {
   return true;
 }
 
-// A script that has no handler would die of the signal, and end the job before its tasks have saved their work.
+// The batch script gets the signal only if it has a handler. Otherwise the script would die, and end the job before the
+// tasks have saved their work.
 bool send_signal(const Intervention& order, const JobRecord& leader, Controller& controller, ActionLog& actions) {
   const int signal = signal_of(order.action);
   if (!actions.succeeded(controller.signal_job(leader.id, signal, Signalled::steps))) return false;

@@ -12,10 +12,10 @@ inline constexpr int most_moves = 3;
 struct Intervention {
   std::uint32_t job = 0;
   OnFault action = OnFault::tell;
-  bool is_own_request = false;  // Else it is the site's default.
-  bool is_by_root = false;      // Only root can keep a job's place, or note anything on it.
+  bool is_own_request = false;  // False if the action is the site's default.
+  bool is_by_root = false;      // Only root can keep a job's place or write its AdminComment.
   std::string cause;            // One line.
-  Marks moves;                  // What the job's notes get if it is requeued.
+  Marks moves;                  // The marks to add to the job's notes if the job is requeued.
   Hosts at_fault;
   bool is_behind_switch = false;
   bool script_handles_signal = false;
@@ -23,10 +23,11 @@ struct Intervention {
   std::int64_t time = 0;   // Seconds since the epoch.
 };
 
-// Nothing if the job is to be requeued. Both records are the same for a job of one component.
+// Returns nothing if the job is to be requeued. For a job of one component, `own` and `leader` are the same record.
 std::optional<std::string> why_not_requeued(const Intervention& order, const JobRecord& own, const JobRecord& leader);
 
-// The job's log is told first. False if the controller did not carry it out, so that it is worth another try.
+// Writes a notice to the job's log, and then acts. Returns false if the controller did not carry out the action, so
+// that the caller may try again.
 bool intervene(const Intervention& order, Controller& controller, ActionLog& actions);
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// A job as the scheduler has it, and the changes that can be asked for. Times are seconds since the epoch.
+// The scheduler's view of a job, and the changes that we can ask for. Times are seconds since the epoch.
 #pragma once
 
 #include <array>
@@ -16,10 +16,10 @@ struct QueuedJob {
   Hosts required;
   int nodes = 0;
   int restarts = 0;
-  bool held_by_requeue = false;  // It was requeued into a hold, which nobody has changed since.
+  bool held_by_requeue = false;  // The job was requeued into a hold, and nobody has changed the hold since.
 };
 
-// What became of a job's latest run. One that was preempted counts as cancelled.
+// How a job's latest run ended. A preempted run counts as cancelled.
 enum class Ending { none, succeeded, failed, cancelled, timed_out, requeued };
 constexpr auto names_of(Ending /*tag*/) {
   return std::array{"none", "succeeded", "failed", "cancelled", "timed-out", "requeued"};
@@ -37,52 +37,54 @@ struct JobRecord {
   QueuedJob queued;
   std::uint32_t id = 0;
   bool pending = false;
-  bool completing = false;  // Some node has yet to finish with its last run.
+  bool completing = false;  // Some node has not yet finished with the job's last run.
   bool backfilled = false;
   std::uint32_t priority = 0;
   int nice = 0;
-  std::int64_t submitted = 0;                   // A requeue sets this, once the last node has finished with the job.
-  std::int64_t begin = 0;                       // The earliest that it may start.
-  std::int64_t started = 0;                     // Its latest run.
-  std::vector<std::uint32_t> other_components;  // Those that it leads.
+  // A requeue resets this time once the last node has finished with the job.
+  std::int64_t submitted = 0;
+  std::int64_t begin = 0;                       // The earliest time at which the job may start.
+  std::int64_t started = 0;                     // The start of the latest run.
+  std::vector<std::uint32_t> other_components;  // The components that this job leads.
   Ending ending = Ending::none;
 };
 
-// One call makes all of these.
+// One call to the controller makes all of these changes.
 struct JobUpdate {
   std::optional<std::string> admin_comment;
   std::optional<bool> requeueable;
-  std::optional<std::int64_t> begin;      // Only of a pending job,
-  std::optional<Hosts> excluded;          // as are these.
-  std::optional<std::uint32_t> priority;  // This fixes it, and resets the nice value.
-  bool frees_priority = false;            // It would also release a job that is held.
+  std::optional<std::int64_t> begin;      // Only for a pending job.
+  std::optional<Hosts> excluded;          // Only for a pending job.
+  std::optional<std::uint32_t> priority;  // Pins the priority, and resets the nice value.
+  bool frees_priority = false;            // Unpins the priority. This also releases a held job.
   std::optional<int> nice;
 };
 
-// What Slurm's release and settings make of a restart.
+// How Slurm's release and settings limit the time of a restart.
 struct RestartLimits {
   std::chrono::seconds credential_lifetime{120};
-  // Before 23.02, slurmd forgets a job's last run only if it has not tidied its list of jobs within two seconds. If it
-  // still knows the job, it skips the prolog.
+  // Before 23.02, slurmd forgets a job's last run only if slurmd has not tidied its list of jobs in the last two
+  // seconds. A slurmd that still knows the job skips the prolog.
   bool may_skip_prolog = false;
   bool defers_batch = false;  // A skipped prolog then makes Slurm drain the job's first node.
 
-  // From the end of a run, the least wait after which the prolog is sure to run, whatever else the nodes do.
+  // The shortest wait, from the end of a run, after which the prolog is sure to run, whatever else the nodes do.
   [[nodiscard]] std::chrono::seconds safe_wait() const {
     return may_skip_prolog ? credential_lifetime + std::chrono::seconds{4} : std::chrono::seconds{1};
   }
-  // The same, on nodes where no other job starts or ends meanwhile.
+  // The shortest such wait on nodes where no other job starts or ends meanwhile.
   [[nodiscard]] std::chrono::seconds quiet_wait() const { return std::chrono::seconds{may_skip_prolog ? 3 : 1}; }
 };
 
-// What is left to do for a requeued job once its nodes have finished with it, which is after the prolog has ended.
+// The work that must wait until a requeued job's nodes have finished with it, which is after the prolog has ended.
 struct FollowUp {
   std::uint32_t job = 0;
-  int restarts = 0;                     // These two are as the prolog left them. If they have changed,
-  std::int64_t begin = 0;               // somebody else has had a word.
-  std::int64_t wait = 0;                // In seconds. Zero: it restarts at once.
-  std::vector<std::string> kept_nodes;  // They are reserved for it.
-  std::uint32_t priority = 0;           // That which it had. Zero: there is none to pin.
+  // `restarts` and `begin` are as the prolog left them. If either differs now, somebody else has changed the job.
+  int restarts = 0;
+  std::int64_t begin = 0;
+  std::int64_t wait = 0;                // In seconds. Zero means that the job restarts at once.
+  std::vector<std::string> kept_nodes;  // The nodes that are reserved for the job.
+  std::uint32_t priority = 0;           // The priority before the requeue. Zero means do not pin.
   bool backfilled = false;
   FABRIC_CHECK_FIELDS(FollowUp, job, restarts, begin, wait, kept_nodes, priority, backfilled);
 };

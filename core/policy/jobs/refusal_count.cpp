@@ -15,7 +15,8 @@ struct Restarts {
   int ours = 0;
 };
 
-// As of the latest requeue of ours. Notes with no such mark are from a release that took every restart for its own.
+// The counts as of our latest requeue. Notes with no `requeued` mark come from an earlier release, which counted every
+// restart as a refusal.
 Restarts restarts_in(const JobNotes& notes) {
   const Marks requeues = marks_of_kind(notes.rest.marks, marks::requeued);
   if (requeues.empty()) return {notes.refusals, notes.refusals};
@@ -46,8 +47,8 @@ RefusalCount count_refusals(const QueuedJob& job, const std::string& kept_notes)
   const Restarts restarts = restarts_in(notes);
   const int total = std::min(restarts.ours, job.restarts);
   if (restarts.all == job.restarts) return {notes, notes.refusals, total};
-  // With the count lost, every restart is taken for a refusal, so that the job cannot loop. That count starts
-  // again now and then, or a job that was often preempted would wait an hour at its first refusal.
+  // If the count is lost, every restart counts as a refusal, so that the job cannot loop. The count wraps around,
+  // because otherwise a job that was often preempted would wait an hour at its first refusal.
   return {notes, may_be_overwritten ? job.restarts % (2 * refusals_before_hold) : 0, total};
 }
 
@@ -75,7 +76,8 @@ JobNotes with_hold(JobNotes notes, const QueuedJob& job) {
 bool is_held_by_us(const QueuedJob& job) {
   const JobNotes notes = JobNotes::parse(job.admin_comment);
   if (!job.held_by_requeue || notes.refusals == 0 || notes.refusals % refusals_before_hold != 0) return false;
-  // A job that has run again since was put on hold by somebody else. The first release wrote no mark for a hold.
+  // If the job has run again since our hold, the current hold is somebody else's. The first release wrote no mark for a
+  // hold.
   const Marks held = marks_of_kind(notes.rest.marks, marks::held);
   if (!held.empty()) return held.back().subject == std::to_string(job.restarts);
   return marks_of_kind(notes.rest.marks, marks::requeued).empty() && job.restarts == notes.refusals;

@@ -22,7 +22,8 @@ class Refusing {
         actions_(actions) {}
 
   void run() {
-    // Where the job runs next bears only on how soon it does, and takes many calls. So the job leaves its nodes first.
+    // Take the job off its nodes first. The search for other nodes takes many calls, and only affects how soon the job
+    // restarts.
     const Fate fate = dispose(circumstances_).fate;
     if (fate == Fate::fail) return fail();
     if (!refusal_.observing() && !requeueing_.requeue(fate == Fate::hold)) return;
@@ -30,7 +31,7 @@ class Refusing {
 
     const Hosts shunned = shunned_nodes();
     const Replacements replacements = find_replacements(controller_, own_, shunned, most_replaced());
-    // The nodes would not hear of an exclusion that is made after the deadline, and so would never lift it.
+    // Exclude nothing after the deadline: the nodes would not hear of the exclusion, and so would never lift it.
     const Hosts excluded =
         controller_.now() < refusal_.deadline ? exclusions_for(own_, shunned, replacements) : Hosts{};
     circumstances_.would_run_elsewhere =
@@ -49,9 +50,10 @@ class Refusing {
 
  private:
   [[nodiscard]] bool script_may_have_begun() const {
-    // The first component's prologs may end at any moment.
+    // Slurm holds the script back only for the first component's prologs, which may end at any moment.
     if (own_.leader != refusal_.job) return true;
-    // slurmd holds a script back for its own node's prolog, which is waiting for this verdict if it took part.
+    // slurmd holds a script back until its own node's prolog ends. If that node took part in the check, its prolog is
+    // still waiting for this verdict.
     const auto rank = rank_of(refusal_.hosts, leader_.batch_host);
     if (rank && !verdict_.silent.has(*rank)) return false;
     const bool matters = leader_.batch && !leader_.requeueable;
@@ -70,7 +72,7 @@ class Refusing {
   void hold() {
     const std::string summary = fmt::format("the job (refusal {}, held)", circumstances_.refusal);
     if (refusal_.observing()) return actions_.record("would requeue " + summary);
-    // The release will free a pinned priority.
+    // Releasing the hold will unpin the priority, so drop the pin's mark and restore the nice value now.
     const JobNotes held = with_hold(with_pin(notes(true), std::nullopt), own_.queued);
     actions_.succeeded(
         controller_.update_job(refusal_.job, {.admin_comment = held.text(), .nice = pinned_nice(count_.notes)}));
@@ -92,7 +94,7 @@ class Refusing {
     return expand_hosts(verdict_.suspect_switch->subject).value_or(named);
   }
 
-  // The node that is best placed to see the repair.
+  // The rank that is to end the job's wait. Choose the node that is most likely to see the repair.
   [[nodiscard]] int keeper(const Replacements& replacements) const {
     const RankSet degraded = ranks_where(verdict_.findings, is_lost_rail);
     if (circumstances_.is_own_request && !degraded.empty()) return degraded.at(0);
@@ -111,7 +113,7 @@ class Refusing {
       restart.kept_nodes = replacements.idle;
       std::ranges::move(hosts_of(refusal_.hosts, everyone.without(at_fault_)), std::back_inserter(restart.kept_nodes));
     }
-    // The nodes must know of an exclusion even if its answer comes too late.
+    // Record the exclusion first. The nodes must know of it even if the controller answers too late.
     actions_.set_requeue({waits, fold_hosts(excluded), keeper(replacements)}, own_part(restart.notes));
     requeueing_.arrange(restart);
   }

@@ -1,4 +1,4 @@
-// Takes a refused job off its nodes: back to the queue if it can go there. It fetches no table of nodes or jobs.
+// Takes a refused job off its nodes, and requeues the job if possible. Fetches no table of nodes or jobs.
 #pragma once
 
 #include "core/policy/action_log.hpp"
@@ -7,7 +7,7 @@
 namespace fabric_check {
 
 struct Refusal {
-  Config config;  // In mode "observe" it only records what it would do.
+  Config config;  // In mode "observe", the actions are only logged.
   Hosts hosts;
   Verdict verdict;
   std::uint32_t job = 0;
@@ -15,7 +15,7 @@ struct Refusal {
   std::string notice;           // For the user of a job that cannot be requeued.
   std::int64_t time = 0;        // Seconds since the epoch.
   std::string kept_notes;       // As for `count_refusals`.
-  Time deadline = Time::max();  // The verdict then goes out, whatever has been done.
+  Time deadline = Time::max();  // At this time the verdict is sent, even if the work is not finished.
 
   [[nodiscard]] bool observing() const { return config.mode == Mode::observe; }
 };

@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t least_spares_looked_up = 16;
 
-// The partition's nodes that the job neither has nor shuns. Neighbours in its list are the likeliest to be alike.
+// The partition's nodes that the job does not have, exclude or shun, the nearest first. Neighbours in the partition's
+// list are the most likely to be identical.
 Hosts nearest_spares(const Hosts& partition, const JobRecord& job, const Hosts& shunned, const Hosts& leaving) {
   std::set<std::string> taken{job.allocated.begin(), job.allocated.end()};
   taken.insert(job.queued.excluded.begin(), job.queued.excluded.end());
@@ -35,7 +36,8 @@ bool could_take_a_job(const PoolNode& node) {
 
 }  // namespace
 
-// Too few only cost an exclusion, and too many could strand the job. So in doubt there are none.
+// When in doubt, report no replacements. Missing a replacement only loses an exclusion, but counting a false one could
+// leave the job with no nodes to run on.
 Replacements find_replacements(Controller& controller, const JobRecord& job, const Hosts& shunned, std::size_t most) {
   Hosts leaving = shunned;
   std::erase_if(leaving, [&](const std::string& node) { return !contains(job.allocated, node); });

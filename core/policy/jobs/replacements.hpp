@@ -1,4 +1,4 @@
-// Whether other nodes can take the place of those that a job was refused for. It fetches no table.
+// Finds out whether other nodes can replace the nodes that a job was refused for. Fetches no table of nodes or jobs.
 #pragma once
 
 #include "core/policy/controller.hpp"
@@ -6,13 +6,13 @@
 namespace fabric_check {
 
 struct Replacements {
-  bool suffice = false;  // Each node at fault has a like one in service, so the job can do without them.
-  Hosts idle;            // Those of the like ones on which nothing runs.
-  Hosts in_service;      // Those of the nodes at fault that the scheduler could give the job again.
+  bool suffice = false;  // Each node at fault can be replaced by an identical node that is in service.
+  Hosts idle;            // The replacements on which no job runs.
+  Hosts in_service;      // The nodes at fault that the scheduler could give to the job again.
 };
 
-// `shunned` are the nodes at fault, and any others behind their switch. With more than `most` of them, it looks for
-// none.
+// `shunned` are the nodes at fault, and any other nodes behind their switch. If the job has more than `most` of these
+// nodes, no replacements are looked for.
 Replacements find_replacements(Controller& controller, const JobRecord& job, const Hosts& shunned, std::size_t most);
 
 }  // namespace fabric_check

@@ -26,7 +26,7 @@ void Requeueing::arrange(const Restart& restart) const {
   FollowUp work{own.leader, leader.queued.restarts + 1, latest_begin, restart.wait.count()};
   if (restart.pins) work.priority = own.priority;
   work.backfilled = own.backfilled;
-  // Else later jobs would take the sound nodes as each becomes free.
+  // Without a reservation, later jobs would take the healthy nodes as each becomes free.
   if (!restart.kept_nodes.empty()) {
     const Result<bool> made =
         controller.reserve({restart_reservation(own.leader), restart.kept_nodes}, Lasts::a_minute);

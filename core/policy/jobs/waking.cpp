@@ -28,13 +28,14 @@ void bring_forward(const JobRecord& own, std::int64_t now, Controller& controlle
   if (!leader || !awaits_our_restart(own.queued)) return;
   const std::int64_t least_wait = controller.restart_limits().safe_wait().count();
   const std::int64_t begin = std::max(now, leader->submitted + least_wait);
-  // Any other start was set by somebody else, or is as early as it may be.
+  // Leave the start time alone if it is already as early as allowed, or if somebody else has set it.
   if (leader->begin <= begin || !is_length_of_a_wait(std::chrono::seconds{leader->begin - leader->submitted})) return;
   if (actions.succeeded(update_all(*leader, {.begin = begin}, controller)))
     actions.record(fmt::format("ended the wait of job {}", own.id));
 }
 
-// The job has had the nodes that it was refused or moved for, so its user cannot have excluded them.
+// The exclusions that we may have added. The job was given the nodes that it was refused or moved for, so its user
+// cannot have excluded those nodes.
 Hosts own_exclusions(const JobRecord& job, const JobNotes& notes, const std::vector<PoolNode>& pool) {
   Hosts own;
   const auto add = [&](const std::string& list) {
@@ -75,7 +76,7 @@ std::vector<WaitingJob> with_refused_job(std::vector<WaitingJob> jobs, std::uint
                            .needs_traffic = !needs_rails && !ranks_where(check.verdict.findings, takes_traffic).empty(),
                            .needs_rails = needs_rails};
   if (waiting.waits || !own.empty()) jobs.push_back(waiting);
-  // A job that is forgotten still starts when its wait is over, so those with no exclusion go first.
+  // Forget a job with no exclusion first, because such a job still starts when its wait is over.
   if (jobs.size() > most_waiting_jobs) {
     const auto unexcluded = std::ranges::find(jobs, "", &WaitingJob::excluded);
     jobs.erase(unexcluded == jobs.end() ? jobs.begin() : unexcluded);
@@ -123,7 +124,8 @@ std::optional<WaitingJob> wake_job(WaitingJob waiting, Repair repair, std::int64
     return WaitingJob{.job = waiting.job, .excluded = waiting.excluded, .last_look = now};
   }
 
-  // Another node may be lifting its own at the same moment, and undo this. So it is done once it is seen to be.
+  // Another node may lift its own exclusion at the same moment, and so undo this update. Keep the exclusion on record
+  // until a later look shows that it is gone.
   const Hosts rest = without(job->queued.excluded, expand_hosts(waiting.excluded).value_or(Hosts{}));
   if (rest == job->queued.excluded) {
     waiting.excluded.clear();

@@ -12,7 +12,8 @@ std::optional<std::string_view> fate_of(const Verdict& verdict, Mode mode) {
   const bool observes = mode == Mode::observe;
   if (verdict.waived && !observes) return std::nullopt;
   if (verdict.outcome == Outcome::failed) return observes ? journal::would_refuse : journal::refused;
-  // A job that asks for another fabric has its variables changed at its own request.
+  // A job that asks for another fabric has its variables changed at its own request, so that is not noted as a
+  // correction.
   if (verdict.outcome == Outcome::corrected && !is_detour(verdict))
     return observes ? journal::would_correct : journal::corrected;
   return std::nullopt;
@@ -25,7 +26,7 @@ bool is_open_in(const History& history, const std::string& label, const std::str
   });
 }
 
-// Null if there is none.
+// The first fault that would have drained the node but for mode "observe". Null if there is none.
 const OpenFault* observed_fault(const History& history) {
   for (const PortRecord& record : history.ports) {
     const auto fault = std::ranges::find(record.faults, Excuse::observing, &OpenFault::excuse);

@@ -7,7 +7,8 @@
 namespace fabric_check {
 
 namespace journal {
-// The subject of these four is the job. A node that the job's findings name adds the first code and port of its own.
+// The subject of these four kinds is the job. If the job's findings name this node, the entry also has the code and
+// port of the first such finding.
 inline constexpr std::string_view refused = "refused";
 inline constexpr std::string_view corrected = "corrected";
 inline constexpr std::string_view would_refuse = "would-refuse";
@@ -15,13 +16,14 @@ inline constexpr std::string_view would_correct = "would-correct";
 
 inline constexpr std::string_view drained = "drained";
 inline constexpr std::string_view would_drain = "would-drain";
-inline constexpr std::string_view found = "found";  // A finding has come, or come back. The subject is the switch port.
+// A finding has appeared, or come back. The subject is the switch port.
+inline constexpr std::string_view found = "found";
 }  // namespace journal
 
-// Only the deciding node and those that are named have an entry, and none for a job that runs as it is.
+// Only the deciding node and the nodes that the findings name get an entry. A job that runs unchanged gets no entry.
 Marks job_entries(const NodeCheck& check, std::uint32_t job, Mode mode, std::int64_t now);
 
-// What has become of the node between two states of its history.
+// The entries for what changed on the node between two states of its history.
 Marks node_entries(const History& before, const History& after, std::int64_t now);
 
 }  // namespace fabric_check

@@ -15,7 +15,8 @@ namespace {
 constexpr std::int64_t port_lifetime = 30 * day_seconds;
 constexpr std::ptrdiff_t most_past_faults = 8;
 
-// What a verified check has shown of the node's ports. The first records are those of its ports, in order.
+// Enters what a verified check has shown of the node's ports. The history's first records must match those ports, in
+// order.
 class Passing {
  public:
   Passing(const NodeCheck& check, const Settlement& own, std::int64_t now)
@@ -39,7 +40,8 @@ class Passing {
       }
       // A new subnet manager gives a network a new name.
       if (port != nullptr && counts_as_pass_ && !record.network.empty()) record.network = port->network;
-      // A node that does not rely on a port passes without it, which shows nothing of that port's fault.
+      // A node can pass without a port that it does not rely on. Such a pass is no evidence that the port's fault is
+      // gone.
       const bool has_traffic = with_peers_ && (!usable_.empty() || record.label.empty());
       const bool is_relied_on = record.has_passed() || record.label.empty() || node_.expect;
       if (!choice_.detour && (is_relied_on || faulty_port_passed || has_traffic || has_stand_in(record, port)))
@@ -61,8 +63,8 @@ class Passing {
     return std::ranges::any_of(record.faults, [](const OpenFault& fault) { return !fault.excuse; });
   }
 
-  // The node was drained for this port and has lost its history since, and the repair has moved the cable to a like
-  // port.
+  // Whether an identical port works in place of the port that the node was drained for. This happens if a repair moves
+  // the cable, and the node has lost its history since the drain.
   [[nodiscard]] bool has_stand_in(const PortRecord& record, const PortView* port) const {
     return counts_as_pass_ && port != nullptr && caused_drain(record) &&
            std::ranges::any_of(node_.ports, [&](const PortView& other) {
@@ -70,12 +72,13 @@ class Passing {
            });
   }
 
-  // A port that is gone and not missed has been ignored, retired, or replaced by one in another slot.
+  // Forgets the ports that are gone and not missed. Such a port was ignored, retired, or replaced by a card in another
+  // slot.
   void forget_gone_ports(History& history) const {
-    // A drained node that has lost both its history and its card looks like one that never had a card.
+    // A drained node that has lost both its history and its card looks the same as a node that never had a card.
     const bool awaits_card = history.drain && usable_.empty();
     const auto is_forgotten = [&](const PortRecord& record) {
-      // Just after a boot, a card that has never passed may have yet to appear.
+      // Just after a boot, a card that has never passed may still appear.
       const bool is_awaited = !record.has_passed() && (node_.boot_grace || (awaits_card && caused_drain(record)));
       return record.gone && missing_port(record) == nullptr && !is_awaited;
     };
@@ -95,7 +98,8 @@ class Passing {
       record_named(history, "").findings.push_back(*lost_card);
   }
 
-  // A node that has lost its history knows of this only from its marks. Its peers can tell if it is still a card short.
+  // A node that has lost its history knows of a missing card only from its marks. Keep the finding, because only a
+  // check with peers can tell whether the card is still missing.
   static std::optional<PortFinding> loss_of_card(const PortRecord& record) {
     const auto fault = std::ranges::find(record.faults, checks::card_missing.code, &OpenFault::code);
     const PortFinding* finding = finding_like(record, checks::card_missing.code);
@@ -125,13 +129,13 @@ class Passing {
 
   [[nodiscard]] bool was_silent(const PortView& port) const {
     const bool on_silent_rail = port.counts_for(choice_.fabric) && contains(choice_.silent_rails, port.position);
-    // What keeps one user from a port says nothing of its network.
+    // If only this user cannot use the port, that says nothing about the port's network.
     const bool denied =
         port.withheld() || (port.access && port.access->fault == AccessFault::mode && !port.access->everybody);
     return port.active() && !denied && (on_silent_rail || contains(choice_.passed_over, port.network));
   }
 
-  // After a week, a slower rate is the port's normal one.
+  // After a week, a slower rate counts as the port's normal rate.
   void note_pass(const PortView& port, PortRecord& record) const {
     if (port.rate_gbps >= record.rate_gbps || port.fabric != record.fabric || now_ - record.rate_time > week_seconds) {
       record.rate_gbps = port.rate_gbps;
@@ -147,7 +151,7 @@ class Passing {
     record.connects = record.connects || choice_.connects;
   }
 
-  // Without peers, nothing shows that a management NIC is the fabric, or that ports that seem internal are not.
+  // Without peers, a check cannot show that a management NIC is the fabric, or that ports that seem internal are not.
   [[nodiscard]] bool is_in_doubt() const {
     return !with_peers_ && std::ranges::any_of(node_.ports, [&](const PortView& port) {
       return port.use == PortUse::own_subnet ||
@@ -179,14 +183,15 @@ History with_links(History history, const Inventory& inventory, std::int64_t now
   return history;
 }
 
-// The week is not renewed, so that other networks are tried again once it is over.
+// Keep the time at which the firewall was first seen, so that the other networks are tried again after a week.
 std::optional<Firewall> firewall_after(const History& history, const Verdict& verdict, std::int64_t now) {
   if (!verdict.firewalled) return std::nullopt;
   return Firewall{known_firewall(history, now) ? history.firewall->since : now,
                   verdict.choice ? verdict.choice->network : ""};
 }
 
-// Gives whether the ruling is news that counts toward a repeat: a lost rail, or a drain that was or would be made.
+// Returns whether the ruling counts as a new fault in the node's past: a newly lost rail, or a drain that was made or
+// that mode "observe" would have made.
 bool enter_ruling(Entry& entry, const Ruling& ruling, std::int64_t now) {
   bool is_news = ruling.action == Action::drain;
   for (const std::string& label : ports_in(ruling.finding.port)) {
@@ -195,7 +200,7 @@ bool enter_ruling(Entry& entry, const Ruling& ruling, std::int64_t now) {
     const bool was_observed =
         std::ranges::any_of(record.faults, [](const OpenFault& fault) { return fault.excuse == Excuse::observing; });
     record = advance(std::move(record), ruling, now);
-    // What comes and goes has been told of, and must not cost a write each time.
+    // A fault that comes and goes has been reported already, and must not cost a write to Slurm each time.
     const PortFinding* known = finding_like(record, ruling.finding.code);
     if (known != nullptr && known->comes_and_goes()) continue;
     const bool degrades = !was_degraded && record.degrading_fault() != nullptr;

@@ -7,7 +7,7 @@
 namespace fabric_check {
 namespace {
 
-// With no history, only the uptime tells a node that has just booted from one that has just had fabric-check installed.
+// With no history, only the uptime tells a node that has just booted from a node where fabric-check was just installed.
 constexpr std::int64_t longest_start_seconds = 900;
 
 std::string_view number_in(std::string_view label) { return label.substr(label.rfind(':') + 1); }
@@ -38,7 +38,7 @@ const PortRecord* record_of(const History& history, const Port& port) {
     const bool has_addresses = !record.pci_address.empty() && !port.pci_address.empty();
     const bool is_in_place = has_addresses && record.pci_address == port.pci_address;
     if (record.label == label && (is_in_place || !has_addresses)) return &record;
-    // Devices are numbered as they are found, so the loss of one renames those after it.
+    // Devices are numbered in the order in which they are found, so losing one device renames the later devices.
     if (is_in_place && named == nullptr && number_in(record.label) == number_in(label)) named = &record;
   }
   return named;
@@ -140,7 +140,8 @@ std::vector<CounterEvent> rises_in(const History& history) {
 }
 
 History with_loopbacks(History history, const std::vector<MeasuredPort>& measured, int rank, std::int64_t now) {
-  // A card that shares its slot is faster than usual while the other is out.
+  // Store nothing unless every card has a figure. A card that shares its slot is faster than usual while the other card
+  // is out.
   if (std::ranges::any_of(measured,
                           [&](const MeasuredPort& port) { return port.rank == rank && port.loopback_gbps == 0; }))
     return history;
@@ -161,7 +162,7 @@ History with_interruption(History history, const std::string& port, const Interr
   std::vector<Interruption>& all = record_named(history, port).interruptions;
   if (!contains(all, interruption)) all.push_back(interruption);
   std::ranges::stable_sort(all, {}, &Interruption::time);
-  // Each has a mark, and the latest decide how long the node goes last.
+  // Keep only the latest interruptions. Each costs a mark, and only the latest decide how long the node goes last.
   if (all.size() > interruptions_that_repeat) all.erase(all.begin());
   return history;
 }

@@ -1,4 +1,4 @@
-// Which record is which port's, and what the records keep beside their standing.
+// Matches records to ports, and updates what the records keep besides the ports' standing.
 #pragma once
 
 #include "core/model/hardware/port_detail.hpp"
@@ -9,41 +9,42 @@ namespace fabric_check {
 inline constexpr std::int64_t day_seconds = std::int64_t{24} * 3600;
 inline constexpr std::int64_t week_seconds = 7 * day_seconds;
 inline constexpr std::size_t max_rises_of_a_port = 200;
-// After this long, a slower card's figure is its normal one.
+// After this long, a card's slower loopback bandwidth counts as its normal bandwidth.
 inline constexpr std::int64_t loopback_lifetime = 30 * day_seconds;
-// So many in a week, and the node goes last.
+// A node goes last once one port has interrupted this many jobs in a week.
 inline constexpr std::size_t interruptions_that_repeat = 2;
 
-// Null if there is none.
+// Returns null if the port has no record.
 const PortRecord* record_of(const History& history, const Port& port);
 
-// It makes one if there is none. A card that is gone may have left its name to another, so say which is meant.
+// Creates the record if there is none. Another card may have taken the name of a card that is gone, so `gone` says
+// which of the two is meant.
 PortRecord& record_named(History& history, const std::string& label, bool gone = false);
 
-// With a record for each of these ports, under its present name. Those of any others are gone.
+// Gives each of these ports a record under its current name. The records of all other ports are marked as gone.
 History with_ports(History history, const std::vector<Port>& ports, std::int64_t now);
 
-// Without what a reboot, the passing of a week or a clock that was set back has made untrue. If slurmd's first health
-// check of a boot is the first to see that boot, `boot_grace` counts from then.
+// Drops what is out of date after a reboot, after a week, or after the clock was set back. If a health check is the
+// first to see a new boot, `boot_grace` counts from that check.
 History brought_up_to(History history, const Boot& boot, std::int64_t now, bool is_health_check = false);
 
-// The ports must have their records. Counters that rose since the last sample are put down to `job`, and added to
-// `risen` too. One that was reset, or is missing from a sample, has not risen.
+// Stores the sample. The ports must have their records already. Each rise since the last sample is noted with `job`,
+// and also added to `risen`. A counter that was reset, or is missing from a sample, has not risen.
 History with_sample(History history, const CounterSample& sample, const std::string& job,
                     std::vector<CounterEvent>& risen);
 
-// What the records hold of the last sample.
+// Rebuilds the last sample from the records.
 CounterSample last_sample(const History& history);
 
-// Of all ports, the oldest first.
+// The counter rises of all ports, the oldest first.
 std::vector<CounterEvent> rises_in(const History& history);
 
-// With what this node's cards have reached in writing to themselves.
+// Stores the bandwidth that each of this node's cards reached in writing to itself.
 History with_loopbacks(History history, const std::vector<MeasuredPort>& measured, int rank, std::int64_t now);
 
 History with_interruption(History history, const std::string& port, const Interruption& interruption);
 
-// After a repair, nothing that was counted before it tells against a port.
+// Clears the counts after a repair, so that earlier errors are not evidence against a port.
 History without_counts(History history);
 
 }  // namespace fabric_check

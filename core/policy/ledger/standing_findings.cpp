@@ -24,7 +24,7 @@ bool tells_why_unchecked(const Finding& finding) {
 
 bool is_of_a_link(const std::string& code) { return shows_alone(code) && find_check(symptom_of(code))->loses_rail; }
 
-// The port's own side of a finding that compares it with others. Empty for any other finding.
+// For a finding that compares the port with other ports, returns the port's own value. Empty for any other finding.
 std::string compared_figure(const std::string& code, const PortView& port) {
   if (code == checks::mtu_differs.code) return std::to_string(port.mtu);
   const bool is_of_rate = code == checks::link_slow.code || code == checks::link_narrow.code;
@@ -53,7 +53,8 @@ PortFinding found_again(PortFinding known, const PortFinding& found) {
     fresh.returns = known.returns;
     return fresh;
   }
-  // The code of many nodes stays, since a check of a few cannot tell whether the others have the same.
+  // Keep the code that a check of many nodes gave. A check of a few nodes cannot tell whether the others still have the
+  // fault.
   if (found.code != symptom_of(found.code)) known.code = found.code;
   known.loss = std::max(known.loss, found.loss);
   known.depth = std::min(known.depth, found.depth);
@@ -85,7 +86,8 @@ void forget_old_returns(History& history, std::int64_t now) {
   forget_returns(history, [&](const PortFinding& finding) { return now - finding.changed >= steady_after_seconds; });
 }
 
-// A check judges the counters as they were before it, and its own sample may show more.
+// A check judges the counters as they were before the check. Judge them again, because the check's own sample may show
+// more.
 std::vector<Finding> counter_findings(const History& history, const Policy& policy, std::int64_t now) {
   Verdict verdict;
   for (const Finding& finding : judge_counter_events(rises_in(history), now)) {
@@ -100,7 +102,7 @@ std::vector<Finding> counter_findings(const History& history, const Policy& poli
   return findings;
 }
 
-// One check, as it bears on the findings of one of its nodes.
+// Applies one check to the findings of one of its nodes.
 class Looking {
  public:
   Looking(const NodeCheck& check, Occasion occasion, std::int64_t now)
@@ -114,7 +116,7 @@ class Looking {
     std::set<std::pair<std::string, std::string_view>> still_there;
     for (const Finding& finding : found) {
       for (std::string label : ports_in(finding.port)) {
-        // A port that the node neither has nor misses gets no record.
+        // A port that the node neither has nor misses gets no record. Its finding goes to the record with no label.
         if (port_named(node_, label) == nullptr) label.clear();
         enter_finding(record_named(history, label, checks::card_missing.made(finding)), as_found(finding, label));
         still_there.emplace(label, symptom_of(finding.code));
@@ -128,7 +130,7 @@ class Looking {
           show_gone(finding, now_);
       }
     }
-    // An administrator tests a node after its repair.
+    // An administrator tests a node after its repair, so a passing test forgets the findings that are gone.
     if (occasion_ == Occasion::test && verdict_.verified())
       forget_returns(history, [](const PortFinding& finding) { return finding.gone; });
     return history;
@@ -147,10 +149,11 @@ class Looking {
 
   [[nodiscard]] bool is_to_stand(const Finding& finding) const {
     const Check* check = find_check(finding.code);
-    // What a job finds on a fabric of its own choosing says nothing of the node.
+    // What a job finds on a fabric that it chose itself says nothing about the node.
     if (check == nullptr || finding.severity == Severity::note || choice_.detour) return false;
     if (check->is_of_one_job) return has_sighting(finding, [](const Sighting& /*any*/) { return true; });
-    // Between nodes, a check is left incomplete by a busy moment of any of them.
+    // With several nodes, a busy moment on any node can leave the check incomplete, so that says nothing about this
+    // node.
     if (checks::check_incomplete.made(finding)) return check_.hosts.size() == 1;
     return !checks::switch_suspect.made(finding) || !verdict_.suspect_switch;
   }
@@ -184,7 +187,7 @@ class Looking {
     return verdict_.choice && check_.has_read_node() && !choice_.detour && !node_.guest;
   }
 
-  // Null if the node neither has nor misses it.
+  // Returns null if the node neither has nor misses the record's port.
   [[nodiscard]] const PortView* port_of(const PortRecord& record) const {
     const std::vector<PortView>& ports = record.gone ? node_.missing : node_.ports;
     const auto found = std::ranges::find(ports, record.label, &PortFacts::label);
@@ -202,7 +205,7 @@ class Looking {
     }
   }
 
-  // For a finding that the check has not made.
+  // Whether the check shows that a finding is gone. Call this only for a finding that the check did not make.
   [[nodiscard]] bool shows_gone(const PortFinding& finding, const PortRecord& record, const History& history) const {
     const PortView* port = port_of(record);
     if (port != nullptr && port->withheld()) return false;
@@ -212,11 +215,11 @@ class Looking {
     if (const Check* check = find_check(finding.code);
         check != nullptr && check->on_gpus != nullptr && !check_.inventory.gpus)
       return false;
-    // Nothing probes these ports in full any more, so later checks are silent about them.
+    // Unused ports are no longer probed in full, so later checks do not repeat this finding even if it is still true.
     if (finding.code == checks::network_silent.code) return !has_unused_port(history);
     if (is_lost_echo({.code = finding.code}) && port != nullptr && !has_tried(*port, record)) return false;
     if (finding.code == checks::memlock_low.code) return occasion_ == Occasion::users_job;
-    // This check may merely have had no better port to compare it with.
+    // The port's value is unchanged, so this check may only have lacked a better port to compare it with.
     if (port != nullptr && !finding.figure.empty() && finding.figure == compared_figure(finding.code, *port))
       return occasion_ >= Occasion::test && check_.had_peers() && verdict_.verified();
     if (finding.depth == Depth::alone) return !is_own(checks::check_incomplete) || check_.had_peers();
@@ -229,17 +232,19 @@ class Looking {
   [[nodiscard]] bool load_shows_gone(const PortFinding& finding, const PortRecord& record) const {
     const MeasuredPort* port = measured_port(record.label);
     if (port == nullptr || !verdict_.verified()) return false;
-    // A sweep's few nodes may have no vote on this cable. An administrator's test is after a repair.
+    // A sweep may have too few nodes to judge this cable. An administrator's test is trusted, because it follows a
+    // repair.
     if (finding.code == checks::cables_swapped.code)
       return finding.figure != port->detail.far_end.switch_port() ||
              (occasion_ == Occasion::test && port->has_like_nodes);
-    // Slow nodes go last, so they are the idle ones, and a sweep may compare them only with each other.
+    // Slow nodes go last, so they tend to be idle, and a sweep may compare them only with each other. So also compare
+    // with the bandwidth that the finding expected.
     const double gbps = finding.code == checks::card_slow.code ? port->loopback_gbps : port->gbps;
     const bool is_still_slow = gbps < least_bandwidth_share * leading_number(finding.figure);
     return has_judged(*port, finding.code) && (!is_still_slow || occasion_ == Occasion::test);
   }
 
-  // Null if it was not.
+  // Returns null if the port was not measured.
   [[nodiscard]] const MeasuredPort* measured_port(const std::string& label) const {
     const auto found = std::ranges::find_if(verdict_.measured, [&](const MeasuredPort& port) {
       return port.rank == check_.rank && port.detail.label == label;
@@ -247,7 +252,8 @@ class Looking {
     return found == verdict_.measured.end() ? nullptr : &*found;
   }
 
-  // Its partner on the other node may be dead, or its rail may be one that no check waits for any more.
+  // Whether this check really probed the port. The port's partner on the other node may be dead, or checks may have
+  // stopped waiting for the port's rail.
   [[nodiscard]] bool has_tried(const PortView& port, const PortRecord& record) const {
     const Settlement* own = value_of(verdict_.nodes, check_.rank);
     return (own != nullptr && contains(own->usable, port.label())) ||
@@ -263,7 +269,7 @@ class Looking {
 
   [[nodiscard]] bool passes_on_rdma() const { return verdict_.verified() && node_.fabric != Fabric::tcp; }
 
-  // Two nodes could not tell which of them was at fault, and now the fault is put down to this one.
+  // An earlier check could not tell which of two nodes was at fault, and this check blames the fault on this node.
   [[nodiscard]] bool has_named_the_cause(const PortFinding& finding) const {
     return symptom_of(finding.code) == checks::pair_unreachable.code && is_own(checks::port_unreachable);
   }

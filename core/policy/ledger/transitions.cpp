@@ -41,7 +41,8 @@ PortRecord advance(PortRecord record, PortEvent event, const std::set<std::strin
 }
 
 PortRecord advance(PortRecord record, const Ruling& ruling, std::int64_t now) {
-  // What an earlier check took for this node's fault may have been the start of the outage.
+  // An earlier check may have blamed this node for what was the start of the outage, so that check no longer counts as
+  // a first check.
   if (ruling.excuse == Excuse::outage || ruling.excuse == Excuse::its_switch) {
     for (OpenFault& fault : record.faults) fault.first_check = 0;
   }
@@ -57,11 +58,11 @@ PortRecord advance(PortRecord record, const Ruling& ruling, std::int64_t now) {
   if (const auto known = std::ranges::find_if(record.faults, is_it); known != record.faults.end()) {
     fault.since = known->since;
     if (now - known->first_check <= first_check_lifetime) fault.first_check = known->first_check;
-    // These two say nothing new, and the node may be out of service for this very fault.
+    // Keep the earlier excuse. These two say nothing new, and the node may be out of service for this very fault.
     if (ruling.excuse == Excuse::out_of_service || ruling.excuse == Excuse::no_answer) fault.excuse = known->excuse;
     record.faults.erase(known);
   }
-  // The latest goes first, and so is the one that marks name.
+  // Put the latest fault first, because marks name the first fault.
   record.faults.insert(record.faults.begin(), fault);
   return record;
 }

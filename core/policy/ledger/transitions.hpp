@@ -9,14 +9,14 @@ namespace fabric_check {
 
 // What one check has shown of a port.
 enum class PortEvent {
-  link,           // It was usable, with no traffic tried.
-  new_card_link,  // The same, for the first time since its card was replaced or renamed.
+  link,           // The port was usable, but no traffic was tried.
+  new_card_link,  // As `link`, for the first time since the card was replaced or renamed.
   echo,
-  guest_echo,   // On a network that the node is on only for the job's sake.
-  silence,      // It had no echo, nor had its like on any other node.
-  retired,      // It is of another network now, or has not passed for 30 days while others did.
-  ignored,      // The site has said so.
-  others_link,  // The node passed on other ports, with no traffic tried.
+  guest_echo,   // An echo on a network that the node uses only for this job.
+  silence,      // The port had no echo, and nor had the matching port on any other node.
+  retired,      // The port is on another network now, or has not passed for 30 days while other ports did.
+  ignored,      // The site's settings ignore the port.
+  others_link,  // The node passed on other ports, but no traffic was tried.
   others_echo,
 };
 constexpr auto names_of(PortEvent /*tag*/) {
@@ -25,8 +25,8 @@ constexpr auto names_of(PortEvent /*tag*/) {
 }
 
 struct Transition {
-  std::array<Standing, names_of(Standing{}).size()> to;  // By the standing that it has.
-  // The open faults that it closes: a lost rail, and the others by who can see them.
+  std::array<Standing, names_of(Standing{}).size()> to;  // The new standing, indexed by the current standing.
+  // Which open faults the event closes: a lost rail, faults that the node sees alone, and faults that only peers see.
   bool closes_rail = false;
   bool closes_own = false;
   bool closes_peers = false;
@@ -34,13 +34,13 @@ struct Transition {
 
 const Transition& transition_of(PortEvent event);
 
-// A fault of quality stays open while its code is among those `still_found` on the node.
+// A fault of quality stays open while its code is in `still_found`, the codes that the check found on the node.
 PortRecord advance(PortRecord record, PortEvent event, const std::set<std::string>& still_found);
 
 // A mark or a drain opens a fault.
 PortRecord advance(PortRecord record, const Ruling& ruling, std::int64_t now);
 
-// Whether seeing that fault now is a second check.
+// Whether a check that sees this fault now counts as the second check.
 bool awaits_second_check(const OpenFault& fault, std::int64_t recheck_after, std::int64_t now);
 
 }  // namespace fabric_check

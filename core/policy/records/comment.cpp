@@ -14,7 +14,7 @@ constexpr std::size_t mark_fields = 5;
 
 std::string marks_opening() { return fmt::format("{{fabric-check/{} ", comment_version); }
 
-// Beside our own signs, those that would split a line of sacct, sinfo or scontrol.
+// Escapes our own separators, and the characters that would split a line of sacct, sinfo or scontrol.
 std::string escaped_field(std::string_view text) {
   std::string field;
   for (const char c : text) {
@@ -53,7 +53,7 @@ std::optional<Mark> parse_mark(std::string_view text) {
   return Mark{fields[0], *time, fields[2], fields[3], fields[4]};
 }
 
-// Empty unless all of it is marks. Anything else was written by a person, and must not be lost.
+// Returns no marks unless every word is a mark. Any other text was written by a person, and must not be lost.
 Marks parse_marks(std::string_view text) {
   Marks all;
   for (const std::string_view word : split(text, ' ')) {

@@ -1,4 +1,4 @@
-// Our marks in a node's Comment or a job's AdminComment, between whatever the site keeps there.
+// Our marks in a node's Comment or a job's AdminComment, beside the site's own text.
 #pragma once
 
 #include <string>
@@ -11,16 +11,16 @@ namespace fabric_check {
 inline constexpr int comment_version = 1;
 inline constexpr std::string_view after_site_text = "; ";
 
-// "BEFORE {fabric-check/1 KIND/TIME/CODE/PORT/SUBJECT ...}AFTER". Marks of another version count as the site's text.
-// If that text is JSON, ours is inside it.
+// "BEFORE {fabric-check/1 KIND/TIME/CODE/PORT/SUBJECT ...}AFTER". Marks of another version count as the site's text. If
+// the site's text is JSON, our text goes inside the JSON.
 struct Comment {
   std::string before;
   Marks marks;
   std::string after;
 
   static Comment parse(std::string_view text);
-  // With no marks, it is the site's text as it was. Any `words` for people go before the marks, and parse() leaves
-  // them at the end of `before`.
+  // With no marks and no `words`, returns the site's text unchanged. `words` are for people, and go before the marks.
+  // parse() leaves them at the end of `before`.
   [[nodiscard]] std::string text(const std::string& words = "") const;
 };
 

@@ -31,7 +31,7 @@ bool is_shown(const PortFinding& finding, const std::string& label, const Marks&
   });
 }
 
-// Ports that have one finding share a mark.
+// Ports with the same finding share one mark.
 void add_mark(Marks& all, const Mark& mark) {
   const auto like = std::ranges::find_if(all, [&](const Mark& other) {
     return !other.port.empty() && std::tie(other.kind, other.time, other.code, other.subject) ==
@@ -83,7 +83,8 @@ History with_marked_finding(History history, const Mark& mark) {
   const bool flaps = mark.subject == coming_and_going;
   for (const std::string& label : ports_in(mark.port)) {
     PortRecord& record = record_named(history, label, mark.code == checks::card_missing.code);
-    // The node's next checks will tell afresh whether it comes and goes.
+    // Do not restore a finding that comes and goes if the node can see it alone. The node's next checks will find it
+    // again.
     if (finding_like(record, mark.code) != nullptr || (flaps && shows_alone(mark.code))) continue;
     record.findings.push_back({mark.code, loss_shown_by(mark), mark.subject, depth, mark.time, mark.time});
   }

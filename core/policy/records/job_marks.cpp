@@ -16,14 +16,15 @@ constexpr std::size_t most_marks_of_a_refusal = 4;
 constexpr std::size_t most_nodes_of_a_mark = 64;
 constexpr std::size_t most_events_of_a_job = 8;
 
-// Zero unless "N: " follows the marker at `start`.
+// Returns N if "N: " follows the marker at `start`, and zero otherwise.
 int refusal_count(std::string_view text, std::size_t start) {
   text.remove_prefix(start + refusal_marker.size());
   const std::size_t colon = text.find(": ");
   return colon == std::string::npos ? 0 : parse_integer<std::uint16_t>(text.substr(0, colon)).value_or(0);
 }
 
-// "NODES: message [code]", and then whatever the site has added. Gives the length of ours.
+// The first release wrote "NODES: message [code]", and the site may have added text after that. Fills in the mark, and
+// returns the length of our part.
 std::size_t first_release_cause(std::string_view text, Mark& mark) {
   text = text.substr(0, max_cause_bytes);
   mark.subject = text.substr(0, text.find(": "));
@@ -62,7 +63,7 @@ JobNotes JobNotes::parse(std::string_view admin_comment) {
 std::string JobNotes::text() const {
   if (refusals == 0) return rest.text();
   std::string words = printable(cause, max_cause_bytes);
-  // What a device said must not pass for marks.
+  // The cause may quote a device, and such text must not be parsed as marks.
   std::replace(words.begin(), words.end(), '{', '(');
   return rest.text(fmt::format("{}{}: {}", refusal_marker, refusals, words));
 }

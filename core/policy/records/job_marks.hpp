@@ -9,25 +9,25 @@ namespace fabric_check {
 
 struct JobNotes {
   int refusals = 0;
-  std::string cause;  // Of the latest.
+  std::string cause;  // The cause of the latest refusal.
   Comment rest;       // The marks, and the site's text.
 
-  // The first release wrote no marks. Those of its latest refusal are made from the cause.
+  // The first release wrote no marks. For its comments, a mark for the latest refusal is made from the cause.
   static JobNotes parse(std::string_view admin_comment);
   [[nodiscard]] std::string text() const;
 };
 
-// One for each of the gravest findings.
+// One mark for each of the verdict's first few errors.
 Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now);
 
 // "n2: mlx5_0:1 [link-dropped]", for a mark whose subject is nodes.
 std::string cause_in(const Mark& mark);
 
-// The comment with the answer to the job's end, in the place of any earlier one.
+// Returns the comment with the marks that explain the job's end. They replace any earlier answer.
 std::string with_answer(const std::string& admin_comment, const Marks& answer);
 
-// The comment, with mid-run events whose subjects are their nodes. It stays as it is if it has as many as it may, or
-// these already.
+// Returns the comment with these mid-run events added. The subject of each event is its nodes. An event is skipped if
+// the comment has that event already, or has reached its limit of events.
 std::string with_events(const std::string& admin_comment, const Marks& events);
 
 }  // namespace fabric_check

@@ -28,7 +28,7 @@ std::optional<std::string_view> node_mark_for(const OpenFault& fault, bool is_dr
   return fault.loss == Loss::node || has_no_room ? std::optional{marks::faulty} : std::nullopt;
 }
 
-// The mark of its finding stands for such a fault, and stays as it is.
+// A fault that comes and goes gets no mark of its own. Its finding's mark stands for it, and does not keep changing.
 bool comes_and_goes(const PortRecord& port, const OpenFault& fault) {
   const PortFinding* finding = finding_like(port, fault.code);
   return fault.excuse && finding != nullptr && finding->comes_and_goes();
@@ -54,7 +54,7 @@ Marks fault_marks(const History& history) {
   return all;
 }
 
-// It keeps what the record knows better.
+// If the record has the fault already, the fault is kept. Only its excuse is dropped, if the node was drained for it.
 void open_fault(History& history, const std::string& ports, const OpenFault& fault) {
   const std::string label = ports.substr(0, ports.find(','));
   std::vector<OpenFault>& faults = record_named(history, label, fault.code == checks::card_missing.code).faults;
@@ -66,7 +66,7 @@ void open_fault(History& history, const std::string& ports, const OpenFault& fau
   }
 }
 
-// Its subject is then a GUID. That of a card that is gone is a PCI address, which has a dot.
+// Whether the mark's subject is a card's GUID. For a card that is gone, the subject is a PCI address, which has a dot.
 bool names_card(const Mark& mark) {
   return mark.kind != marks::faulty && !mark.port.empty() && !mark.subject.empty() && !contains(mark.subject, '.');
 }
@@ -81,7 +81,7 @@ std::optional<Excuse> excuse_in(const Mark& mark) {
 
 Marks marks_of(const History& history) {
   Marks all = fault_marks(history);
-  // Anybody may lift a drain, so its finding has a mark too.
+  // Anybody may lift a drain, so the finding behind a drain gets a mark too.
   std::ranges::move(finding_marks(history, all), std::back_inserter(all));
   if (const auto& drain = history.drain)
     all.push_back({std::string{marks::drained}, drain->since, drain->code, printable(drain->port, 200)});
@@ -91,7 +91,8 @@ Marks marks_of(const History& history) {
   }
   const Marks places = place_marks(history, all);
   if (history.swept != 0) all.push_back({std::string{marks::swept}, history.swept});
-  // The repair of a node with no disk takes its history.
+  // A node with no disk loses its history in a repair, so the Comment also lists the exclusions that the node must
+  // lift.
   for (const WaitingJob& waiting : history.waiting_jobs) {
     if (!waiting.excluded.empty())
       all.push_back(
@@ -142,7 +143,8 @@ History with_marks(History history, const Marks& marks) {
     if (mark.shows_finding()) history = with_marked_finding(std::move(history), mark);
     if (!mark.shows_open_fault()) continue;
     if (names_card(mark)) {
-      // A Comment outlives a cloud's instance. If the node has yet to look at its cards, its first pass will tell.
+      // A Comment outlives a cloud instance, so skip a mark that names another card. If the node has not read its cards
+      // yet, its first pass will show whether the card is the same.
       std::string& guid = record_named(history, mark.port).guid;
       if (!guid.empty() && guid != mark.subject) continue;
       guid = mark.subject;
@@ -157,9 +159,11 @@ History with_marks(History history, const Marks& marks) {
 History in_step_with(History history, const PoolNode& node, std::int64_t now) {
   if (!history.published) {
     Marks found = node.marks();
-    // The mark of a drain that still stands is made afresh, and goes when the drain does.
+    // If the drain still stands, its mark is made again from `history.drain`, so that the mark goes when the drain
+    // does.
     if (node.drained_by_us()) std::erase_if(found, [](const Mark& mark) { return mark.kind == marks::drained; });
-    // A cloud's node with no history is a new instance. The budget and the waiting jobs are not the old one's alone.
+    // A cloud node with no history is a new instance, so the old marks do not describe it. Keep only the marks for the
+    // drain budget and for waiting jobs.
     if (node.is_cloud)
       std::erase_if(found,
                     [](const Mark& mark) { return mark.kind != marks::drained && mark.kind != marks::excluded; });
@@ -173,7 +177,8 @@ History in_step_with(History history, const PoolNode& node, std::int64_t now) {
     history.drain = drain;
   }
   history.goes_last = why_last(node.weight) == LastFor::own_fault;
-  // The nodes that saw the switch fail may have lost their histories, so the one that keeps the mark helps to clear it.
+  // The nodes that saw the switch fail may have lost their histories, so the node that keeps the mark helps to clear
+  // it.
   const Marks switches = marks_of_kind(node.marks(), marks::suspect);
   if (!history.suspect_switch && !switches.empty()) history.suspect_switch = switches.front();
   const bool was_resumed_by_hand = history.drain && node.in_service();

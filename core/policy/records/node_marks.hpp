@@ -1,4 +1,4 @@
-// A node's marks follow from its ports' records. It writes them to its Comment, and only when they change.
+// A node's marks are derived from its ports' records. The node writes the marks to its Comment only when they change.
 #pragma once
 
 #include "core/model/history.hpp"
@@ -9,26 +9,25 @@ namespace fabric_check {
 // What the node's Comment should say.
 Marks marks_of(const History& history);
 
-// It cannot carry a job in full, or cannot be relied on to.
+// Whether the node cannot carry a job in full, or cannot be relied on to do so.
 bool is_sick(const History& history);
-// Whether the Comment may say something else.
+// Whether the node's marks differ from the marks that it last wrote to its Comment.
 bool has_news(const History& history);
 
-// The site's text stays, and so do the marks that others have put there.
+// Replaces the node's own marks in the comment. The site's text stays, and so do the marks that other nodes put there.
 std::string with_own_marks(const std::string& comment, const Marks& own);
 
-// The history with the faults and findings that these marks show. That is all that a node gets back of a history that
-// it has lost.
+// Adds what these marks show to the history. A node that has lost its history gets back only this much.
 History with_marks(History history, const Marks& marks);
 
-// The history once it agrees with Slurm on whether the node is drained.
+// Updates the history to agree with Slurm, above all on whether the node is drained.
 History in_step_with(History history, const PoolNode& node, std::int64_t now);
 
-// What a job's owner should hear of: a link of the job's that dropped, or had more errors than a healthy one.
+// The events that a job's owner should hear of: one of the job's links dropped, or had more errors than a healthy link.
 Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<std::string>& usable, std::int64_t now);
 History with_events(History history, const Marks& events, const std::string& job);
 
-// Slurm lets nobody change a job that has ended, so a node keeps what its end is put down to.
+// Slurm lets nobody change a job that has ended, so the node keeps the marks that explain the job's end.
 History with_answer(History history, const Marks& answer, std::uint32_t job);
 
 }  // namespace fabric_check

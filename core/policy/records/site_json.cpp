@@ -43,7 +43,7 @@ std::optional<SharedComment> out_of_json(std::string_view text) {
   } else {
     return std::nullopt;
   }
-  // The site's own bytes are kept, unless its program has written the whole anew.
+  // Keep the site's text byte for byte, unless the site's program has reformatted our part of the JSON.
   const std::string added = addition_to(site, own);
   std::string rest{text};
   if (const std::size_t start = rest.rfind(added); start != std::string::npos) rest.erase(start, added.size());

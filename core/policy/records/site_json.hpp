@@ -1,4 +1,4 @@
-// Where a site keeps JSON in a comment, our text goes inside it, so that the whole is still JSON.
+// If a site keeps JSON in a comment, our text goes inside the JSON, so that the comment is still valid JSON.
 #pragma once
 
 #include <optional>
@@ -12,10 +12,11 @@ struct SharedComment {
   std::string own;
 };
 
-// An object gets the member "fabric-check", and an array a last element with that member. Nothing if `site` is neither.
+// An object gets the member "fabric-check". An array gets a last element with that member. Returns nothing if `site` is
+// neither an object nor an array.
 std::optional<std::string> inside_json(const SharedComment& comment);
 
-// The reverse. Nothing if the text has nothing of ours in that way.
+// The reverse of `inside_json`. Returns nothing if the text is not JSON with our member in it.
 std::optional<SharedComment> out_of_json(std::string_view text);
 
 }  // namespace fabric_check

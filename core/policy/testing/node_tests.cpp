@@ -23,7 +23,7 @@ struct Lot {
   int changes_of_partners = 0;
 };
 
-// The nodes that keep the others of their check from a result.
+// The nodes whose trouble keeps the other nodes of the same check from getting a result.
 RankSet spoilers_in(const Verdict& verdict) {
   return ranks_where(verdict.findings, [](const Finding& finding) {
     const bool spoils = is_lost_rail(finding) || checks::node_silent.made(finding) ||
@@ -33,7 +33,7 @@ RankSet spoilers_in(const Verdict& verdict) {
   });
 }
 
-// The node's own fabric was not the one that carried the test.
+// Whether the test ran on something other than the node's own fabric.
 bool missed_the_fabric(const Verdict& verdict) {
   const auto shows_it = [](const Finding& finding) {
     return checks::no_common_fabric.made(finding) || checks::network_silent.made(finding);
@@ -45,7 +45,7 @@ RankSet places_to_avoid(const TestResults& results) {
   RankSet places = ranks_where(results.verdict.findings, [](const Finding& finding) {
     return finding.severity != Severity::note && is_lost_rail(finding);
   });
-  // If no node answers, the cause is not the nodes'.
+  // If no node answers, the cause is not in the nodes.
   const RankSet silent = checks::node_silent.nodes_in(results.verdict.findings);
   if (silent.size() < std::ssize(results.hosts)) places.merge(silent);
   for (int place = 0; place < std::ssize(results.hosts); ++place) {
@@ -54,7 +54,7 @@ RankSet places_to_avoid(const TestResults& results) {
   return places;
 }
 
-// A test corrects nothing, so the user must hear of each value of theirs that a checked job would have had changed.
+// A test corrects nothing. So report each of the user's values that a checked job would have had corrected.
 Grouped<Finding> failing_values(const Verdict& verdict) {
   Grouped<Finding> findings;
   for (const auto& [node, ranks] : verdict.nodes) {
@@ -70,7 +70,7 @@ Grouped<Finding> failing_values(const Verdict& verdict) {
   return findings;
 }
 
-// A job cannot ask for shares of a GPU beside the whole of it.
+// Leaves out shares of a GPU, because a job cannot ask for both shares and the whole GPU.
 std::vector<std::string> whole_devices(std::string_view gres) {
   std::vector<std::string> devices;
   for (std::string_view entry : split(gres, ',')) {
@@ -83,7 +83,7 @@ std::vector<std::string> whole_devices(std::string_view gres) {
   return devices;
 }
 
-// The sets of nodes that checks with no fault have joined.
+// The sets of nodes that are connected through checks that found no fault.
 std::vector<std::set<std::string>> joined_nodes(const std::vector<TestedGroup>& groups) {
   std::vector<std::set<std::string>> sets;
   for (const TestedGroup& group : groups) {
@@ -172,9 +172,9 @@ class Testing {
   void accept(const TestedGroup& group, const RankSet& ranks) {
     if (ranks.empty()) return;
     Verdict verdict = group.verdict;
-    // The nodes of a lot are of the same partitions.
+    // All targets of a group are in the same partitions.
     Policy policy = strictest_settings(tests_.config, cluster_.partitions_of(group.hosts.front())).policy;
-    // A resume starts the counts afresh, so the drops and errors from before a repair must not stand in its way.
+    // A resume resets the counts, so drops and errors from before a repair must not block the resume.
     for (const Check* check : tests_.before_resume ? all_checks() : std::span<const Check* const>{}) {
       if (check->on_counters != nullptr) policy.findings[std::string{check->code}] = Gravity::note;
     }
@@ -233,7 +233,7 @@ class Testing {
   const ClusterView& cluster_;
   const NodeTests& tests_;
   TestResults results_;
-  std::map<std::string, int> places_;  // Among the targets.
+  std::map<std::string, int> places_;  // Each target's index in `results_.hosts`.
   std::deque<Lot> waiting_;
   std::set<std::string> shunned_;
   std::size_t done_ = 0;

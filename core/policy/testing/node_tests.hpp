@@ -1,4 +1,4 @@
-// Tests any number of nodes, in as few checks as give each of them a result of its own.
+// Tests any number of nodes, using as few checks as will give each node a result of its own.
 #pragma once
 
 #include <functional>
@@ -16,9 +16,9 @@ struct TestedGroup {
 struct TestResults {
   Hosts hosts;                    // The targets.
   std::vector<Outcome> outcomes;  // By target. A lost rail is a warning, unless the site would drain the node for it.
-  Verdict verdict;                // All that was found about them, and the gravest outcome.
+  Verdict verdict;                // All findings about the targets, and the most severe outcome.
   std::vector<TestedGroup> groups;
-  bool got_no_adapter = false;  // The adapters are resources of jobs, so no test can be run on these nodes.
+  bool got_no_adapter = false;  // The adapters are GRES, which Slurm gives only to jobs, so no test can run here.
 
   [[nodiscard]] bool passed(std::size_t target) const { return outcomes[target] < Outcome::unknown; }
 };
@@ -26,29 +26,30 @@ struct TestResults {
 struct NodeTests {
   Config config;
   std::size_t most_at_once = 0;
-  // One check of these nodes, under no policy.
+  // Runs one check of these nodes, without applying the site's policy.
   std::function<Verdict(const Hosts&)> check;
   std::function<void(std::size_t targets_done)> progress = [](std::size_t /*targets_done*/) {};
   bool before_resume = false;
-  std::string job;        // The one whose nodes these are, if any.
-  bool is_sweep = false;  // On a busy cluster, a node with no free partner is nothing to report.
+  std::string job;        // The job that has these nodes, if any.
+  bool is_sweep = false;  // A sweep does not report a node with no free partner, which is normal on a busy cluster.
 };
 
-// The targets must be distinct nodes of the cluster. One that is busy or absent is left alone, and `unknown`.
+// The targets must be distinct nodes of the cluster. A busy or absent target is not tested, and is `unknown`.
 TestResults test_nodes(const ClusterView& cluster, const Hosts& targets, const NodeTests& tests);
 
 // The nodes of one job, as a cluster of their own.
 ClusterView view_of_job(const Hosts& hosts, const std::string& partition);
 
-// For `--gres`: all that each of these nodes has, since `--exclusive` alone gives a job none. It may be empty.
+// The value for `--gres`: the devices that all of these nodes have. It may be empty. A job must ask for them, because
+// `--exclusive` alone gives it no GRES.
 std::string common_gres(const ClusterView& cluster, const Hosts& hosts);
 
-// The targets that failed, have lost a rail, or did not answer. With nothing to correct it, a job may hang on any of
-// them.
+// The targets that failed, have lost a rail, or did not answer. A job that gets no correction may hang on any of them.
+// Empty if there are three or more targets and all are affected.
 Hosts nodes_to_avoid(const TestResults& results);
 
-// Up to that many targets that passed with all of their rails, in checks that have nodes in common. Those with no
-// warning are taken first, and none whose outcome is graver than `worst`.
+// Up to `wanted` targets that passed with all of their rails, in checks that have nodes in common. Targets with no
+// warning are taken first. No target is taken whose outcome is more severe than `worst`.
 Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted, Outcome worst = Outcome::warning);
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// Which nodes a test outside any job is run with.
+// Chooses the partner nodes for a test outside any job.
 #pragma once
 
 #include <map>
@@ -9,20 +9,21 @@
 
 namespace fabric_check {
 
-// The cluster, as the controller has it.
+// The controller's view of the cluster.
 class ClusterView {
  public:
   ClusterView(std::vector<PoolNode> pool, const std::map<std::string, Hosts>& partitions, const SwitchTree& tree);
 
   [[nodiscard]] const std::vector<PoolNode>& pool() const { return pool_; }
-  // Null if there is none.
+  // Returns null if there is no such node.
   [[nodiscard]] const PoolNode* find(const std::string& name) const;
   [[nodiscard]] const std::vector<std::string>& partitions_of(const std::string& name) const;
 
-  // In lots of like nodes, of the same partitions.
+  // Splits the targets into groups of at most `most` identical nodes, in the same partitions and the same switch tree.
   [[nodiscard]] std::vector<Hosts> lots_of(const Hosts& targets, std::size_t most) const;
-  // Up to three idle, healthy nodes that a job could have together with these: like ones if there are any, one of the
-  // same leaf switch and two of others. Two can pin a fault on a node, and three tell a switch.
+  // Up to three idle, healthy nodes that could share a job with this group. If any identical node is free, only
+  // identical nodes are taken. Where possible, one partner is on the same leaf switch and two are on other leaves. Two
+  // partners can show that a node is at fault, and three can show that a switch is.
   [[nodiscard]] Hosts partners_for(const Hosts& lot, const std::set<std::string>& shunned) const;
 
  private:

@@ -13,7 +13,7 @@ namespace fabric_check {
 namespace {
 
 constexpr std::size_t fewest_swept_at_once = 5;
-// The controller may still show a node as idle whose step has just been seen.
+// Just after a job's step is seen on a node, the controller may still show the node as idle.
 constexpr std::chrono::seconds pause_for_a_job{2};
 constexpr int most_tries_of_a_node = 5;
 
@@ -54,14 +54,14 @@ class Sweeping {
     int place = 0;
   };
 
-  // False if no check could follow.
+  // Waits until the next check may start. Returns false if there is no time left for a check.
   bool wait_for_turn() {
     if (std::max(clock_.now(), next_turn_) + least_sweep_time > sweep_.end) return false;
     if (next_turn_ > clock_.now()) clock_.sleep_for(next_turn_ - clock_.now());
     return true;
   }
 
-  // Like nodes, in Slurm's order, in which those of one switch follow each other.
+  // The next group of identical nodes. The group is in Slurm's order, which keeps the nodes of one switch together.
   [[nodiscard]] Hosts next_lot(const ClusterView& cluster) const {
     std::multimap<std::int64_t, std::string> by_age;
     for (const PoolNode& node : cluster.pool()) {
@@ -89,7 +89,7 @@ class Sweeping {
         cluster, lot, {.config = sweep_.config, .most_at_once = lot.size(), .check = check, .is_sweep = true}));
     sweep_.after_lot(cluster, results);
     results.groups.clear();
-    // A smaller lot is less likely to be in the next job's way.
+    // A smaller group is less likely to be in the next job's way.
     at_once_ = std::clamp(put_off.empty() ? 2 * at_once_ : at_once_ / 2, fewest_swept_at_once, most_swept_at_once);
 
     for (int place = 0; place < std::ssize(lot); ++place) {
@@ -121,8 +121,8 @@ class Sweeping {
   const Sweep& sweep_;
   Controller& clock_;
   std::vector<TestResults> lots_;
-  std::map<std::string, Place> places_;    // Of the nodes that have a result.
-  std::map<std::string, int> tries_left_;  // Of the nodes that have yet to be taken.
+  std::map<std::string, Place> places_;    // For the nodes that have a result.
+  std::map<std::string, int> tries_left_;  // For the nodes that still need a result.
   std::size_t at_once_ = most_swept_at_once;
   Time next_turn_;
 };

@@ -1,4 +1,4 @@
-// A sweep: idle nodes under load, a lot at a time, beginning with those whose last sweep is longest ago.
+// A sweep tests idle nodes under load, one group at a time. It begins with the nodes whose last sweep was longest ago.
 #pragma once
 
 #include "core/policy/controller.hpp"
@@ -6,7 +6,7 @@
 
 namespace fabric_check {
 
-// With three partners, that is as many as one step's streams carry.
+// Together with three partners, this is the most nodes that one step's streams can carry.
 inline constexpr std::size_t most_swept_at_once = 61;
 // No check begins with less time left than this.
 inline constexpr std::chrono::seconds least_sweep_time{15};
@@ -15,11 +15,12 @@ inline constexpr std::chrono::seconds pause_for_backfill{60};
 
 struct Sweep {
   Config config;
-  Hosts nodes;  // Those that it may take.
+  Hosts nodes;  // The nodes that the sweep may test.
   Time end;
-  bool reserves = false;  // Each check holds its nodes while it starts.
+  bool reserves = false;  // Whether each check reserves its nodes while it starts.
   std::function<ClusterView()> look;
-  // One check of these nodes, under no policy. Nothing: it gave way to a job, or met the end of the time.
+  // Runs one check of these nodes, without applying the site's policy. Returns nothing if the check gave way to a job,
+  // or ran out of time.
   std::function<std::optional<Verdict>(const Hosts&)> check;
   std::function<void(const ClusterView&, const TestResults&)> after_lot = [](const ClusterView& /*cluster*/,
                                                                              const TestResults& /*results*/) {};
@@ -27,10 +28,10 @@ struct Sweep {
 
 struct SweepResults {
   TestResults tested;
-  Hosts left;  // They were not idle and in service, or there was no time for them.
+  Hosts left;  // The untested nodes: they were not idle and in service, or there was no time for them.
 };
 
-// The controller is only its clock. It takes each node at most once.
+// Uses the controller only as a clock. Each node gets at most one result.
 SweepResults sweep_nodes(const Sweep& sweep, Controller& clock);
 
 }  // namespace fabric_check
