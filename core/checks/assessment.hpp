@@ -10,7 +10,7 @@ struct Assessment {
   Grouped<Sighting> sightings;
   RankSet lossy;             // Nodes at either end of a lost ping.
   bool tcp_trouble = false;  // A connection failed.
-  bool firewalled = false;   // Every connection did.
+  bool firewalled = false;   // Every connection failed.
   bool incomplete = false;
 
   void report(const Finding& finding, const RankSet& ranks) { add_to(findings, finding, ranks); }

@@ -17,7 +17,7 @@ enum class Returns {
   on_probation,  // Only a job can tell, so the node is tried again after a while.
 };
 
-// What else would look like the node's own fault, even to root. The reason for the drain names it too.
+// Another cause that would look the same as the node's own fault, even to root. The drain's reason names both.
 enum class Lookalike { none, leaf_switch, subnet_manager };
 
 struct Drain {
@@ -26,11 +26,11 @@ struct Drain {
   Lookalike lookalike = Lookalike::none;
 };
 
-// What `[findings]` may do to a check, besides making it lighter.
+// Which of a check's findings `[findings]` may make more severe. It may always make them less severe.
 enum class Raises {
-  warnings,  // Its notes are about what the job does not use.
-  notes,     // It has only those.
-  nothing,   // It tells what is not known, or explains other findings.
+  warnings,  // Only its warnings, because its notes are about what the job does not use.
+  notes,     // Its notes too, because the check usually makes only notes.
+  nothing,   // No finding becomes an error, because the check reports what is not known, or explains other findings.
 };
 
 class Report;
@@ -39,15 +39,16 @@ using Judge = void (*)(const Facts& facts, Report& report);
 
 struct Check {
   std::string_view code;
-  std::optional<Drain> drain;             // Absent: it cannot drain a node.
-  std::optional<Drain> drain_on_request;  // For a check with no `drain`, of something that no user can cause.
-  bool loses_rail = false;                // The port that it names is left out.
-  bool slows_jobs = false;                // Load shows it, and its node goes last.
+  std::optional<Drain> drain;  // Absent: the check drains no node by default.
+  // For a check with no `drain`, if no user can cause its fault. The site may ask for it.
+  std::optional<Drain> drain_on_request;
+  bool loses_rail = false;  // The port that the finding names is left out.
+  bool slows_jobs = false;  // The fault shows under load, and its node goes last.
   Raises raises = Raises::warnings;
-  bool is_of_one_job = false;          // It tells of a job or its user. A node's record takes it only with a ruling.
+  bool is_of_one_job = false;  // The finding is about a job or its user. It enters a node's record only with a ruling.
   std::span<const char* const> reads;  // Files for Host::text(). Snapshots have them too.
 
-  // It sets those that it needs; facts.hpp says what each is given.
+  // A check sets only the judges that it needs. facts.hpp says what each judge is given.
   Judge<Host> on_host = nullptr;
   Judge<PortEvents> on_counters = nullptr;
   Judge<Shortfall> on_shortfall = nullptr;
@@ -64,7 +65,7 @@ struct Check {
   [[nodiscard]] const std::optional<Drain>& possible_drain() const { return drain ? drain : drain_on_request; }
   [[nodiscard]] bool needs_load() const { return on_figures != nullptr || on_details != nullptr; }
 
-  // Gives it this check's code.
+  // Gives a finding this check's code.
   [[nodiscard]] Finding finding(Finding wording) const {
     wording.code = code;
     return wording;
@@ -90,7 +91,7 @@ bool takes_peers_to_see(std::string_view code);
 bool is_of_one_job(std::string_view code);
 // Whether a node alone can see a fault of that code gone.
 bool shows_alone(std::string_view code);
-// A check of many nodes has another code for what a few nodes show too. This gives the code of the few.
+// Some faults get one code when many nodes have them, and another when a few do. Returns the code for a few nodes.
 std::string_view symptom_of(std::string_view code);
 std::vector<std::string> files_that_checks_read();
 
@@ -100,17 +101,18 @@ class Report {
   Report(const Check& check, Assessment& assessment, const RankSet& subject)
       : check_(check), assessment_(assessment), subject_(subject) {}
 
-  // About the nodes that the facts are of.
+  // Adds a finding about the nodes that the facts describe.
   void add(Finding finding) { add(std::move(finding), subject_); }
   void add(Finding finding, const RankSet& ranks) { assessment_.report(check_.finding(std::move(finding)), ranks); }
-  // It also puts the finding before the ruling, as these nodes' own fault unless there is an excuse.
+  // Adds the finding and, unless it is a note, a sighting for the ruling. The sighting says that these nodes are at
+  // fault, unless there is an excuse.
   void sight(Finding finding, const RankSet& ranks, Loss loss, std::optional<Excuse> excuse = {},
              std::vector<std::string> active_ports = {});
   void sight(Finding finding, Loss loss, std::optional<Excuse> excuse = {}) {
     sight(std::move(finding), subject_, loss, excuse);
   }
   void leave_unknown() { assessment_.incomplete = true; }
-  // From the checks before this one in the list.
+  // The findings so far, including those of the checks before this one in the list.
   [[nodiscard]] const Grouped<Finding>& so_far() const { return assessment_.findings; }
 
  private:
@@ -130,10 +132,11 @@ void run_checks(Judge<Facts> Check::*judge, const Facts& facts, const RankSet& s
   }
 }
 
-// `used_ports` are the labels of the ports that the job uses. Never an error, and a warning only where the job suffers.
+// `used_ports` are the labels of the ports that the job uses. No finding is an error. A finding is a warning only if
+// the job suffers.
 std::vector<Finding> judge_host(const Inventory& inventory, const std::vector<std::string>& used_ports,
                                 const CounterSample& counters = {});
-// Nothing unless the inventory has the GPUs' layout. `lost_ports` are the labels of those that were in use.
+// Finds nothing unless the inventory has the GPUs' layout. `lost_ports` are the labels of lost ports that were in use.
 std::vector<Finding> judge_gpu_paths(const Inventory& inventory, const std::vector<std::string>& used_ports,
                                      const std::vector<std::string>& lost_ports);
 

@@ -15,7 +15,7 @@ namespace fabric_check {
 struct Host {
   const Inventory& inventory;
   std::vector<const Port*> used_ports;
-  CounterSample counters;  // The latest.
+  CounterSample counters;  // The latest sample.
 
   // A file that the check `reads`, trimmed. Empty if it is missing or cannot be read.
   [[nodiscard]] std::string text(const std::string& path) const {
@@ -45,16 +45,16 @@ enum class Lack {
   expected_rate,
 };
 
-// What some like nodes lack on one fabric.
+// What a group of identical nodes lacks on one fabric.
 struct Shortfall {
   Lack lack = Lack::any_port;
   const NodeView& node;
   const RankSet& ranks;
   Fabric fabric = Fabric::tcp;
-  std::vector<const PortView*> ports;  // Those that are not Active, or too slow.
+  std::vector<const PortView*> ports;  // The ports that are not Active, or are too slow.
   bool relied_on = false;              // The site expects the fabric there, or the node has passed on it.
-  bool peers_active = false;           // At least half of the job's nodes have what these lack.
-  bool peers_have_more = false;        // At least half of them have more Active ports than these.
+  bool peers_active = false;           // At least half of the job's nodes have what these nodes lack.
+  bool peers_have_more = false;        // At least half of the job's nodes have more Active ports than these nodes.
 };
 
 // An Active port of the job's fabric that could not be opened.
@@ -93,16 +93,16 @@ struct DeadPort {
   const PortView* port = nullptr;
   RankSet partners;
   bool passes_small = false;
-  bool has_witnesses = false;    // Two sound partners speak against it.
+  bool has_witnesses = false;    // At least two healthy nodes get no reply from the port.
   bool fatal = false;            // Too few of the node's ports are left.
-  std::optional<Excuse> excuse;  // Absent: it has witnesses, and nothing else explains the silence.
+  std::optional<Excuse> excuse;  // Absent: the port has witnesses, and nothing else explains its silence.
 };
 
-// It shares no subnet with these others.
+// A node that shares no subnet with `others`.
 struct NodeApart {
   int node = 0;
   RankSet others;
-  bool fatal = false;  // Nothing else is said of its silence.
+  bool fatal = false;  // No other finding reports the node's silence, so this one must refuse the job.
 };
 
 struct EchoLosses {
@@ -111,24 +111,25 @@ struct EchoLosses {
   RankSet lossy;  // Nodes at either end of a lost ping.
   std::vector<DeadPort> dead_ports;
   std::vector<NodeApart> apart;
-  std::vector<RankSet> cut_pairs;  // They have no working path, and neither end is to blame.
+  std::vector<RankSet> cut_pairs;  // Pairs with no working path, where neither end can be blamed.
   bool cuts_pass_small = false;
   bool cuts_are_widespread = false;
 
-  // These two are set only where nothing above tells more.
+  // The next two are set only if nothing above explains the losses.
   bool no_common_rail = false;
-  std::vector<std::pair<int, const PortView*>> partly_lost;  // By node: it reaches some partners, and not all.
+  // Ports that reach some partners but not all, each with its node.
+  std::vector<std::pair<int, const PortView*>> partly_lost;
 };
 
 // Failed TCP connections, summed over the links that one cause explains.
 struct ConnectionLoss {
-  RankSet ranks;      // The nodes that it is put down to.
-  std::string which;  // "from n1 and n3", or the like.
+  RankSet ranks;      // The nodes that the loss is blamed on.
+  std::string which;  // For example, "from n1 and n3".
   bool blamed = false;
   std::int64_t passed = 0;
   std::int64_t failed = 0;
-  bool cut = false;    // On some link, none passed.
-  bool large = false;  // On some link, they opened and lost their large packets.
+  bool cut = false;    // On some link, no connection passed.
+  bool large = false;  // On some link, connections opened but lost their large packets.
   std::string error;
 };
 
@@ -146,7 +147,7 @@ struct ConnectionLosses {
   std::vector<DuplicateAddress> duplicates;
 };
 
-// A port's best figure, and the median of its like. That is zero if there is too little to tell.
+// A port's best figure, and the median of identical ports. `usual` is zero if there is too little to compare.
 struct Compared {
   double own = 0;
   double usual = 0;
@@ -158,7 +159,7 @@ struct Compared {
 struct PathLoss {
   int lost = 0;
   int tried = 0;
-  RankSet partners;     // Those with which it lost any.
+  RankSet partners;     // The partners with which the port had losses.
   bool is_own = false;  // Only this port's pairs lose them.
 };
 
@@ -184,7 +185,8 @@ struct JobPorts {
 struct GpuPaths {
   const GpuLayout& layout;
   std::vector<const Port*> used_ports;
-  std::vector<std::string> lost_cards;  // The PCI addresses of those that were in use, or have no RDMA device.
+  // The PCI addresses of cards that were in use and are lost, or have no RDMA device.
+  std::vector<std::string> lost_cards;
 };
 
 }  // namespace fabric_check

@@ -26,7 +26,7 @@ Assessment assess_profiles(const Evidence& evidence) {
       if (port.benched) assessment.report(benched_rail(port), ranks);
     }
     for (const Finding& finding : node.findings) {
-      // What a node finds in itself is its own fault.
+      // The node found this in its own hardware, so no other node can be the cause.
       const Check* check = find_check(finding.code);
       if (check != nullptr && check->possible_drain()) {
         Report{*check, assessment, ranks}.sight(finding, Loss::quality);
@@ -45,7 +45,7 @@ Grouped<Sighting> in_context(const Grouped<Sighting>& sightings, const Grouped<N
     for (const auto& [node, alike] : nodes) {
       if (alike.within(ranks).empty()) continue;
       Sighting own = seen;
-      // A node is not judged on a network that it is on only for this job's sake.
+      // A node is not blamed for a network that it uses only because of this job.
       if (node.guest && !own.excuse) own.excuse = Excuse::not_its_network;
       own.marked = seen.loss == Loss::rail && port_where(node, [&](const PortView& port) {
                      return port.degraded == finding.code && port.label() == finding.port;

@@ -6,11 +6,12 @@
 namespace fabric_check {
 
 void report_unread(const Summary& summary, Assessment& assessment);
-// The checks that need no probe: each node by itself, and beside its peers.
+// Runs the checks that need no probe. They look at each node by itself, and compare it with its peers.
 Assessment assess_profiles(const Evidence& evidence);
-// The sightings, with what each node's profile adds: its earlier checks, and whether it is only a guest.
+// Completes each sighting from its node's profile: whether the port is already marked, whether an earlier check saw the
+// same fault, and whether the node is only a guest on the job's network.
 Grouped<Sighting> in_context(const Grouped<Sighting>& sightings, const Grouped<NodeView>& nodes);
-// Adds what the probes showed.
+// Adds the findings that come from the round's pings and TCP connections.
 void assess_links(const Evidence& evidence, Assessment& assessment);
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// From all that was found and changed to the verdict's one word.
+// Works out a verdict's outcome from its findings and corrections.
 #pragma once
 
 #include "core/model/options.hpp"
@@ -7,8 +7,8 @@
 
 namespace fabric_check {
 
-// Makes findings of the nodes' advice and of the job's own `rails=`, applies the site's policy, sets the outcome, and
-// puts the gravest findings first.
+// Adds findings for the nodes' advice and for the job's own `rails=`. Then applies the site's policy, puts the most
+// severe findings first, and sets the outcome.
 void conclude(Verdict& verdict, const Options& options, const Policy& policy, bool incomplete);
 
 }  // namespace fabric_check

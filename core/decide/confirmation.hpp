@@ -1,4 +1,4 @@
-// "Seen twice": what every mark and every drain rests on.
+// Works out which faults were seen twice. No node is marked or drained for a fault that was seen only once.
 #pragma once
 
 #include "core/base/grouped.hpp"
@@ -6,7 +6,7 @@
 
 namespace fabric_check {
 
-// The sightings of `now`. They are `twice` where `before` saw the same fault of the same port, with the same excuse.
+// Returns the sightings of `now`, with `twice` set where `before` has the same fault, port and excuse.
 Grouped<Sighting> confirmed(const Grouped<Sighting>& now, const Grouped<Sighting>& before);
 
 }  // namespace fabric_check

@@ -24,7 +24,8 @@ const Round* find_round(std::span<const Round> rounds, Purpose purpose) {
   return found == rounds.end() ? nullptr : &*found;
 }
 
-// Where a lost rail refuses the job or drains the node, an old mark is too weak a proof.
+// Whether degraded ports may get one ping instead of a full probe. They may not if a lost rail could refuse the job or
+// drain the node, because an old mark is too weak a proof for that.
 bool may_bench(const Job& job) {
   return !job.patient && !job.options.full && job.options.rails == 0 && job.policy.on_degraded == OnDegraded::warn &&
          !job.policy.refuses_for_some_finding();
@@ -38,7 +39,7 @@ RankSet silent_in(const Job& job, std::span<const Round> rounds) {
   return silent;
 }
 
-// Like nodes that all passed and would change nothing need no further round.
+// The settle round is skipped if the nodes are identical, all passed, and none would change a variable.
 bool needs_settling(const Job& job, const Round& basis, const Diagnosis& diagnosis) {
   const Grouped<Profile>& profiles = basis.summary.profiles;
   return diagnosis.choice.asked != job.options.fabric.has_value() || diagnosis.choice.has_lost_rail ||
@@ -49,13 +50,14 @@ bool needs_settling(const Job& job, const Round& basis, const Diagnosis& diagnos
          diagnosis.view.any_port([](const PortView& port) { return port.benched; });
 }
 
-// A report of each node's ports needs every settlement.
+// `verbose`, `full` and `test` list each node's ports, so they need every settlement in full.
 Plan settling_plan(const Job& job, const RankSet& nodes, const Choice& choice, int basis) {
   const bool lists_all = job.options.verbose || job.options.full || job.patient;
   return {.purpose = Purpose::settle, .nodes = nodes, .choice = choice, .basis = basis, .may_outline = !lists_all};
 }
 
-// A step's nodes must meet if the site may refuse it for its variables.
+// Whether each node of a later step may judge the job's variables by itself. If the site's policy could refuse the step
+// for a variable, the nodes must decide together.
 bool are_alike(const Job& job, const Summary& first, const Verdict& verdict) {
   return ranks_in(first.profiles) == RankSet::all(job.size()) && !first.likeness.differs && verdict.nodes.size() == 1 &&
          verdict.observers.empty() && !job.policy.refuses_for_some_finding();
@@ -73,7 +75,7 @@ Grouped<Settlement> unsettled_nodes(const RoundView& view, const Choice& choice,
       std::vector<std::string> usable = ready_ports(profile, fabric);
       for (const auto& [finding, named] : findings) {
         if (!is_lost_echo(finding) || !named.has(rank)) continue;
-        // A loss between nodes takes all of their ports.
+        // A finding that names no port is about whole nodes, so none of their ports is usable.
         if (finding.port.empty()) usable.clear();
         std::erase(usable, finding.port);
       }
@@ -88,7 +90,7 @@ bool is_refused(Verdict verdict, const Policy& policy) {
   return Assessment::has_severity(verdict.findings, Severity::error);
 }
 
-// A test and a tournament are there to speak of each node.
+// `test` and `full` report on each node, so a silent node leaves them incomplete.
 bool needs_every_node(const Job& job) { return job.patient || job.options.full; }
 
 Verdict finish(const Job& job, std::span<const Round> rounds, Verdict verdict, bool incomplete) {
@@ -133,7 +135,7 @@ std::variant<NextRound, Verdict> decide_from_stored(const Job& job, std::span<co
   return finish(job, rounds, verdict, !has_settled);
 }
 
-// Those that have yet to answer at all, and that the job has not given up on.
+// The nodes that did not answer the first probe round, except those that the job has already given up on.
 RankSet late_nodes(const Job& job, std::span<const Round> rounds) {
   const Round* probed = find_round(rounds, Purpose::probe);
   if (probed == nullptr) return {};
@@ -147,7 +149,7 @@ NextRound wait_for_late_nodes(const Job& job) {
   return {plan};
 }
 
-// All that the probes have shown, before any node has settled.
+// The verdict as far as the probes decide it, before any node has settled.
 Verdict diagnosed(const Job& job, const Diagnosis& diagnosis, const Round& probed) {
   const Assessment& assessment = diagnosis.assessment;
   Verdict verdict{.choice = diagnosis.choice,
@@ -160,13 +162,13 @@ Verdict diagnosed(const Job& job, const Diagnosis& diagnosis, const Round& probe
   if (diagnosis.choice.rails_apart && needs_every_node(job))
     add_to(verdict.findings, separate_rails(), ranks_in(diagnosis.view.nodes));
   for (const auto& [finding, ranks] : probed.summary.name_findings) {
-    // The probes between neighbours tell more about a failed connection than this single one does.
+    // The name check makes only one connection. If the probes lost connections too, their findings say more.
     if (!checks::tcp_unreachable.made(finding) || !assessment.tcp_trouble) add_to(verdict.findings, finding, ranks);
   }
   return verdict;
 }
 
-// For a job that may run: the round in which its nodes settle, and then those of the tournament.
+// Continues the check of a job that may run: first the settle round, then the rounds of `full`.
 std::variant<NextRound, Verdict> settle(const Job& job, std::span<const Round> rounds, const Round& basis,
                                         Verdict verdict, TimeLeft time) {
   const Choice choice = verdict.choice.value();
@@ -205,7 +207,7 @@ std::variant<NextRound, Verdict> decide_in(const Job& job, const Sitting& sittin
 
   const Round& basis = sitting.rounds[diagnosis.basis];
   Verdict verdict = diagnosed(job, diagnosis, *probed);
-  // Rails are worked out along a round's tree, which a silent node cuts in two.
+  // Rails are worked out along the round's tree. A silent node cuts that tree in two, so the rails are not known.
   const bool incomplete = diagnosis.assessment.incomplete || basis.summary.heard() != basis.plan.nodes;
   if (is_refused(verdict, job.policy)) return finish(job, rounds, verdict, incomplete);
   if (may_wait) return wait_for_late_nodes(job);
@@ -242,7 +244,7 @@ std::variant<NextRound, Verdict> decide(const Job& job, const std::vector<Round>
   const bool stands_without = has_quorum(job, early.own().front());
   const bool has_newcomers = !late->own().front().summary.heard().within(silent_in(job, early.own())).empty();
   if (!stands_without) return decide_in(job, *late, time, {});
-  // What the nodes that came in time have confirmed stands, unless the second sitting finds out more.
+  // The result of the first sitting stands, unless the second sitting finds out more.
   auto without_late = decide_in(job, early, std::min(time, TimeLeft::to_settle), {});
   if (!has_newcomers || find_round(early.own(), Purpose::settle) != nullptr) return without_late;
   auto with_late = decide_in(job, *late, time, {});

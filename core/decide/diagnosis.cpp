@@ -17,12 +17,12 @@ namespace {
 constexpr std::size_t max_plain_rounds = 4;
 constexpr std::size_t max_other_networks = 2;
 
-// It probed with each port's own GID and partition, on the usual network.
+// Whether the round probes with each port's own GID and partition, on the usual network.
 bool is_plain(const Plan& plan) {
   return plan.purpose == Purpose::probe || (plan.purpose == Purpose::retest && !plan.is_alternative);
 }
 
-// Only what the nodes need in order to open the same ports.
+// The part of a choice that the nodes need in order to open the same ports.
 Choice network_part(const Choice& choice) {
   return {.fabric = choice.fabric,
           .asked = choice.asked,
@@ -62,7 +62,8 @@ Assessment assess(const Evidence& evidence) {
   return assessment;
 }
 
-// Left to themselves, two nodes may have probed other ports than the job's, or a node may have been missed.
+// Whether the round probed the job's network on every node. A node may have been silent. Or the plan named no network,
+// and two nodes chose other ports than the job's.
 bool covers(const RoundView& view) {
   const Round& round = *view.round;
   if (round.summary.heard() != round.plan.nodes) return false;
@@ -80,13 +81,14 @@ bool leaves_ports_out(const RoundView& view) {
   return view.any_port(is_left_out) || view.any_echoes([](const EdgeResult& edge) { return edge.has_loss(); });
 }
 
-// All that is wrong is rails that earlier checks have waited out and marked as degraded.
+// Whether the only trouble is on degraded rails, which earlier checks have already probed in full.
 bool loses_only_known_rails(const RoundView& view, const Assessment& assessment) {
   return !assessment.lossy.empty() && !assessment.failed() && !assessment.tcp_trouble &&
          !view.any_echoes([](const EdgeResult& edge) { return edge.has_loss() && !edge.known_loss; });
 }
 
-// Null unless all that is wrong is a firewall that some node has met before. That only warns, so one sighting will do.
+// If the only trouble is a firewall that some node remembers, returns the network that was open then (empty if none
+// was). Otherwise returns null. Such a firewall only causes a warning, so it needs no retest.
 const std::string* familiar_firewall(const Round& round, const Assessment& assessment) {
   if (!assessment.firewalled || assessment.failed() || !assessment.lossy.empty()) return nullptr;
   for (const auto& [profile, ranks] : round.summary.profiles) {
@@ -104,7 +106,7 @@ std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, con
     if (const auto kind = other_common_gid_kind(view.nodes, fabric)) add().gid_kind = kind;
     if (const auto pkey = other_common_pkey(view.nodes, fabric)) add().pkey = pkey;
     for (const int address : other_addresses(view.nodes, fabric)) add().address = address;
-    // Some fabrics drop datagrams, and carry the connections that jobs use.
+    // Some RoCE networks drop datagrams, but carry the connections that jobs use.
     const auto passes = [](const EdgeResult& edge) { return edge.prober.lost != edge.prober.probed; };
     if (fabric == Fabric::roce && !usual.connects && !view.any_echoes(passes)) add().connects = true;
   }
@@ -114,7 +116,7 @@ std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, con
       add().network = *open_network;
       return choices;
     }
-    // Each node lists its usual network first.
+    // Each node lists its usual network first, so start at the second.
     for (std::size_t i = 1; i < round.summary.networks.size() && choices.size() < max_other_networks; ++i) {
       const auto& [network, ranks] = round.summary.networks[i];
       if (ranks == round.summary.heard()) add().network = network;
@@ -123,7 +125,7 @@ std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, con
   return choices;
 }
 
-// Another GID, partition, kind of queue or network may work where the usual one does not.
+// Retests with another GID, partition, kind of queue or network, which may work where the usual one fails.
 void try_alternatives(const Job& job, const std::vector<Round>& rounds, const RoundView& plain, Diagnosis& diagnosis) {
   for (const Choice& other : alternatives(plain, diagnosis.choice, diagnosis.assessment)) {
     Plan plan = retest_of(*plain.round, diagnosis.assessment, other);
@@ -161,22 +163,23 @@ void try_alternatives(const Job& job, const std::vector<Round>& rounds, const Ro
 bool trouble_is_new(const RoundView& last, const Assessment& now, const Assessment& before) {
   if (loses_only_known_rails(last, now)) return false;
   if (!now.lossy.empty() && before.lossy.empty()) return true;
-  // The round before had no part of the late nodes, so its trouble was another.
+  // The previous round ran without the late nodes, so its trouble does not confirm this failure.
   if (last.round->plan.awaits_late && now.failed()) return true;
   return now.troubled() && !before.troubled() && familiar_firewall(*last.round, now) == nullptr;
 }
 
-// A refusal that stands without the new losses needs no further round.
+// Whether the last round has a loss that still needs a second sighting. A new loss needs none if the losses that were
+// seen twice already refuse the job.
 bool has_new_loss(const Evidence& last, const Assessment& now, const Evidence& before) {
   if (now.lossy.empty() || loses_only_known_rails(last.view, now)) return false;
   const Evidence repeated = with_repeated_losses(last, before);
   return repeated.links.size() < last.links.size() && !(now.failed() && assess(repeated).failed());
 }
 
-// What stands of a round whose trouble no other has seen: what the nodes say of themselves.
+// Assesses a round whose trouble no second round has confirmed. Only what the nodes report about themselves counts.
 Assessment without_probes(const Job& job, const RoundView& view, const Choice& choice) {
   Assessment assessment = assess_profiles(Evidence{job, view, choice});
-  // An old mark must refuse no job.
+  // A benched port is lost only according to an old mark, and an old mark must never refuse a job.
   if (!view.any_port([](const PortView& port) { return port.benched; }))
     count_lost_rails(view.nodes, choice.fabric, assessment);
   assessment.sightings = in_context(assessment.sightings, view.nodes);
@@ -187,18 +190,19 @@ Assessment without_probes(const Job& job, const RoundView& view, const Choice& c
   return assessment;
 }
 
-// The gaps of a retest that refuses the job anyway are left as they are.
+// Whether the round left something unprobed. A retest that refuses the job is not repeated for unfinished probes.
 bool has_gaps_to_fill(const RoundView& view, const Assessment& assessment) {
   if (!covers(view)) return true;
   return assessment.incomplete && (view.round->plan.purpose == Purpose::probe || !assessment.failed());
 }
 
-// Such a round accuses nobody, though a partner that was merely held up looks the same.
+// Whether ports that had answered fell silent during the round. Such a round blames no node. But a partner that was
+// only delayed looks the same, so another round may still find a faulty node.
 bool saw_outage(const RoundView& view) {
   return view.any_echoes([](const EdgeResult& edge) { return edge.all_fell_silent; });
 }
 
-// It rests on the last of the `plain` rounds.
+// Diagnoses from the last of the `plain` rounds. The round before it is used to confirm faults.
 Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const std::vector<int>& plain,
                         const NetworkRequest& request) {
   const Round& round = rounds[plain.back()];
@@ -221,7 +225,7 @@ Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const 
 
   const bool may_retest = plain.size() < max_plain_rounds;
   NextRound retest{.plan = retest_of(round, now, network_part(choice)), .after_pause = now.troubled()};
-  // Silent nodes are named as such.
+  // A silent node gets its own finding, so it does not make the assessment incomplete here.
   const bool all_heard = round.summary.heard() == round.plan.nodes;
   if (all_heard && !covers(last)) standing.incomplete = true;
   if (may_retest && (seen_once || has_gaps_to_fill(last, now))) {
@@ -242,7 +246,7 @@ Diagnosis diagnose_from(const Job& job, const std::vector<Round>& rounds, const 
     retest.only_confirms = true;
     diagnosis.further = retest;
   } else if (needs_a_round && plain.size() == 1) {
-    // A link that is Down beside others may cost no echo, and so would be looked at only once.
+    // A port that is Down beside working ports may cause no lost echo, so nothing else would ask for a second look.
     retest.after_pause = true;
     diagnosis.further = retest;
   }
@@ -262,7 +266,7 @@ bool sees_refused_node_pass(const Job& job, const Round& round, const Diagnosis&
   });
 }
 
-// A round that did not finish takes back nothing that the two before it have confirmed, unless it shows it wrong.
+// An unfinished round does not cancel what the two rounds before it confirmed, unless a refused node passes in it.
 Diagnosis diagnose_despite_gaps(const Job& job, const std::vector<Round>& rounds, std::vector<int> plain,
                                 const NetworkRequest& request) {
   Diagnosis latest = diagnose_from(job, rounds, plain, request);
@@ -341,7 +345,7 @@ Diagnosis diagnose_network(const Job& job, const std::vector<Round>& rounds, con
   std::vector<int> plain = plain_rounds(rounds, request.attempt, request.attempt);
   if (request.attempt > 0) {
     const Choice choice = first_choice(rounds[so_far.back()], request);
-    // Every round tries TCP.
+    // Every round also probes TCP, so the rounds of earlier attempts count too.
     if (choice.fabric == Fabric::tcp) plain = so_far;
     if (plain.empty()) return yet_to_probe(rounds, so_far.back(), choice);
   }

@@ -8,7 +8,7 @@
 namespace fabric_check {
 namespace {
 
-// Whether it holds of the Active ports of the job's network, of which every node must have one.
+// Whether every node has an Active port of the job's network, and `holds` is true of all those ports.
 bool of_all_ports(const RoundView& view, const auto& holds) {
   const auto is_probed = [&](const PortView& port) { return port.counts_for(view.fabric) && port.active(); };
   const auto has_one = [&](const Group<NodeView>& nodes) { return std::ranges::any_of(nodes.value.ports, is_probed); };
@@ -24,27 +24,27 @@ bool is_vouched_for(const RoundView& view) {
   return !ranks_where(view.nodes, vouches).empty();
 }
 
-// Nothing but incidental ports speak for this fabric, so the job cannot be said to need it.
+// Whether the network has only incidental ports and no node expects its fabric. The job is then assumed not to need it.
 bool is_incidental(const RoundView& view) {
   return ranks_where(view.nodes, [&](const NodeView& node) { return node.expects(view.fabric); }).empty() &&
          !view.any_port([&](const PortView& port) { return port.counts_for(view.fabric) && !port.incidental(); });
 }
 
-// Whoever runs jobs over RDMA has installed its software, and has given its ports addresses.
+// A site that runs jobs over RDMA has installed the software and given its ports addresses.
 bool is_not_set_up(const PortFacts& port) {
   constexpr std::array missing{AccessFault::file_missing, AccessFault::library_missing, AccessFault::library_abi,
                                AccessFault::no_address};
   return port.access && contains(missing, port.access->fault);
 }
 
-// The error may be our own, so it says nothing of the network.
+// Such an error may be fabric-check's own, so it is no evidence against the network.
 bool has_unexplained_error(const RoundView& view) {
   return view.any_port([&](const PortView& port) {
     return port.counts_for(view.fabric) && port.access && port.access->fault == AccessFault::other;
   });
 }
 
-// Nobody names it, it has never had an echo, and now it carries nothing.
+// Whether the network may be passed over: nobody names it, it has never had an echo, and it carries nothing now.
 bool is_unused(const Job& job, const Diagnosis& diagnosis) {
   const RoundView& view = diagnosis.view;
   const Assessment& seen = diagnosis.assessment;
@@ -62,7 +62,8 @@ bool is_unused(const Job& job, const Diagnosis& diagnosis) {
          of_all_ports(view, [](const PortFacts& port) { return !port.access; });
 }
 
-// Another sort of node may be on an island of its own, and share only the storage fabric.
+// If the nodes' own subnets do not meet, tries a lesser network that all nodes have. Nodes of two types may be on
+// separate islands, and share only the storage fabric.
 Diagnosis on_common_network(const Job& job, const std::vector<Round>& rounds, NetworkRequest request, Diagnosis own) {
   const Assessment& seen = own.assessment;
   if (own.further || !seen.failed() || checks::subnets_differ.nodes_in(seen.findings).empty()) return own;
@@ -79,7 +80,8 @@ Diagnosis search(const Job& job, const std::vector<Round>& rounds) {
   Diagnosis diagnosis = diagnose_network(job, rounds, request);
   Grouped<Finding> earlier;
   std::optional<Fabric> first_unused;
-  // If no time is left for it, a network is passed over without.
+  // A round that would try the unused network with other addressing. If no time is left for that round, the network is
+  // still passed over.
   std::optional<NextRound> alternative;
   const auto may_go_on = [](const std::optional<NextRound>& next) {
     return !next || next->only_confirms || next->plan.is_alternative;
@@ -115,12 +117,12 @@ Diagnosis diagnose(const Job& job, const std::vector<Round>& rounds) {
     own.choice.asked = true;
     return own;
   }
-  // The nodes are judged on their own network, so that no job can bring about a drain or prevent one.
+  // The sightings come from the nodes' own network, so that a job's request can neither cause nor prevent a drain.
   Diagnosis wanted = diagnose_network(job, rounds, {.asked = job.wanted, .attempt = own.choice.attempt + 1});
   wanted.choice.detour = true;
   wanted.assessment.sightings = own.assessment.sightings;
   if (own.further) wanted.further = own.further;
-  // The job needs the time that is left more than a drain does.
+  // The job's own result matters more than a drain, so this round starts only if there is time to finish it.
   if (wanted.further && own.further) wanted.further->only_confirms = true;
   return wanted;
 }

@@ -1,4 +1,4 @@
-// From one network to the next, until one is the job's.
+// Tries the networks in order of preference, and passes over unused ones, until it finds the job's network.
 #pragma once
 
 #include "core/decide/diagnosis.hpp"

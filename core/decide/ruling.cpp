@@ -5,7 +5,7 @@
 namespace fabric_check {
 namespace {
 
-// Two nodes may well fail alike by chance.
+// Two nodes may have the same fault by chance.
 constexpr int least_nodes_of_an_incident = 3;
 
 bool site_marks(const Policy& policy, const std::string& code, Loss loss) {
@@ -22,7 +22,7 @@ bool site_drains_for(const Policy& policy, const std::string& code, Loss loss) {
   return loss == Loss::node || (loss == Loss::rail && policy.on_degraded != OnDegraded::warn);
 }
 
-// The first line that applies gives the ruling, so a drain has passed every line above it.
+// The first line that applies gives the ruling. So a node is drained only if no earlier line spares it.
 Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& policy) {
   const auto leave = [&](Excuse excuse, Need needs = Need::nothing) {
     return Ruling{seen.finding, seen.loss, Action::none, excuse, needs};
@@ -43,13 +43,13 @@ Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& poli
   if (!around.node) return mark(seen.excuse.value_or(Excuse::no_answer), Need::node);
   if (around.node->under_maintenance) return leave(Excuse::maintenance);
 
-  // Is it one to drain the node for?
+  // Is the fault a reason to drain the node?
   if (seen.excuse) return mark(*seen.excuse);
   if (switches == Switches::in_doubt && !seen.second_check) return mark(Excuse::maybe_its_switch);
   if (!site_drains) return mark(Excuse::site_policy);
   if (!around.node->in_service) return mark(Excuse::out_of_service);
   if (around.is_test) return mark(Excuse::test);
-  // Its user decides when such a check is made, and how much traffic its pings compete with.
+  // A job's user can decide when its watchers probe, and how much traffic the pings compete with.
   if (around.is_beside_job) return mark(Excuse::beside_job);
   const DrainWhen when = seen.second_check ? DrainWhen::now : find_check(code)->possible_drain().value().when;
   if (when == DrainWhen::on_second_check) return mark(Excuse::second_check);

@@ -1,4 +1,4 @@
-// The only place that decides against a node. The prolog, the health check and `test` all come here.
+// The only place that decides to mark or drain a node. The prolog, the health check and `test` all use it.
 #pragma once
 
 #include "core/base/grouped.hpp"
@@ -7,7 +7,7 @@
 
 namespace fabric_check {
 
-// What the switches on a node's paths have to do with its lost echoes.
+// Whether a switch on a node's paths may be the cause of the node's lost echoes.
 enum class Switches { cleared, in_doubt, at_fault };
 
 struct NodeState {
@@ -15,14 +15,14 @@ struct NodeState {
   bool under_maintenance = false;
 };
 
-// Across the cluster.
+// Counts of nodes across the whole cluster.
 struct DrainCount {
   int allowed = 0;
   int used = 0;
-  int with_same_fault = 0;  // This node among them.
+  int with_same_fault = 0;  // Includes this node.
 };
 
-// All that bears on a ruling beside the sighting. What is absent has not been asked for, or had no answer.
+// Everything besides the sighting that affects a ruling. An absent value was not asked for, or Slurm gave no answer.
 struct Surroundings {
   bool is_test = false;
   bool observing = false;
@@ -35,13 +35,13 @@ struct Surroundings {
 
 Ruling rule(const Sighting& seen, const Surroundings& around, const Policy& policy);
 
-// Whether the site drains a node for such a fault, if nothing speaks for the node.
+// Whether the site drains a node for such a fault, if the node has no excuse.
 bool site_drains_for(const Policy& policy, const std::string& code, Loss loss);
 
-// The nodes of which a ruling could be graver after one more round.
+// The nodes whose ruling could be more severe after one more round.
 RankSet needing_a_round(const Grouped<Sighting>& sightings, const Policy& policy);
 
-// The nodes that were twice seen with a fault of their own, of a kind that the site drains for.
+// The faulty nodes: those that were seen twice, with no excuse, to have a fault that the site drains for.
 RankSet unfit_nodes(const Grouped<Sighting>& sightings, const Policy& policy = {});
 
 }  // namespace fabric_check

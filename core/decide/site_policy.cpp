@@ -20,7 +20,7 @@ bool refuses_as_degraded(const Policy& policy, const Verdict& verdict, const Fin
   return policy.on_degraded == OnDegraded::refuse && !ranks_where(verdict.sightings, is_it).empty();
 }
 
-// Each code that any of them names, with what each says of it.
+// Each code that some policy names, with the setting from each policy that names it.
 std::map<std::string, std::vector<Gravity>> gravities_in(const std::vector<Policy>& policies) {
   std::map<std::string, std::vector<Gravity>> all;
   for (const Policy& policy : policies) {

@@ -1,4 +1,4 @@
-// The site's word on findings: `on_degraded` and `[findings]`.
+// Applies the site's settings for findings: `on_degraded` and `[findings]`.
 #pragma once
 
 #include <vector>
@@ -10,11 +10,11 @@ namespace fabric_check {
 
 bool is_lost_rail(const Finding& finding);
 
-// Changes the severities of the findings. Applying it twice changes nothing.
+// Changes the findings' severities, and drops the findings that are turned off. A second call changes nothing more.
 void apply_policy(const Policy& policy, Verdict& verdict);
 
-// For a node in several partitions. The mildest drains it only where all would, and the strictest passes it only
-// where all would.
+// These merge the policies of a node that is in several partitions. The mildest policy drains the node only if every
+// partition would. The strictest policy passes the node only if every partition would.
 Policy mildest(const std::vector<Policy>& policies);
 Policy strictest(const std::vector<Policy>& policies);
 

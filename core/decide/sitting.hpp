@@ -1,5 +1,5 @@
-// A check has a second sitting if some node is late. Its nodes first find out all that they can without that one, and
-// then begin afresh in a round that waits for it.
+// A sitting is a series of rounds. If some node is late, a check has two sittings. In the first, the other nodes find
+// out all that they can without the late node. The second starts again with a round that waits for the late node.
 #pragma once
 
 #include <optional>
@@ -12,14 +12,15 @@ namespace fabric_check {
 
 struct Sitting {
   std::vector<Round> rounds;
-  std::size_t borrowed = 0;  // So many at the front are the other sitting's, and only count as a first sighting.
+  // How many rounds at the front are from the first sitting. They count only as a first sighting.
+  std::size_t borrowed = 0;
 
   [[nodiscard]] std::span<const Round> own() const { return std::span{rounds}.subspan(borrowed); }
 };
 
-// A round that settles belongs to the sitting that it rests on.
+// A settle round belongs to the same sitting as the round that it rests on.
 Sitting early_sitting(const std::vector<Round>& rounds);
-// Nothing if no round has waited for late nodes.
+// Returns nothing if no round has waited for late nodes.
 std::optional<Sitting> late_sitting(const std::vector<Round>& rounds);
 
 }  // namespace fabric_check

@@ -28,7 +28,7 @@ struct Branch {
   }
 };
 
-// By name. Those with none of the job's nodes are left out.
+// The branches by switch name. A switch with none of the job's nodes below it is left out.
 std::map<std::string_view, Branch> branches_with(const SwitchTree& tree, const Hosts& hosts) {
   std::map<std::string_view, int> ranks;
   for (std::size_t rank = 0; rank < hosts.size(); ++rank) ranks[hosts[rank]] = static_cast<int>(rank);
@@ -58,7 +58,7 @@ bool has_result(const std::vector<Meeting>& pairs, bool passed) {
 std::vector<Meeting> probed_pairs(const Job& job, const std::vector<Round>& rounds, const Verdict& verdict) {
   if (!verdict.choice || verdict.choice->fabric == Fabric::tcp) return {};
   const Choice& choice = *verdict.choice;
-  // One sighting says nothing of a switch, so it is a retest.
+  // Use a retest, because a loss that was seen once is no evidence against a switch.
   const auto last = std::find_if(rounds.rbegin(), rounds.rend(), [&](const Round& round) {
     const std::optional<Choice>& tried = round.plan.choice;
     return round.plan.purpose == Purpose::retest && tried && tried->attempt == choice.attempt &&
@@ -130,8 +130,8 @@ std::vector<SwitchSuspect> switches_in_doubt(const SwitchTree& tree, const Hosts
   };
   std::vector<SwitchSuspect> doubts = fitting_own_losses(pairs);
 
-  // Another node may be dead by itself while a switch fails. Its losses then say nothing, and may hide that of one
-  // rail.
+  // Another node may be dead for its own reasons while a switch fails. That node's losses say nothing about the switch,
+  // and may hide the loss of a single rail. So look again without the other dead nodes.
   const RankSet dead = nodes_that_pass_with_none(pairs);
   const RankSet others = dead.without(RankSet::of(node));
   if (others.empty()) return doubts;

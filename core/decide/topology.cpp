@@ -8,7 +8,7 @@ namespace {
 constexpr int fan_out = 8;
 constexpr int all_pairs_up_to = 8;
 
-// A subtree is a run of positions with its root first, so a healthy one is a single range of ranks.
+// A subtree is a run of positions with its root first. So the nodes of a healthy subtree form one range of ranks.
 struct Subtree {
   int root = 0;
   int end = 0;
@@ -36,7 +36,7 @@ Subtree subtree_at(int position, int size) {
   return tree;
 }
 
-// The circle method. With an odd number of nodes, one sits out each round.
+// Pairs the nodes by the circle method of round-robin tournaments. With an odd number, one node sits out each round.
 std::optional<int> opponent(int position, int size, int pairing) {
   const int circle = size - 1 + size % 2;
   const int turn = pairing % circle;
@@ -46,18 +46,18 @@ std::optional<int> opponent(int position, int size, int pairing) {
   return other < size ? std::optional{other} : std::nullopt;
 }
 
-// When all nodes meet distant ones at once, uplinks that are few by design slow every pair. So each node also meets
-// several of its neighbours, which share its leaf switch.
+// A fabric may have few uplinks by design, which slows every pair when all nodes meet distant nodes at once. So each
+// node also meets several of its neighbours, which share its leaf switch.
 enum class Partner { next, previous, next_but_one, distant };
 
 std::optional<int> brief_opponent(int position, int size, int pairing) {
-  // The second and third distant ones confirm a loss, and the rest a slow port.
+  // The second and third distant partners confirm a loss. The partners after them confirm a slow port.
   constexpr std::array order{Partner::next,    Partner::distant,  Partner::previous,
                              Partner::distant, Partner::distant,  Partner::next_but_one,
                              Partner::next,    Partner::previous, Partner::next_but_one};
   const Partner partner = order.at(pairing % order.size());
   const int half = size / 2;
-  // With an odd number of nodes the last seat sits out, so the seats move.
+  // With an odd number of nodes the last seat has no partner, so a different node takes that seat each time.
   int shift = partner == Partner::previous ? 1 : 0;
   if (partner == Partner::distant && size % 2 == 1) shift = (pairing + 1) % size;
   const int seat = (position - shift + size) % size;
@@ -97,7 +97,7 @@ std::vector<int> Topology::children(int rank) const {
 
 int Topology::before_on_ring(int rank) const { return rank_at(position_of(rank) - 1); }
 
-// The tree's own edges are the first round's long chords. A retest's reach past a dead rack.
+// In the first round, the tree's own edges are the only long chords. A retest adds chords that reach past a dead rack.
 std::vector<int> Topology::ring_offsets() const {
   if (purpose_ != Purpose::retest) return {-1};
   return {-1, 1, -2, 2, -size_ / 3, size_ / 3};
@@ -115,7 +115,8 @@ std::vector<int> Topology::targets(int rank) const {
     ranks.push_back(parent(rank).value_or(rank_at(-1)));
     for (const int offset : ring_offsets()) ranks.push_back(rank_at(position + offset));
   } else {
-    // Each pair once, and the first node probes the last so that every node is dialled. A retest goes both ways.
+    // Each pair is probed once, and the first node also probes the last, so that every node is dialled. A retest probes
+    // each pair in both directions.
     const int count = purpose_ == Purpose::retest ? size_ - 1 : std::max(position, 1);
     for (int back = 1; back <= count; ++back) ranks.push_back(rank_at(position - back));
   }

@@ -1,4 +1,4 @@
-// Who reports to whom in a round, and who probes whom. Every node works this out alike from the plan.
+// Who reports to whom in a round, and who probes whom. Every node works out the same answer from the plan.
 #pragma once
 
 #include <optional>
@@ -16,9 +16,9 @@ class Topology {
 
   [[nodiscard]] std::optional<int> parent(int rank) const;
   [[nodiscard]] std::vector<int> children(int rank) const;
-  // The nodes that `rank` probes, by slot; one may fill two slots. Outside the tournament they include its parent.
+  // The nodes that `rank` probes, by slot. A node may fill two slots. Outside the tournament, the parent is among them.
   [[nodiscard]] std::vector<int> targets(int rank) const;
-  // One of its targets, unless this is the tournament.
+  // The node before `rank` on the ring. Outside the tournament, that node is one of the targets of `rank`.
   [[nodiscard]] int before_on_ring(int rank) const;
   // The nodes that probe `rank`, each once.
   [[nodiscard]] std::vector<int> probers(int rank) const;

@@ -19,7 +19,7 @@ struct Change {
   std::string reason;                // Names no node, so that equal changes fold.
   bool routine = false;              // Every job on this healthy node gets it, so it is shown only on request.
   bool per_node = false;             // In an outlined settlement: only the node knows the value.
-  bool tidying = false;              // It is routine, and nothing shows that the library would fail without it.
+  bool tidying = false;              // The change is routine, and nothing shows that the library would fail without it.
   bool outranks_file = false;        // The job had no such variable, and a library's settings file has another value.
   FABRIC_CHECK_FIELDS(Change, name, old_value, value, reason, routine, per_node, tidying, outranks_file);
 };

@@ -40,7 +40,7 @@ struct PortRange {
   int last = 0;
 };
 
-// What a partition may set for itself. The rest of the file fills in what it does not.
+// What a partition may set for itself. Settings that it leaves out come from the rest of the file.
 struct PartitionSettings {
   Mode mode = Mode::enforce;
   bool allow_waiver = true;
@@ -62,16 +62,16 @@ struct Config {
   std::string metrics_file;
   bool through_rdma_cm = false;
   bool warn_slow_path = true;
-  // It is off because no one way of hiding suits both PSM3 and MVAPICH2. docs/hiding.md has the details.
+  // Off by default, because no single way of hiding suits both PSM3 and MVAPICH2. docs/hiding.md has the details.
   bool hide_dead_ports = false;
   OnFault on_fault = OnFault::tell;
   std::optional<Expectation> expect;
   std::vector<std::string> ignore;  // Devices, or ports as "mlx5_0:2".
-  std::vector<std::string> rails;   // The same, for those of the job's network.
+  std::vector<std::string> rails;   // The devices or ports of the job's network, written as in `ignore`.
   Policy policy;
   std::string notify;
   std::string resume_check;
-  std::optional<bool> auto_test;  // Absent: only where a test would run no prolog of the site's.
+  std::optional<bool> auto_test;  // Absent: on only where a test would run no prolog of the site's.
   std::map<std::string, PartitionSettings> partitions;
 
   // The site has said which ports are for jobs, and so wants libraries kept off the others.
@@ -79,7 +79,7 @@ struct Config {
     return !rails.empty() || !ignore.empty() || (expect && expect->fabric == Fabric::tcp);
   }
 
-  // As they apply to a job there.
+  // The settings as they apply to a job in that partition.
   [[nodiscard]] Config in_partition(const std::string& name) const;
 };
 

@@ -14,24 +14,25 @@ enum class ProbedBy { sockets, verbs, rdma_cm, libfabric };
 enum class FindsPeers {
   by_lid,     // A subnet manager hands out LIDs and partitions.
   by_ip,      // The port is an Ethernet interface, and the kernel resolves addresses.
-  by_device,  // The card does it.
+  by_device,  // The card finds its peers by itself.
 };
 
 struct FabricTraits {
-  const char* name = "";  // Also that of its libfabric provider, where that is the probe.
+  const char* name = "";  // Also the name of the libfabric provider, if the probe uses libfabric.
   ProbedBy probed_by = ProbedBy::verbs;
   FindsPeers finds_peers = FindsPeers::by_ip;
   bool routes_by_gid = false;
-  bool has_gid_kinds = false;             // Two ports can talk only through GIDs of one kind.
-  bool has_special_queues = true;         // Queue pairs 0 and 1 are for management.
-  bool signals_completions = true;        // Else they must be polled for.
-  bool has_connected_queues = false;      // They can be set up without rdma_cm, which measuring takes.
-  bool carries_verbs_jobs = false;        // Libraries use it through plain verbs.
-  bool carries_gpu_verbs = false;         // So does NCCL, which needs a peer-memory module or DMA-BUF for GPUDirect.
-  bool shows_true_pcie_speed = true;      // Extended speeds are not in the standard register.
-  bool opens_outside_jobs = true;         // Else an endpoint may need a module's library, or what Slurm gives a step.
-  bool needs_equal_rails = false;         // Its libraries fail between nodes that have unlike numbers of devices.
-  const char* device_variable = nullptr;  // Its own libfabric provider's list of devices.
+  bool has_gid_kinds = false;         // Two ports can talk only through GIDs of one kind.
+  bool has_special_queues = true;     // Queue pairs 0 and 1 are for management.
+  bool signals_completions = true;    // If false, completions must be polled for.
+  bool has_connected_queues = false;  // Connected queues can be set up without rdma_cm. Measuring needs them.
+  bool carries_verbs_jobs = false;    // Libraries use the fabric through plain verbs.
+  bool carries_gpu_verbs = false;     // NCCL uses verbs on it, and needs a peer-memory module or DMA-BUF for GPUDirect.
+  // False if the card uses extended speeds, which the standard register does not show.
+  bool shows_true_pcie_speed = true;
+  bool opens_outside_jobs = true;  // If false, an endpoint may need a module's library, or what Slurm gives a step.
+  bool needs_equal_rails = false;  // Its libraries fail between nodes with different numbers of devices.
+  const char* device_variable = nullptr;  // The variable that lists devices for the fabric's own libfabric provider.
   const char* path_parts = "cable and its switch port";  // "check its ..."
 
   [[nodiscard]] constexpr bool has_subnet_manager() const { return finds_peers == FindsPeers::by_lid; }

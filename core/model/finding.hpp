@@ -16,7 +16,7 @@ constexpr auto names_of(Severity /*tag*/) { return std::array{"note", "warning",
 
 // The texts never name the finding's own node, so that equal findings fold into a host list.
 struct Finding {
-  std::string code = "check-incomplete";  // Its check's.
+  std::string code = "check-incomplete";  // The code of the check that made the finding.
   Severity severity = Severity::warning;
   std::string port;  // "mlx5_0:1", or empty.
   std::string message;
@@ -26,7 +26,7 @@ struct Finding {
   FABRIC_CHECK_FIELDS(Finding, code, severity, port, message, observed, expected, remedy);
 };
 
-// The labels in a finding's `port`. Where it names none, one that is empty.
+// The labels in a finding's `port`. If the field names no port, returns one empty label.
 inline std::vector<std::string> ports_in(std::string_view field) {
   const std::vector<std::string_view> labels = split(field, ',');
   return labels.empty() ? std::vector<std::string>{""} : std::vector<std::string>{labels.begin(), labels.end()};

@@ -71,8 +71,8 @@ struct Port {
   int mtu = 0;                 // The active RDMA MTU, which only verbs and ibv_devinfo tell.
   std::optional<int> lid;
   std::optional<int> sm_lid;
-  std::string manager_guid;         // That of the subnet manager's port, which only root can ask for.
-  bool asked_for_manager = false;   // In this check. Else the GUID is a remembered one.
+  std::string manager_guid;         // The GUID of the subnet manager's port. Only root can ask for it.
+  bool asked_for_manager = false;   // True if this check asked for the GUID. Otherwise the GUID is a remembered one.
   std::vector<Gid> gids;            // Filled slots only, by index.
   std::vector<PartitionKey> pkeys;  // Filled slots only, by index.
   std::string netdev;
@@ -84,12 +84,13 @@ struct Port {
   std::string pci_address;
   bool virtual_function = false;
   std::vector<PcieHop> pcie;
-  std::string guid;       // The card's.
-  std::string connector;  // Equal on Ethernet devices that share one cable. Read only beside one that has no address.
+  std::string guid;  // The card's GUID.
+  // Equal on Ethernet devices that share one cable. Read only if some Active RoCE port has no IP address.
+  std::string connector;
   std::string chip;  // PCI vendor and device: cards of one chip may stand in for each other, whatever their boards.
-  std::vector<BondMember> bond_members;  // Those of its interface, if that is a bond.
-  int address = 0;                       // Which of its GIDs of one kind reaches other nodes. Libraries take the first.
-  bool connects = false;                 // It reaches them over connections, and not with datagrams.
+  std::vector<BondMember> bond_members;  // The members of the port's interface, if that is a bond.
+  int address = 0;        // Which of the port's GIDs of one kind reaches other nodes. Libraries take the first.
+  bool connects = false;  // The port reaches other nodes over connections, and not with datagrams.
 
   [[nodiscard]] std::string label() const { return device + ":" + std::to_string(number); }
   [[nodiscard]] bool active() const { return state == PortState::active; }
@@ -103,7 +104,7 @@ struct Interface {
   int mtu = 0;
   bool carrier = true;
   bool default_route = false;
-  bool host_local = false;  // A container or VM bridge, or the like: it leads to no other node.
+  bool host_local = false;  // The interface leads to no other node. A container or VM bridge is an example.
   bool bridge = false;
 };
 
@@ -115,55 +116,55 @@ struct DaplProvider {
   int port = 0;
 };
 
-// A file that is there and could not be read. What the inventory says of that part is then worth nothing.
+// A file that exists and could not be read. What the inventory says about that part cannot be trusted.
 struct Unread {
-  std::string part;   // A device, or a port's label. Empty: it may bear on any.
+  std::string part;   // A device, or a port's label. Empty: any part may be affected.
   std::string cause;  // "PATH: cause"
 };
 
 struct Inventory {
   std::vector<Port> ports;                       // In natural order of device name, then by number.
   std::vector<Interface> interfaces;             // The default route's first.
-  std::vector<Interface> link_local_interfaces;  // They are up, with only an address of that sort.
+  std::vector<Interface> link_local_interfaces;  // Interfaces that are up, and have only a link-local address.
   std::vector<std::string> driverless_cards;     // PCI addresses of RDMA cards that have no RDMA device.
   std::vector<DaplProvider> dapl;
-  std::map<std::string, std::string> files;  // Those that checks ask for by path. One that is missing is left out.
+  std::map<std::string, std::string> files;  // The files that checks ask for, by path. A missing file is left out.
   int arp_ignore = 0;
   bool gpus_lack_direct_rdma = false;
   std::vector<Unread> unread;
-  std::optional<GpuLayout> gpus;  // Absent: it was not read, as in any check that a job waits for.
+  std::optional<GpuLayout> gpus;  // Absent: not read. A check that a job waits for never reads the layout.
 };
 
 // The GID that a job should use on this port, or null.
 const Gid* best_gid(const Port& port);
 
-// Whether it has a RoCE v2 GID from an IP address of its interface.
+// Whether the port has a RoCE v2 GID from an IP address of its interface.
 bool has_routable_gid(const Port& port);
-// Its GID of the kind that the job has chosen, if it has one; else of its best. Of several, that of its `address`.
+// The port's GID of the `chosen` kind, or of its best kind if it has none of those. Port::address picks among several.
 const Gid* gid_for(const Port& port, std::optional<GidKind> chosen);
 // Null if that slot is empty.
 const Gid* gid_at(const Port& port, int index);
 
-// Its GIDs of one kind, by index.
+// The port's GIDs of one kind, by index.
 std::vector<const Gid*> addresses_of(const Port& port, GidKind kind);
 
-// The one that the path names. Null if it names none, or one that the port lacks.
+// The GID that the path names. Null if the path names none, or names one that the port lacks.
 const Gid* gid_on(const Path& path, const Port& port);
 
-// As NCCL and NVSHMEM judge it: they ignore a range that they cannot read, or that is of the other family.
+// Follows NCCL and NVSHMEM, which ignore a range that they cannot parse or that is of the other address family.
 bool is_in_range(const Gid& gid, const std::string& range);
 
-// Where routers join InfiniBand subnets, a port's second GID holds the LID by which other subnets reach it. Null if it
-// has none such.
+// Where routers join InfiniBand subnets, a port's second GID holds the LID by which other subnets reach the port. Null
+// if the port has no such GID.
 const Gid* forwarding_gid(const Port& port);
 
-// Its key of the partition that the job has chosen, if it has one; else of its first. A full member's goes before a
-// limited one's. Null if it has none.
+// The port's key for the `chosen` partition if it has one, and otherwise its first key. A full member's key comes
+// before a limited member's. Null if the port has no key.
 const PartitionKey* partition_for(const Port& port, std::optional<std::uint16_t> chosen);
 
 // Equal on ports that are likely to reach each other: "PREFIX/SM-LID" and perhaps "/SM-GUID", or an IP network.
 std::string subnet_of(const Inventory& inventory, const Port& port);
-// Whether they agree in all that both tell.
+// Whether two results of subnet_of() agree in every part that both have.
 bool may_be_one_subnet(std::string_view a, std::string_view b);
 
 // The NAME in libNAME-rdmav34.so.

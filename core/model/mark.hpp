@@ -15,42 +15,46 @@ namespace fabric_check {
 namespace marks {
 inline constexpr std::string_view degraded = "degraded";
 inline constexpr std::string_view relinked = "relinked";  // The link of that degraded rail is back.
-// These three are standing findings that no other mark shows. The subject is what was observed.
+// The next three are standing findings that no other mark shows. The subject is what was observed.
 inline constexpr std::string_view error = "error";
 inline constexpr std::string_view lost = "lost";
 inline constexpr std::string_view warning = "warning";
-// These two come only with marks that name a port.
-inline constexpr std::string_view rails = "rails";      // The port is those of all rails, in order.
+// The next two come only with marks that name a port.
+inline constexpr std::string_view rails = "rails";      // The port field lists the ports of all rails, in order.
 inline constexpr std::string_view cable = "cable";      // The subject is the switch port.
-inline constexpr std::string_view working = "working";  // One of a degraded node's other ports. It is only read.
-// The site has been told of it. The port is its rails; the subject, the node that told.
+inline constexpr std::string_view working = "working";  // Another port of a degraded node. Read, but never written.
+// The site has been told of an incident. The port field lists its rails. The subject is the node that told.
 inline constexpr std::string_view incident = "incident";
-inline constexpr std::string_view probation = "probation";  // It was drained, and no traffic has passed since.
+inline constexpr std::string_view probation = "probation";  // The node was drained, and has carried no traffic since.
 inline constexpr std::string_view would_drain = "would-drain";
-inline constexpr std::string_view faulty = "faulty";    // It is not drained. The subject is the excuse.
-inline constexpr std::string_view drained = "drained";  // It counts against the budget, whatever became of the reason.
-inline constexpr std::string_view swept = "swept";      // The last sweep that measured the node.
-inline constexpr std::string_view fault = "fault";      // One of the past week's.
-inline constexpr std::string_view event = "event";  // In mid-run. On a node the subject is the job; on a job, the node.
+inline constexpr std::string_view faulty = "faulty";  // The node is not drained. The subject is the excuse.
+// The drain counts against the budget, even if the node's Reason has changed since.
+inline constexpr std::string_view drained = "drained";
+inline constexpr std::string_view swept = "swept";  // The last sweep that measured the node.
+inline constexpr std::string_view fault = "fault";  // A drain or a lost rail of the past week.
+// An event while a job ran. On a node the subject is the job. On a job the subject is the node.
+inline constexpr std::string_view event = "event";
 inline constexpr std::string_view interrupted = "interrupted";  // The subject is a job that the port has interrupted.
-// What a job's end is put down to. The subject is the nodes; on a node, "JOB NODES". With no code: not the fabric.
+// What a job's end is blamed on. The subject is the nodes, or "JOB NODES" in a node's mark. A mark with no code means
+// that the fabric was not the cause.
 inline constexpr std::string_view answer = "answer";
-inline constexpr std::string_view moved =
-    "moved";  // `on_fault` has requeued the job. The subject is the nodes at fault.
-inline constexpr std::string_view suspect = "switch";  // The port is its name; the subject, the nodes on one side.
-inline constexpr std::string_view excluded =
-    "excluded";  // The node is to lift it. The port is the nodes; the subject, the job.
+// `on_fault` has requeued the job. The subject is the nodes at fault.
+inline constexpr std::string_view moved = "moved";
+// A suspect switch. The port field is its name. The subject is the nodes on one side of it.
+inline constexpr std::string_view suspect = "switch";
+// This node must lift a job's exclusion of the nodes in the port field. The subject is the job.
+inline constexpr std::string_view excluded = "excluded";
 inline constexpr std::string_view refused = "refused";  // The subject is the nodes that the finding names.
 inline constexpr std::string_view held = "held";        // The subject is the job's restart count while it is held.
-inline constexpr std::string_view requeued =
-    "requeued";                                       // The subject is "RESTARTS,OURS": its restart count afterwards.
-inline constexpr std::string_view pinned = "pinned";  // Its priority is fixed. The subject is its nice value.
+// The subject is "RESTARTS,OURS": the job's restart count after the requeue, and how many of those were refusals.
+inline constexpr std::string_view requeued = "requeued";
+inline constexpr std::string_view pinned = "pinned";  // The job's priority is fixed. The subject is its nice value.
 }  // namespace marks
 
 struct Mark {
   std::string kind;
   std::int64_t time = 0;  // Seconds since the epoch.
-  std::string code;       // A finding's.
+  std::string code;       // A finding's code.
   std::string port;
   std::string subject;
   FABRIC_CHECK_FIELDS(Mark, kind, time, code, port, subject);
@@ -72,7 +76,7 @@ inline Marks marks_of_kind(Marks all, std::string_view kind) {
   return all;
 }
 
-// Drops the oldest of that kind.
+// Drops the oldest marks of that kind, until at most `most` remain.
 inline void limit_marks(Marks& all, std::string_view kind, std::ptrdiff_t most) {
   std::ptrdiff_t surplus = std::ssize(marks_of_kind(all, kind)) - most;
   std::erase_if(all, [&](const Mark& mark) { return mark.kind == kind && surplus-- > 0; });

@@ -1,4 +1,4 @@
-// The locked-memory limit, which no hook can read from the task and which is judged by size.
+// The locked-memory limit. No hook can read it from the task, so it is worked out and then judged by its size.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@ namespace fabric_check {
 // MPICH registers 38 MB at once in start-up.
 inline constexpr std::uint64_t least_memlock = std::uint64_t{64} << 20;
 
-// `propagated` is the submitter's soft limit in decimal bytes, with or without a leading U. It replaces the soft
-// limit, unless it is malformed.
+// `propagated` is the submitter's soft limit in decimal bytes, with or without a leading U. It replaces `soft`, unless
+// it is malformed, or has the U and is above `hard`.
 Memlock memlock_for_task(std::uint64_t soft, std::uint64_t hard, std::string_view propagated);
 
 bool is_too_low(const Memlock& memlock);

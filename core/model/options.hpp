@@ -23,7 +23,7 @@ struct Options {
   bool verbose = false;
   std::optional<Fabric> fabric;
   ExportWhen export_when = ExportWhen::needed;
-  int rails = 0;  // The fewest that the job will take on any node.
+  int rails = 0;  // The fewest rails that the job accepts on any node.
   std::optional<OnFault> on_fault;
   bool is_brief = false;  // Only a sweep sets it: `full` then gives each node a few partners.
   bool operator==(const Options&) const = default;
@@ -39,13 +39,13 @@ inline constexpr std::size_t max_options_bytes = 256;
 inline constexpr std::chrono::seconds full_round_time{5};
 inline constexpr int max_full_nodes = 64;
 inline constexpr int brief_rounds = 3;
-// Those in which nodes meet in pairs.
+// The number of rounds in which nodes are measured in pairs.
 constexpr int full_rounds(int nodes, bool is_brief = false) {
   const int all_pairs = nodes < 2 ? 0 : std::min(nodes + nodes % 2, max_full_nodes) - 1;
   return is_brief ? std::min(all_pairs, brief_rounds) : all_pairs;
 }
 constexpr std::chrono::seconds extra_time(const Options& options, int nodes) {
-  // Two are for the loopback and the ports' details, and two make sure of a second measurement.
+  // One round is for the loopback and one for the ports' details. Two more leave time for a second measurement.
   constexpr int other_rounds = 4;
   return full_round_time * (options.full ? full_rounds(nodes, options.is_brief) + other_rounds : 0);
 }

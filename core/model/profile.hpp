@@ -1,4 +1,4 @@
-// What a node tells the others about itself. It holds no name or address, so that like nodes share one profile.
+// What a node tells the others about itself. It holds no name or address, so that identical nodes share one profile.
 #pragma once
 
 #include <algorithm>
@@ -39,21 +39,22 @@ struct PortFacts {
   std::vector<std::uint16_t> pkeys;  // In slot order.
   bool ignored = false;
   bool passed_before = false;
-  double earlier_rate_gbps = 0;  // Set only if it was faster then.
+  double earlier_rate_gbps = 0;  // Set only if the port was faster when it passed before.
   std::optional<AccessError> access;
-  std::string unprobed;  // Why it could not be opened, where that says nothing against it.
+  std::string unprobed;  // Why the port could not be opened, if the cause is no evidence against it.
 
   PortUse use = PortUse::data;
-  std::string network;        // Equal on the ports of one network, and on like nodes.
-  double full_rate_gbps = 0;  // What it has when all is well.
+  std::string network;        // Equal on the ports of one network, and on identical nodes.
+  double full_rate_gbps = 0;  // The port's rate when all is well.
   int bus_order = 0;
-  bool was_cabled = false;    // It is Down, and still has an address.
-  bool echoed = false;        // Another node has answered it in some job.
-  bool unused = false;        // None ever has, and an earlier job waited for that on all of its nodes.
-  std::string degraded;       // The code of the finding that it was lost with, if no traffic has passed on it since.
+  bool was_cabled = false;  // The port is Down, and still has an address.
+  bool echoed = false;      // Another node has answered the port in some job.
+  // No node has ever answered the port, and an earlier job waited for an echo on all of its nodes.
+  bool unused = false;
+  std::string degraded;       // The code of the finding with which the port was lost, if no traffic has passed since.
   std::string chip;           // As Port::chip. Empty: only its model is known.
-  bool named = false;         // The site's `rails` name it.
-  bool in_variables = false;  // So does one of the job's variables.
+  bool named = false;         // The site's `rails` name the port.
+  bool in_variables = false;  // One of the job's variables names the port.
   int addresses = 0;          // How many GIDs of its best kind it has, if more than one.
   int address = 0;            // These two are as in Port, and come from the node's history.
   bool connects = false;
@@ -67,11 +68,11 @@ struct PortFacts {
   [[nodiscard]] bool has_link() const { return state >= PortState::init; }
   // Equal on cards that may stand in for each other.
   [[nodiscard]] const std::string& make() const { return chip.empty() ? model : chip; }
-  // The node's history or the site says that it is one of the node's rails.
+  // Whether the node's history or the site says that the port is one of the node's rails.
   [[nodiscard]] bool relied_on() const { return passed_before || named; }
-  // It merely can do RDMA, as a management NIC can.
+  // Whether the port can do RDMA but does not seem meant for it, such as a management NIC.
   [[nodiscard]] bool incidental() const { return use != PortUse::data && use != PortUse::unplaced; }
-  // The one that partition_for() takes by itself. Zero if there is none.
+  // The key that partition_for() takes if the job has chosen none. Zero if the port has no key.
   [[nodiscard]] std::uint16_t own_pkey() const {
     for (const std::uint16_t key : pkeys) {
       if ((key & full_member) != 0) return key;
@@ -82,7 +83,7 @@ struct PortFacts {
   [[nodiscard]] bool withheld() const { return access && access->fault == AccessFault::cgroup; }
 };
 
-// Limits of this size and above are all alike.
+// All limits of this size and above count as the same.
 inline constexpr std::uint64_t ample_memlock = std::uint64_t{1} << 30;
 
 struct Memlock {
@@ -93,7 +94,8 @@ struct Memlock {
 
 // The node booted less than `boot_grace` ago, so a port that is not Active may still be training.
 struct BootGrace {
-  std::map<std::string, Fabric> lost_ports;  // By label. These have been Active since, and have no such excuse.
+  // By label. These ports have been Active since the boot, so the grace does not cover them.
+  std::map<std::string, Fabric> lost_ports;
   FABRIC_CHECK_FIELDS(BootGrace, lost_ports);
 };
 
@@ -104,37 +106,38 @@ struct EarlierFault {
   FABRIC_CHECK_FIELDS(EarlierFault, code, port);
 };
 
-// All that a profile says, but for its ports.
+// All that a profile says, except for its ports.
 struct HostFacts {
   std::optional<Expectation> expect;
   Memlock memlock;
-  std::vector<Finding> findings;              // About the host; they matter only to a job on RDMA.
-  std::vector<std::string> bridge_addresses;  // Those of interfaces that lead to no other node.
+  std::vector<Finding> findings;              // Findings about the host. They matter only to a job on RDMA.
+  std::vector<std::string> bridge_addresses;  // The addresses of interfaces that lead to no other node.
   std::optional<Providers> providers;
   std::vector<EarlierFault> earlier_faults;
-  bool would_change = false;  // Among nodes just like it, it would correct a variable, or advise against one.
+  bool would_change = false;  // In a job of identical nodes, this node would correct a variable or advise against one.
   bool has_stored_result = false;
   std::optional<BootGrace> boot_grace;
-  std::optional<std::string> known_firewall;  // An earlier job met one, and found this network open. Empty: none.
-  bool observing = false;                     // It will not store the result for the job's steps.
-  bool told_unclear = false;  // An earlier job has heard that nothing says which of its networks is for jobs.
+  // Set if an earlier job met a firewall. The value is the network that was open, or empty if none was.
+  std::optional<std::string> known_firewall;
+  bool observing = false;                    // The node will not store the result for the job's steps.
+  bool told_unclear = false;                 // An earlier job was told that the node's network for jobs is unclear.
   std::vector<std::string> unmatched_rails;  // Names in the site's `rails` that no port has.
-  std::vector<NamedPath> paths;              // Those that the job's settings or the site's files name.
+  std::vector<NamedPath> paths;              // The paths that the job's settings or the site's files name.
   bool operator==(const HostFacts&) const = default;
 
   [[nodiscard]] bool expects(Fabric fabric) const { return expect && expect->fabric == fabric; }
 };
 
-// What was observed. Nothing changes it once the node has sent it: what a choice makes of it is a NodeView.
+// What a node observed. A profile never changes once the node has sent it. A NodeView shows it for a choice of network.
 struct Profile : HostFacts {
   std::vector<PortFacts> ports;
-  std::vector<PortFacts> missing;  // They have passed, and their devices are gone.
+  std::vector<PortFacts> missing;  // Ports that have passed before, and whose devices are gone.
   FABRIC_CHECK_FIELDS(Profile, ports, missing, expect, memlock, findings, bridge_addresses, providers, earlier_faults,
                       would_change, has_stored_result, boot_grace, known_firewall, observing, told_unclear,
                       unmatched_rails, paths);
 };
 
-// These take a Profile or a NodeView, and look at the ports that the node has or misses.
+// These functions take a Profile or a NodeView, and look at both its present and its missing ports.
 
 // Null if there is none.
 auto port_where(const auto& node, const auto& holds) -> decltype(node.ports.data()) {

@@ -15,8 +15,8 @@ struct BrokenProvider {
 };
 
 struct Providers {
-  std::vector<std::string> working;    // For a job: on every node.
-  std::vector<BrokenProvider> broken;  // For a job: on any node.
+  std::vector<std::string> working;    // For a job: those that work on every node.
+  std::vector<BrokenProvider> broken;  // For a job: those that are broken on any node.
   std::vector<std::string> untested;   // Listed by the library, and not tried.
   FABRIC_CHECK_FIELDS(Providers, working, broken, untested);
 };

@@ -7,12 +7,12 @@
 
 namespace fabric_check {
 
-// As far as its own node can tell.
+// What a port is for, as far as its own node can tell.
 enum class PortUse {
-  data,      // Nothing speaks against its being a rail.
-  unplaced,  // It has no link, or no subnet manager, and nothing tells its network.
+  data,      // There is no evidence against the port being a rail.
+  unplaced,  // The port has no link or no subnet manager, and nothing shows its network.
 
-  // These are the job's only where there is no rail.
+  // A job uses these ports only if there is no rail.
   default_route,
   unaddressed,
   own_subnet,  // One of four or more whose subnet manager is inside the node, and that have never had an echo.
@@ -35,7 +35,7 @@ constexpr auto names_of(PortUse /*tag*/) {
 constexpr bool is_unreliable(PortUse use) { return use == PortUse::no_gid || use == PortUse::shared_bond; }
 constexpr bool is_internal(PortUse use) { return use >= PortUse::gpu_switch; }
 
-// In one check.
+// What a port is used for in one check.
 enum class Role { job, other, management, internal };
 constexpr auto names_of(Role /*tag*/) { return std::array{"job", "other", "management", "internal"}; }
 

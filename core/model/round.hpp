@@ -21,7 +21,7 @@ enum class Purpose {
   measure,   // One round of the all-pairs tournament.
   path,      // Each node probes a few others on a path that some library's settings name.
   loopback,  // Each card writes to itself.
-  describe,  // Each node tells of its cards and cables, after the tournament.
+  describe,  // Each node describes its cards and cables, after the tournament.
 };
 constexpr auto names_of(Purpose /*tag*/) {
   return std::array{"recall", "probe", "retest", "settle", "measure", "path", "loopback", "describe"};
@@ -35,17 +35,18 @@ struct Plan {
   Purpose purpose = Purpose::probe;
   RankSet nodes;
   std::optional<Choice> choice;   // Absent: each node offers the network that it would use by itself.
-  int basis = 0;                  // To settle: the number of the round whose echoes give the rails.
+  int basis = 0;                  // To settle: the number of the round whose echoes decide the rails.
   int pairing = 0;                // To measure: which round of the tournament.
   bool benches_degraded = false;  // Nobody waits for a degraded rail. Only a first round may do that.
   bool tcp_passed = false;        // To retest: no connection has failed, so no more are made than in a probe.
   bool may_outline = false;       // To settle: the verdict need not list every node's settlement.
-  bool awaits_late = false;     // To probe: it begins afresh with the nodes that are late, and waits as long as it can.
-  RankSet lossy;                // To retest: these have lost echoes, and so ask again which subnet manager they have.
+  // To probe: the round starts again with the late nodes included, and waits as long as it can.
+  bool awaits_late = false;
+  RankSet lossy;                // To retest: these nodes lost echoes, so they ask again which subnet manager they have.
   bool is_alternative = false;  // To retest: with another address, partition, network or kind of queue than the usual.
-  bool tries_across = false;    // It pings from one rail to another, although none may be lost.
+  bool tries_across = false;    // The round pings from one rail to another, even if no rail is lost.
   Path path;
-  bool is_brief = false;  // To measure: it pairs neighbours and then distant nodes, and not all with all.
+  bool is_brief = false;  // To measure: pair neighbours and then distant nodes, instead of all with all.
   FABRIC_CHECK_FIELDS(Plan, purpose, nodes, choice, basis, pairing, benches_degraded, tcp_passed, may_outline,
                       awaits_late, lossy, is_alternative, tries_across, path, is_brief);
 
@@ -61,7 +62,7 @@ struct Plan {
 struct EndResult {
   PortMask probed = 0;
   PortMask lost = 0;        // No full-size echo, with any port of the other end.
-  PortMask small_only = 0;  // Those of the lost that did pass small packets.
+  PortMask small_only = 0;  // The lost ports that did pass small packets.
   FABRIC_CHECK_FIELDS(EndResult, probed, lost, small_only);
 };
 
@@ -69,10 +70,11 @@ struct EndResult {
 enum class Across { untried, joined, apart };
 constexpr auto names_of(Across /*tag*/) { return std::array{"untried", "joined", "apart"}; }
 
-// Reported only once it has passed, or both ends have confirmed that they were listening.
+// The result of one probed pair. It is reported only once the pair has passed, or both ends have confirmed that they
+// were listening.
 struct EdgeResult {
-  int slot = 0;                 // Which of the prober's targets. Unlike a rank, it is the same on every node.
-  Fabric fabric = Fabric::tcp;  // TCP: the two have no RDMA kind in common.
+  int slot = 0;  // The index among the prober's targets. A rank would differ from node to node; a slot does not.
+  Fabric fabric = Fabric::tcp;  // TCP if the two nodes have no RDMA fabric in common.
   EndResult prober;
   EndResult target;
   bool subnets_differ = false;  // Set only with a loss.
@@ -83,7 +85,7 @@ struct EdgeResult {
   std::string duplicate_address;
   bool all_fell_silent = false;  // Set only with a loss: ports that had echoed to the prober no longer did.
   bool routed = false;           // An echo came, although the two share no subnet.
-  bool known_loss = false;       // Set only with a loss: degraded ports account for it, so it was not waited out.
+  bool known_loss = false;       // Set only with a loss: degraded ports explain the loss, so the prober did not wait.
   Across across = Across::untried;
   FABRIC_CHECK_FIELDS(EdgeResult, slot, fabric, prober, target, subnets_differ, connections_passed, connections_failed,
                       large_segments_lost, connection_error, duplicate_address, all_fell_silent, routed, known_loss,
@@ -109,13 +111,13 @@ struct Summary {
   Grouped<Profile> profiles;
   Grouped<EdgeResult> edges;  // By prober.
   Grouped<Finding> name_findings;
-  Grouped<std::string> networks;  // Only in a retest, since they may differ by rack.
+  Grouped<std::string> networks;  // Sent only in a retest, because the networks may differ by rack.
   Grouped<Settlement> settlements;
   Grouped<PairFigure> figures;
   Grouped<std::string> unread;  // Nodes that answered, but could not read their own ports. They have no profile.
   Grouped<Bench> revived;       // Nodes whose one ping to or from a benched port had an echo.
-  RankSet answered;             // Nodes that had an echo, even from one that has since fallen silent.
-  RankSet shared;               // Nodes on which another job runs. They look only in a round that may confirm a fault.
+  RankSet answered;             // Nodes that had an echo, even from a partner that has since fallen silent.
+  RankSet shared;               // Nodes on which another job runs. Set only in a round that may confirm a fault.
   Likeness likeness;
   Grouped<std::string> unsent;  // Why a probe ended early: a ping or its echo could not leave.
   Grouped<std::vector<PortDetail>> details;
@@ -163,17 +165,18 @@ struct Round {
 // What is being checked.
 struct Job {
   Hosts hosts;
-  Options options;               // Its fabric is the one asked for, by option or by variable.
+  Options options;               // `options.fabric` is the fabric asked for, by option or by variable.
   std::optional<Choice> stored;  // An earlier result of this job, to be reused if every node has it.
-  bool may_probe = true;         // Whether to probe afresh if not.
-  bool firewall_refuses = true;  // Not in the prolog: a site's firewall may admit all that its jobs use.
-  bool may_drain = false;        // Only root's check does. It takes a further round where a ruling needs one.
-  RankSet absent;                // Other nodes that this job has waited for in vain before.
+  bool may_probe = true;         // Whether to probe again if some node lacks the stored result.
+  // False in the prolog and in a test: a firewall may admit all that the site's jobs use.
+  bool firewall_refuses = true;
+  bool may_drain = false;  // True only in root's check, which runs a further round if a ruling needs one.
+  RankSet absent;          // Other nodes that this job has waited for in vain before.
 
-  // In the prolog, the fabric that the job asks for. Unlike the one in `options`, it has no bearing on drains.
+  // In the prolog, the fabric that the job asks for. It never affects drains, whereas `options.fabric` does.
   std::optional<Fabric> wanted;
   Policy policy;
-  bool patient = false;  // It probes degraded rails in full, as an administrator's test does.
+  bool patient = false;  // Probe degraded rails in full, as an administrator's test does.
 
   [[nodiscard]] int size() const { return static_cast<int>(hosts.size()); }
 };

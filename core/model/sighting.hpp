@@ -1,4 +1,4 @@
-// What a check saw against a node, and what is ruled on it. core/decide/ruling.hpp leads from one to the other.
+// What a check saw against a node, and the ruling on it. core/decide/ruling.hpp turns a sighting into a ruling.
 #pragma once
 
 #include <optional>
@@ -49,11 +49,11 @@ struct Sighting {
   Finding finding;
   Loss loss = Loss::node;
   std::optional<Excuse> excuse;
-  // Where ports are missing, they have no name. Those that remain tell one such fault from another.
+  // Missing ports have no name, so the ports that remain tell one such fault from another.
   std::vector<std::string> active_ports;
   bool twice = false;         // The round before saw the same.
   bool marked = false;        // The port has a mark for it already.
-  bool second_check = false;  // An earlier check saw it twice too, from `recheck_after` to a day ago.
+  bool second_check = false;  // An earlier check also saw it twice, between `recheck_after` and a day ago.
   bool shared = false;        // Another job runs on the node, and its traffic may have crowded out the pings.
   FABRIC_CHECK_FIELDS(Sighting, finding, loss, excuse, active_ports, twice, marked, second_check, shared);
 };
@@ -61,7 +61,7 @@ struct Sighting {
 enum class Action { none, mark, drain };
 constexpr auto names_of(Action /*tag*/) { return std::array{"none", "mark", "drain"}; }
 
-// What would have to be known, or held, before the ruling could be graver. They are asked for in this order.
+// What must be known, or held, before the ruling could be more severe. These are asked for in this order.
 enum class Need { nothing, round, node, count, lock };
 
 struct Ruling {

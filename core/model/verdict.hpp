@@ -34,19 +34,19 @@ struct Choice {
   std::optional<Providers> providers;
   bool ports_left_out = false;  // Some node has an Active port of the job's network that the job must not use.
 
-  std::vector<std::string> networks;     // By the nodes' own names for them. Empty: each node's widest of that fabric.
-  std::vector<std::string> passed_over;  // They would come first, but carry nothing.
-  bool retries_silent = false;           // Ports that are remembered as silent count like any other.
-  int attempt = 0;                       // How many other networks this check has turned from.
+  std::vector<std::string> networks;  // The networks, as the nodes name them. Empty: each node's widest of that fabric.
+  std::vector<std::string> passed_over;  // Networks that would be preferred, but carry nothing.
+  bool retries_silent = false;           // Ports that are remembered as unused are treated as any other port.
+  int attempt = 0;                       // How many other networks this check has tried before this one.
   bool detour = false;  // The prolog's job asked for another fabric than the one that its nodes are judged on.
-  std::vector<int> silent_rails;  // Positions at which no node's port has ever had an echo, nor has now.
-  // Where every port reaches every other, a lost port costs the other nodes nothing. Only for a library that needs
-  // equal counts does a node leave out its ports at these positions, until it has `rails_left`.
+  std::vector<int> silent_rails;  // Positions at which no node's port has ever had an echo, even in this check.
+  // Where every port reaches every other, a lost port costs the other nodes nothing. The exception is a library that
+  // needs equal counts. For such a library, a node leaves out its ports at these positions until it has `rails_left`.
   std::vector<int> lost_rails;
   int rails_left = 0;
-  int fewest_rails = 0;        // That any node can use. Zero: not known.
+  int fewest_rails = 0;        // The fewest rails that any node can use. Zero: all nodes have as many, or not known.
   bool names_mislead = false;  // Some host name does not lead to its node.
-  // Nodes of two sorts got no echo between their own networks, and take one that both have.
+  // Nodes of two types got no echo between their own networks, so they take a lesser network that both have.
   bool meets_on_lesser = false;
   std::optional<int> address;  // As in Port, for every port. Absent: each takes the one that it remembers.
   bool connects = false;       // As in Port, for every port.
@@ -69,8 +69,8 @@ struct PortStatus {
   std::string network;  // "ib-1". Empty in a result of the first release, which had no roles.
   Role role = Role::job;
   std::string why;
-  std::optional<int> rail;  // Its place among the ports of the job's network, whether or not it works.
-  bool silent = false;      // It is of the job's network, on a rail that has never had an echo.
+  std::optional<int> rail;  // The port's place among those of the job's network, whether or not it works.
+  bool silent = false;      // The port is an unused rail of the job's network: it has never had an echo.
   FABRIC_CHECK_FIELDS(PortStatus, device, number, state, link_layer, fabric, rate_gbps, network, role, why, rail,
                       silent);
 
@@ -79,7 +79,7 @@ struct PortStatus {
 
 struct RailCount {
   int left = 0;
-  int all = 0;  // Zero: they were not counted.
+  int all = 0;  // Zero: the rails were not counted.
   FABRIC_CHECK_FIELDS(RailCount, left, all);
 
   [[nodiscard]] bool is_short() const { return left > 0 && left < all; }
@@ -90,8 +90,8 @@ struct Settlement {
   std::vector<PortStatus> ports;
   std::vector<std::string> usable;  // Labels, in the order of their rails.
   std::vector<Change> changes;
-  std::vector<Finding> advice;  // On settings that are left as they are.
-  bool outlined = false;        // Its ports, and the values that are its own, have stayed on the node.
+  std::vector<Finding> advice;  // Findings about settings that are left unchanged.
+  bool outlined = false;        // The ports and the node's own values were not sent, and stay on the node.
   RailCount rails;
   FABRIC_CHECK_FIELDS(Settlement, ports, usable, changes, advice, outlined, rails);
 };
@@ -105,7 +105,7 @@ struct PairFigure {
   double gbps = 0;
   int to_rail = 0;
   int round = 0;
-  bool is_steady = false;  // This and the rest are as in Measurement.
+  bool is_steady = false;  // This member and those below are as in Measurement.
   int flows = 0;
   int lost_flows = 0;
   int datagrams = 0;
@@ -129,8 +129,8 @@ struct Verdict {
   bool firewalled = false;  // No pair could connect on the usual network.
   bool alike = false;       // A variable means the same on every node.
 
-  // What root made of it.
-  bool waived = false;  // A failure that is not to stop the job.
+  // The members below say what root did about the verdict.
+  bool waived = false;  // The check failed, but the job may run.
   Grouped<Ruling> rulings;
   std::optional<Mark> suspect_switch;
   std::vector<std::string> actions;  // What the prolog did about it, in words.

@@ -6,9 +6,10 @@
 namespace fabric_check {
 
 struct PortView : PortFacts {
-  bool aside = false;    // It is not of the network that a job on its kind of fabric uses.
-  int position = -1;     // Among that network's ports. On like nodes, the ports of a rail have the same.
-  bool benched = false;  // It is Active and degraded, so this round gives it one ping and the job does not get it.
+  bool aside = false;  // The port is not of the network that a job on its kind of fabric uses.
+  int position = -1;   // The place among that network's ports. On identical nodes, a rail has one position.
+  // The port is Active and degraded. It gets one ping in this round, and the job does not use it.
+  bool benched = false;
 
   [[nodiscard]] bool counts_for(Fabric kind) const { return fabric == kind && !ignored && !aside; }
   [[nodiscard]] bool ready_for(Fabric kind) const { return counts_for(kind) && active() && !access && !benched; }
@@ -17,12 +18,12 @@ struct PortView : PortFacts {
 struct NodeView : HostFacts {
   std::vector<PortView> ports;
   std::vector<PortView> missing;
-  Fabric fabric = Fabric::tcp;  // The job's.
+  Fabric fabric = Fabric::tcp;  // The job's fabric.
   bool guest = false;           // The job is not on the network that this node would use by itself.
   bool unclear = false;         // Nothing says which of its networks is for jobs.
 };
 
-// Whether or not they work.
+// Counts the node's rails, whether or not they work.
 inline int count_rails(const NodeView& node, Fabric fabric) {
   const auto is_rail = [&](const PortView& port) {
     return port.counts_for(fabric) && port.position >= 0 && !port.withheld();
@@ -30,7 +31,7 @@ inline int count_rails(const NodeView& node, Fabric fabric) {
   return static_cast<int>(std::ranges::count_if(node.ports, is_rail) + std::ranges::count_if(node.missing, is_rail));
 }
 
-// In the order of their rails.
+// The labels of the ports that are ready, in the order of their rails.
 inline std::vector<std::string> ready_ports(const NodeView& node, Fabric fabric) {
   std::multimap<int, std::string> by_position;
   for (const PortView& port : node.ports) {

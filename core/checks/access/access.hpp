@@ -20,7 +20,7 @@ inline Finding denied_port(const Denial& denial, const std::string& what, const 
 Finding slow_setting(const std::string& setting, const std::string& effect);
 Finding failing_setting(const std::string& setting, const std::string& effect, const std::string& remedy);
 Finding repaired_memlock(const Memlock& memlock);
-// It is worth a warning only if the job had to be steered away from it.
+// The finding is a warning only if the job had to be steered away from the provider.
 Finding broken_provider(const BrokenProvider& provider, bool steered);
 
 }  // namespace fabric_check

@@ -1,4 +1,4 @@
-// The user may not open the device file. It drains only if root sees that no ordinary user could.
+// The user may not open the device file. The node is drained only if root sees that no ordinary user could.
 
 #include "core/checks/access/access.hpp"
 

@@ -1,4 +1,4 @@
-// Opening the port failed for a reason that tells nothing, so the verdict is unknown.
+// Opening the port failed for a reason that does not show a fault, so the verdict is unknown.
 
 #include "core/checks/access/access.hpp"
 

@@ -1,4 +1,4 @@
-// The provider does not fit libibverbs or the kernel.
+// The provider's ABI does not match libibverbs or the kernel.
 
 #include "core/checks/access/access.hpp"
 

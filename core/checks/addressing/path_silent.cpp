@@ -1,4 +1,4 @@
-// A library's settings send its packets where none arrives.
+// A library's settings send its packets on a path that gives no reply.
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"

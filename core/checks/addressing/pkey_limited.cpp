@@ -1,4 +1,4 @@
-// Slot 0 of a port's partition table, which several libraries take unasked, does not make it a full member.
+// Slot 0 of a port's partition table does not make the port a full member. Several libraries use slot 0 by default.
 #include <fmt/format.h>
 
 #include "core/checks/check.hpp"

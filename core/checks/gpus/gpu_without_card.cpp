@@ -22,7 +22,8 @@ void judge_lone_gpus(const GpuPaths& paths, Report& report) {
     served.insert(path.gpu_address);
     depths.insert(path.gpu.bridges.size());
   }
-  // A card that has fallen off the bus leaves no trace. A machine that has a card for half of its GPUs is built so.
+  // A card that has fallen off the bus leaves no trace, so compare with the other GPUs. If only half of the GPUs have a
+  // card, the machine was built that way.
   const bool nearly_all_have_one = 4 * served.size() >= 3 * paths.layout.gpus.size();
   std::vector<std::string> lone;
   for (const auto& [address, gpu] : paths.layout.gpus) {

@@ -7,7 +7,7 @@
 
 namespace fabric_check {
 
-// How many bridges both are behind. With two or more they share a PCIe switch, which can pass their traffic directly.
+// How many bridges the two devices share. Two or more mean a common PCIe switch, which can pass their traffic directly.
 inline std::size_t shared_bridges(const PciDevice& one, const PciDevice& other) {
   return std::ranges::mismatch(one.bridges, other.bridges).in1 - one.bridges.begin();
 }
@@ -22,7 +22,7 @@ struct DirectPath {
   const PciDevice& card;
 };
 
-// Only where they share a switch: any other traffic goes through the processor in any case.
+// Lists only a GPU and a port that share a PCIe switch. All other traffic goes through the processor anyway.
 inline std::vector<DirectPath> direct_paths(const GpuPaths& paths) {
   std::vector<DirectPath> nearest;
   for (const auto& [address, gpu] : paths.layout.gpus) {

@@ -6,7 +6,7 @@
 namespace fabric_check {
 namespace {
 
-// Beside a working fabric such a card may be a spare; a lost rail shows against the other nodes.
+// If the node has other RDMA ports, such a card may be a spare. A lost rail is found by comparing with other nodes.
 void judge_cards(const Host& host, Report& report) {
   for (const std::string& address : host.inventory.driverless_cards) {
     report.add({.severity = warning_if(host.inventory.ports.empty()),

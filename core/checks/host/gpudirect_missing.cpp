@@ -6,7 +6,7 @@
 namespace fabric_check {
 namespace {
 
-// A note, since the job may not use the GPUs, and many models cannot do it at all.
+// Only a note, because the job may not use the GPUs, and many GPU models have no GPUDirect RDMA at all.
 void judge_gpus(const Host& host, Report& report) {
   const bool needs_module = std::any_of(host.used_ports.begin(), host.used_ports.end(), [](const Port* port) {
     return traits_of(port->fabric).carries_gpu_verbs && port->driver != "rxe";

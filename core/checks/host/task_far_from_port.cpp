@@ -1,4 +1,4 @@
-// A task is bound far from every usable port, though all would fit near one.
+// A task is bound far from every usable port, though all tasks would fit near a port.
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"

@@ -1,4 +1,4 @@
-// Findings about the check itself. Each makes the verdict unknown.
+// Findings about the check itself. Each says that something is not known.
 #pragma once
 
 #include "core/checks/check.hpp"

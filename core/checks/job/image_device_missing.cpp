@@ -6,7 +6,7 @@
 namespace fabric_check {
 namespace {
 
-// A job may be given only some on purpose.
+// A job may be given only some devices on purpose, so report only an image that has none.
 void judge_image_devices(const Image& image, Report& report) {
   const auto is_there = [](const ImageVerbs& port) { return port.has_device_file; };
   if (image.ports.empty() || std::any_of(image.ports.begin(), image.ports.end(), is_there)) return;

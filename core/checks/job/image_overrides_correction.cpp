@@ -1,4 +1,4 @@
-// A plugin that is listed after this one has put the image's value in the place of a corrected one.
+// A plugin that is listed after this one has replaced a corrected value with the image's value.
 #include <fmt/format.h>
 
 #include "core/checks/job/job.hpp"

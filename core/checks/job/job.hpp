@@ -8,7 +8,7 @@ namespace fabric_check {
 inline constexpr const char* falls_back_to_tcp = "so MPI and NCCL will fail or fall back to TCP";
 
 Finding overridden_correction(const std::string& name, const std::string& value);
-// It is said once for each job, and a user can turn it off.
+// A finding about the image is printed only once for each job. A user can turn it off with FABRIC_CHECK_SLOW_PATH=ok.
 inline bool is_about_image(const Finding& finding) { return finding.code.starts_with("image-"); }
 
 Finding dropped_link(const std::string& port, std::uint64_t drops, bool is_down);

@@ -1,4 +1,4 @@
-// One of a node's like cards is gone, and others remain.
+// One of a node's identical cards is gone, and others remain.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,9 +11,9 @@
 namespace fabric_check {
 namespace {
 
-// A node with one card beside nodes with two is just another sort of node.
+// A node with one card, among nodes with two, is only a different type of node.
 constexpr std::size_t least_rails_to_compare = 4;
-// Machines are built with 8, 16 or 32.
+// Machines with many rails are built with 8, 16 or 32, so one fewer suggests a missing card.
 constexpr std::size_t least_rails_to_guess = 8;
 
 std::vector<std::string> rail_labels(const NodeView& node, Fabric fabric) {
@@ -41,7 +41,7 @@ Finding missing_card(Severity severity, const std::string& port, const std::stri
               "'ignore'"};
 }
 
-// The first that its peers have and it has not. Empty if it names its devices in another way.
+// The one label that the node's peers have and the node lacks. Empty if the node names its devices in another way.
 std::string lacking_label(const std::vector<std::string>& own, std::vector<std::string> usual) {
   std::erase_if(usual, [&](const std::string& label) { return contains(own, label); });
   return usual.size() == 1 ? usual.front() : "";

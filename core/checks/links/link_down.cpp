@@ -33,7 +33,7 @@ void judge_down_ports(const Shortfall& shortfall, Report& report) {
   }
 }
 
-// Those that no job needs, or that nothing shows to be more than a spare.
+// Adds a note for a Down port that the job does not need, or that may be only a spare.
 void judge_idle_ports(const JobNodes& job, Report& report) {
   for (const auto& [node, ranks] : job.nodes) {
     for (const PortView& port : node.ports) {

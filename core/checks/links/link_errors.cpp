@@ -9,7 +9,7 @@
 namespace fabric_check {
 namespace {
 
-// A link that goes down takes a burst of errors with it, which says nothing more.
+// A link that goes down also causes a burst of errors. Leave those out, because they show no further fault.
 std::vector<CounterEvent> apart_from_drops(std::vector<CounterEvent> events) {
   std::set<std::int64_t> drop_times;
   for (const CounterEvent& event : events) {

@@ -16,7 +16,7 @@ void judge_widths(const JobNodes& job, Report& report) {
                           .observed = fmt::format("{}X", port.width),
                           .expected = fmt::format("{}X", slow.usual_width),
                           .remedy = "reseat or replace its cable, and check its switch port"};
-    // A user chooses the peers, and this may be a splitter cable. Only the port's own past shows a fault.
+    // The user chooses the peers, and the port may be on a splitter cable. Only the port's own past shows a fault.
     if (port.earlier_rate_gbps > port.rate_gbps) {
       report.sight(finding, slow.ranks, Loss::quality);
     } else {

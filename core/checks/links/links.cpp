@@ -10,7 +10,8 @@ namespace {
 
 constexpr int cable_lanes = 4;
 
-// Up to HDR no switch splits a cable into single lanes, so it takes no peer to tell that the others have failed.
+// Up to HDR, no switch splits a cable into single lanes. So a port on one lane has lost its other lanes, and no peer is
+// needed to show that.
 bool has_fallen_to_one_lane(const PortView& port) {
   constexpr double hdr_lane_gbps = 50;
   return traits_of(port.fabric).has_subnet_manager() && port.width == 1 && port.rate_gbps <= hdr_lane_gbps;

@@ -11,33 +11,33 @@ namespace fabric_check {
 Finding down_port(const PortView& port, Severity severity);
 Finding fewer_rails_than(int wanted, const RailCount& rails);
 Finding degraded_rail(const PortView& port);
-// It has the code that the port was lost with.
+// The finding has the code with which the port was lost.
 Finding benched_rail(const PortView& port);
 // The wording of port-init.
 Finding port_without_manager(const PortView& port, Severity severity);
 
-// Within `boot_grace`, unless it has been Active since the boot.
+// True within `boot_grace`, unless the port has been Active since the boot.
 bool may_be_training(const NodeView& node, const PortView& port);
 // For a finding about all ports of a kind, some of which may have no device yet.
 bool may_be_training(const NodeView& node, Fabric fabric);
 std::optional<Excuse> training_excuse(const NodeView& node, const PortView& port);
-// The only one of four or more like cards that is not Active. Spare ports come in numbers, or beside one that is in
-// use.
+// Whether the port is the only one of four or more identical cards that is not Active. Such a port is unlikely to be a
+// spare: a node usually has several spares, or a spare is on the same device as a port in use.
 bool is_odd_one_out(const NodeView& node, const PortView& port);
 
-// It refuses the job all the same, and drains nothing.
+// Reports a fault of a node that has just booted. The job is still refused, but the node is not drained.
 void report_training(Finding finding, Report& report);
 
 // Events that ended longer ago than this no longer count.
 inline constexpr std::int64_t counter_history_seconds = std::int64_t{6} * 3600;
-// Both see the same drops.
+// Both counters count the same drops.
 inline constexpr std::array drop_counters{std::string_view{"link_downed"}, std::string_view{"carrier_down_count"}};
 struct ErrorAllowance {
   const char* counter;
   double per_hour;
 };
 
-// A healthy link has the odd error. 120 an hour is about a bit error rate of 1e-12 at 40 Gb/s.
+// A healthy link has occasional errors. 120 an hour is about a bit error rate of 1e-12 at 40 Gb/s.
 inline constexpr std::int64_t error_window_seconds = 3600;
 inline constexpr auto error_allowances = std::to_array<ErrorAllowance>({{"symbol_error", 120},
                                                                         {"port_rcv_errors", 120},

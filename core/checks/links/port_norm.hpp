@@ -1,4 +1,4 @@
-// Compares ports like with like.
+// Compares each port with identical ports.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +12,9 @@ namespace fabric_check {
 
 enum class Among { one_model, all_models };
 
-// What a port of the job's network should have: what its like has on most like nodes. A node may mix fast and slow
-// links on purpose, and number them in any order, so its best is compared with their best, and so on down.
+// The value that a port of the job's network should have: the value of the matching port on most identical nodes. A
+// node may mix fast and slow links on purpose, and number them in any order. So a node's best port is compared with the
+// other nodes' best, its second best with their second best, and so on.
 template <typename Value>
 class PortNorm {
  public:
@@ -50,7 +51,7 @@ class PortNorm {
     return among_ == Among::one_model ? port.model : "";
   }
 
-  // The best first.
+  // The node's ports that are comparable with `port`, the best first.
   [[nodiscard]] std::vector<const PortView*> likes_of(const NodeView& node, const PortView& port) const {
     std::vector<const PortView*> likes;
     for (const PortView& other : node.ports) {

@@ -1,4 +1,5 @@
-// A rail was lost in an earlier check. A node that is checked alone says so, and a job hears the code of the loss.
+// A rail was lost in an earlier check. A node that is checked alone reports `rail-degraded`. A job gets the code of the
+// original loss instead.
 #include <fmt/format.h>
 
 #include "core/checks/links/links.hpp"

@@ -1,4 +1,4 @@
-// The site names a rail that the node does not have, and never had. It may be a slip of the pen, so it drains nothing.
+// The site names a rail that the node does not have, and never had. The name may be a typo, so no node is drained.
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"

@@ -1,4 +1,4 @@
-// With `full`: a port's best bandwidth is well below that of its like.
+// With `full`: a port's best bandwidth is well below that of identical ports.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

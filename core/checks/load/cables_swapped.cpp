@@ -1,4 +1,4 @@
-// With `full`: cables lead to each other's switches. There is no cabling plan to read, so like nodes vote.
+// With `full`: cables lead to each other's switches. There is no cabling plan to read, so identical nodes vote.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,7 +11,7 @@ namespace {
 // The switch that each of a node's rails reaches, by GUID.
 using Cabling = std::vector<std::string>;
 
-// A cabling is the site's plan if this many nodes have it, and three times as many as have the one that is in doubt.
+// A cabling counts as the site's plan if at least this many nodes have it for each node with the cabling in doubt.
 constexpr int nodes_that_make_a_plan = 3;
 
 struct CabledNode {
@@ -48,7 +48,7 @@ class CableReview {
     return found != counts_.end() && found->second >= nodes_that_make_a_plan * counts_.at(node.cabling);
   }
 
-  // A node has the plan's switches, on other rails.
+  // Reports a node that reaches the plan's switches, but on the wrong rails.
   bool report_swap_within(const CabledNode& node) {
     const auto plan = std::ranges::find_if(counts_, [&](const auto& one) {
       return is_the_plan(one.first, node) && std::ranges::is_permutation(one.first, node.cabling);
@@ -72,8 +72,8 @@ class CableReview {
     return true;
   }
 
-  // One exchange of cables would give both nodes the plan's switches. A single cable that is out of line is left
-  // alone, since a node at the end of a rack may be cabled so on purpose.
+  // Reports two nodes if one exchange of cables would give both the plan's switches. A single cable that differs from
+  // the plan is not reported, because a node at the end of a rack may be cabled that way on purpose.
   void report_swap_between(const CabledNode& one, const CabledNode& other) {
     for (std::size_t ours = 0; ours < one.ports.size(); ++ours) {
       for (std::size_t theirs = 0; theirs < other.ports.size(); ++theirs) {

@@ -1,4 +1,4 @@
-// With `full`: a card writes to itself more slowly than its like do, or than it used to.
+// With `full`: a card writes to itself more slowly than identical cards do, or than it used to.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

@@ -1,4 +1,4 @@
-// With `full`: a RoCE port puts a traffic class in another queue than its like do.
+// With `full`: a RoCE port puts a traffic class in a different queue than identical ports do.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

@@ -1,4 +1,4 @@
-// With `full`: a RoCE port pauses other priorities than its like do, so it drops packets under load.
+// With `full`: a RoCE port pauses different priorities than identical ports do, so it drops packets under load.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

@@ -1,4 +1,4 @@
-// An earlier check found a port slow under load. The prolog measures nothing, and only reads that in the record.
+// An earlier check found a port slow under load. The prolog measures nothing, and reads this from the port's record.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

@@ -1,4 +1,4 @@
-// With `full`: a port's best round trip is far above that of its like.
+// With `full`: a port's best round trip is far above that of identical ports.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

@@ -8,14 +8,14 @@
 
 namespace fabric_check {
 
-// What a port's record holds of a check that `slows_jobs`, for a check that puts no load on it.
+// Repeats a recorded `slows_jobs` finding, for a check that puts no load on the port.
 Finding found_slow(const std::string& port, const PortFinding& earlier);
 
 // One cause gets one finding: a port that loses packets is slow too, and so is every pair of a slow card.
 inline bool is_explained(const Report& report) { return !report.so_far().empty(); }
 
-// Calls `visit(port, usual)` for each port whose value is the odd one out among the ports of its model: two thirds of
-// them, on two other nodes or more, have another. An empty value is not known.
+// Calls `visit(port, usual)` for each port whose value is the odd one out among the ports of its model. At least two
+// thirds of those ports, on at least two other nodes, must share the usual value. An empty value means "not known".
 void for_each_odd_port(const JobPorts& job, const auto& value_of_port, const auto& visit) {
   std::map<std::string, Grouped<std::string>> nodes_by_model;
   std::map<std::string, Tally<std::string>> tallies;

@@ -1,4 +1,4 @@
-// With `full`: pairs lose flows or packets, and no one port is in all of them.
+// With `full`: pairs lose flows or packets, and no single port is in all of those pairs.
 #include <fmt/format.h>
 
 #include "core/checks/load/load.hpp"

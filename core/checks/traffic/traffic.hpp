@@ -1,4 +1,4 @@
-// What the checks of traffic share. A loss reads alike whether all packets are lost or only large ones.
+// What the checks of traffic share. A loss has the same wording whether all packets are lost or only large ones.
 #pragma once
 
 #include <fmt/format.h>
@@ -9,10 +9,10 @@ namespace fabric_check {
 
 Finding silent_network(Fabric silent, Fabric instead);
 Finding separate_rails();
-// Any one of them would explain the losses.
+// Any one of the switches in `names` would explain the losses.
 Finding suspect_switch(const std::string& noun, const std::vector<std::string>& names, Severity severity);
 
-// It is about lost RDMA pings.
+// Whether the finding is about lost RDMA pings.
 inline bool is_lost_echo(const Finding& finding) {
   return checks::port_unreachable.made(finding) || checks::large_packets_lost.made(finding) ||
          checks::pair_unreachable.made(finding) || checks::fabric_unreachable.made(finding);

@@ -1,4 +1,4 @@
-// What failed TCP connections and repeated addresses say.
+// Turns failed TCP connections and duplicate addresses into facts for the checks.
 #include <algorithm>
 #include <set>
 
@@ -19,7 +19,7 @@ RankSet ends_of(const Links& links, int Link::*end) {
   return ranks;
 }
 
-// It is put down to both ends of every link.
+// Sums the losses of the links. The result names both ends of every link.
 ConnectionLoss sum_of(const Links& links) {
   ConnectionLoss loss;
   for (const Link& link : links) {
@@ -43,7 +43,7 @@ ConnectionLoss loss_of_node(int node, const Links& links, const std::string& whi
   return loss;
 }
 
-// A node may fail to take connections, or to make them.
+// Blames each loss on a node where possible. A node may fail to accept connections, or fail to make them.
 std::vector<ConnectionLoss> place_losses(const Evidence& evidence, const Links& failed) {
   std::vector<Meeting> incoming;
   std::vector<Meeting> outgoing;

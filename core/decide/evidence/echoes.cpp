@@ -1,4 +1,4 @@
-// What lost RDMA pings say about ports, nodes and the fabric.
+// Turns lost RDMA pings into facts about ports, nodes and the fabric.
 #include <algorithm>
 #include <bit>
 #include <set>
@@ -10,7 +10,7 @@
 namespace fabric_check {
 namespace {
 
-// One node's ports, over all of its links.
+// The results of one node's ports, over all of the node's links.
 struct EchoRecord {
   PortMask probed = 0;
   PortMask passed = 0;
@@ -79,7 +79,7 @@ class Echoes {
     meetings_.push_back({node, partner, carries_traffic(result)});
   }
 
-  // Which of its rails it has was then chosen by the job's request, and may not match another node's.
+  // If the job was given only some of a node's ports, those may be on other rails than its ports on another node.
   [[nodiscard]] bool has_withheld_ports(int node) const {
     const auto& ports = evidence_.nodes[node]->ports;
     return std::any_of(ports.begin(), ports.end(),
@@ -93,7 +93,7 @@ class Echoes {
     });
   }
 
-  // A node that lacks a rail itself cannot speak against another's port.
+  // Whether the node is healthy. If a node lacks a rail itself, its losses are no evidence against another node's port.
   [[nodiscard]] bool is_sound(int node) const {
     if (records_.at(node).dead() != 0 || has_withheld_ports(node)) return false;
     const auto& ports = evidence_.nodes[node]->ports;
@@ -120,14 +120,14 @@ class Echoes {
     return witnesses;
   }
 
-  // Each of these gives silence with every port in working order.
+  // In each of these cases, pings can be lost although every port works.
   [[nodiscard]] std::optional<Excuse> excuse_for(int node, bool has_witnesses, bool apart) const {
     if (apart || has_shared_bond(node) || misconfigured_.has(node)) return Excuse::addressing;
     if (split_ || outage_) return Excuse::outage;
     if (has_withheld_ports(node)) return Excuse::withheld;
-    // Partners that are still resolving its address can neither ping it nor answer it.
+    // A partner that is still resolving the node's address can neither ping the node nor answer it.
     if (!has_witnesses || evidence_.still_tried.has(node)) return Excuse::unclear;
-    // The one partner on its own side of a cut may have failed to report.
+    // The node did get an echo. Its only partner on the same side of a cut may have failed to report.
     if (records_.at(node).passed == 0 && evidence_.round.summary.answered.has(node)) return Excuse::unclear;
     return std::nullopt;
   }
@@ -135,11 +135,11 @@ class Echoes {
   void find_dead_ports(int node, bool has_witnesses) {
     const EchoRecord& own = records_.at(node);
     const NodeView& profile = *evidence_.nodes[node];
-    // With no partner that has a port to match, the silence is the partners' doing, and is reported there.
+    // If no partner has as many ports, the loss comes from the partners' missing ports and is reported on the partners.
     if (own.dead() == 0 || (!has_witnesses && partners_with_as_many_ports(node).empty())) return;
     const bool apart = own.subnet_mates.empty() && !routed_;
     if (apart && own.passed == 0 && traits_of(evidence_.fabric).has_subnet_manager()) {
-      // Its ports may be as good as any, on their own island.
+      // The node's ports may work well on their own island, so do not report them as dead.
       losses_.apart.push_back({node, own.partners, true});
       return;
     }
@@ -190,11 +190,12 @@ class Echoes {
   std::vector<Meeting> meetings_;
   std::map<int, EchoRecord> records_;
   RankSet misconfigured_;
-  // Two nodes that each pass with others fail together. A healthy node may then have met only the far side.
+  // Two nodes fail with each other, but each passes with other nodes. The fabric may be split, and a healthy node may
+  // have met only nodes on the far side.
   bool split_ = false;
-  // The fabric went out during the round. A healthy node may then merely have been the last to be probed.
+  // The fabric failed during the round. A healthy node may look dead only because it was probed last.
   bool outage_ = false;
-  // Echoes come from other subnets, so being in one explains no silence.
+  // Echoes have crossed subnets, so being in a different subnet does not explain a loss.
   bool routed_ = false;
 };
 

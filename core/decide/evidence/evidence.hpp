@@ -1,4 +1,4 @@
-// A round laid out by node, from which the facts for the checks are worked out.
+// Turns a finished round into the facts that the checks are given.
 #pragma once
 
 #include "core/checks/assessment.hpp"
@@ -13,7 +13,7 @@ struct Link {
   const EdgeResult* result = nullptr;
 };
 
-// A round laid out by node. It points into the view and its round.
+// A round's results, arranged by node. The view and its round must outlive this object, which points into them.
 struct Evidence {
   const Job& job;
   const RoundView& view;
@@ -23,14 +23,14 @@ struct Evidence {
   std::vector<const NodeView*> nodes;  // By rank; null for a silent node.
   std::vector<Link> links;
   RankSet unfinished;   // Nodes that did not report on one of their targets.
-  RankSet still_tried;  // Nodes that were being probed, and of which no probe came to an end.
+  RankSet still_tried;  // Nodes that were being probed, and on which no probe finished.
 
   bool no_common_rail = round.no_common_rail;
 
   Evidence(const Job& checked, const RoundView& finished, const Choice& choice);
 };
 
-// Each runs the checks of one kind of fact.
+// Each of these functions works out one kind of fact, and runs the checks on it.
 void assess_ports(const Evidence& evidence, Assessment& assessment);
 void assess_echoes(const Evidence& evidence, Assessment& assessment);
 void assess_connections(const Evidence& evidence, Assessment& assessment);
@@ -38,7 +38,7 @@ void assess_connections(const Evidence& evidence, Assessment& assessment);
 // A node that has lost more than half of its rails cannot carry a job, so the findings on those rails become errors.
 void count_lost_rails(const Grouped<NodeView>& nodes, Fabric fabric, Assessment& assessment);
 
-// `now` without the links whose losses `before` does not bear out.
+// Returns `now` without the links whose losses `before` does not confirm.
 Evidence with_repeated_losses(Evidence now, const Evidence& before);
 
 // Addresses that more than one node has.

@@ -1,4 +1,4 @@
-// What the nodes' own ports show: no link, no access, or less than the site expects.
+// Turns the state of the nodes' own ports into facts: no link, no access, or less than the site expects.
 #include <algorithm>
 #include <map>
 
@@ -24,7 +24,8 @@ PortList active_ports(const NodeView& profile, Fabric fabric) {
   return ports_where(profile, fabric, [](const PortView& port) { return port.active(); });
 }
 
-// The ports that ought to be Active and are not: those with a link or a past, else any that could be meant.
+// The ports that should be Active and are not. These are the ports that have a link, had one, or are relied on. If
+// there are none and the node is short of ports, any port that is not Active may be the missing one.
 PortList missed_ports(const NodeView& profile, Fabric fabric, bool short_of_ports) {
   PortList known = ports_where(profile, fabric, [&](const PortView& port) {
     // A subnet manager gives an address only to a port that has a link.
@@ -38,7 +39,7 @@ PortList missed_ports(const NodeView& profile, Fabric fabric, bool short_of_port
   return known.empty() ? ports_where(profile, fabric, [](const PortView& port) { return !port.active(); }) : known;
 }
 
-// Nodes are alike if they have as many ports of one make on the job's network.
+// Nodes have the same shape if they have the same number of ports, of the same make, on the job's network.
 std::pair<std::string, std::size_t> shape_of(const NodeView& profile, Fabric fabric) {
   const PortList ports = ports_where(profile, fabric, [](const PortView& /*any*/) { return true; });
   return {ports.empty() ? "" : ports.front()->make(), ports.size()};
@@ -58,8 +59,8 @@ class LikeNodes {
     for (const PortView* port : active) active_on_[port->bus_order] += nodes.ranks.size();
   }
 
-  // Where many nodes each lack another port, the usual count is short too. A port that most of them have Active
-  // still shows the loss, once some node has them all.
+  // If many nodes each lack a different port, the usual count is too low as well. So a node is also short if it lacks a
+  // port that most nodes have Active, provided that some node has more Active ports.
   [[nodiscard]] bool have_more_than(const NodeView& node, Fabric fabric) const {
     const std::size_t own = active_ports(node, fabric).size();
     const auto is_active_on_most = [&](const PortView& port) {
@@ -70,9 +71,9 @@ class LikeNodes {
   }
 
  private:
-  Tally<std::size_t> counts_;  // Of Active ports.
+  Tally<std::size_t> counts_;  // The nodes' numbers of Active ports.
   std::size_t most_ = 0;
-  std::map<int, int> active_on_;  // How many nodes, by a port's place on the bus.
+  std::map<int, int> active_on_;  // For each place on the bus, how many nodes have that port Active.
 };
 
 class NodePorts {
@@ -90,7 +91,7 @@ class NodePorts {
     }
   }
 
-  // True if the node breaks it. One with no Active port at all is left to assess_links().
+  // Returns true if the node breaks the expectation. A node with no Active port at all is left to assess_links().
   bool assess_expectation(const Expectation& expect, Fabric fabric) {
     const std::size_t active = active_ports(node_, fabric).size();
     const auto wanted = static_cast<std::size_t>(expect.ports);
@@ -123,7 +124,8 @@ class NodePorts {
   }
 
  private:
-  // A node checked alone has no peers to ask, and what it shows is then never enough to drain it.
+  // Whether at least half of the nodes have this many Active ports. Always true for a node that is checked alone, which
+  // has no peers to show an outage. Such a node never has `peers_have_more`, so `port-init` cannot drain it.
   [[nodiscard]] bool peers_have(Fabric fabric, std::size_t ports) const {
     const Grouped<NodeView>& profiles = evidence_.view.nodes;
     const auto has_enough = [&](const NodeView& peer) { return active_ports(peer, fabric).size() >= ports; };
@@ -167,7 +169,7 @@ void assess_ports(const Evidence& evidence, Assessment& assessment) {
     bool breaks_expect = false;
     if (const std::optional<Expectation>& expect = nodes.value.expect) {
       const Fabric kind = expect->fabric.value_or(evidence.fabric);
-      // A job that asks for another fabric is not held to it.
+      // The expectation does not apply to a job that asks for another fabric.
       if (kind != Fabric::tcp && (!evidence.asked || evidence.fabric == kind)) {
         breaks_expect = ports.assess_expectation(*expect, kind);
         if (kind != evidence.fabric) ports.assess_links(kind);

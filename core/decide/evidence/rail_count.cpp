@@ -1,4 +1,4 @@
-// What a node's lost rails add up to.
+// Counts each node's lost rails, and turns their findings into errors if the node has lost more than half.
 #include <fmt/format.h>
 
 #include <map>
@@ -16,8 +16,8 @@ using Labels = std::set<std::string>;
 // One node's lost ports.
 struct LostPorts {
   Labels all;
-  Labels own;       // Nothing but the node explains their loss.
-  Labels unlinked;  // Those of them that it can see by itself.
+  Labels own;       // The ports whose loss has no excuse.
+  Labels unlinked;  // The ports in `own` whose loss the node can see without a peer.
 };
 
 std::map<int, LostPorts> lost_ports_by_node(const Assessment& assessment) {
@@ -76,8 +76,8 @@ Finding as_error(Finding finding, const FaultyNodes& node) {
   return finding;
 }
 
-// A node that was drained for a link would return as soon as it passed alone. So where lost echoes make up the
-// majority, only they count against it.
+// A node that is drained for a link is resumed as soon as it passes alone, which proves nothing about lost echoes. So
+// if the majority needs the lost echoes, only the lost echoes count against the node.
 Sighting as_error(Sighting seen, const FaultyNodes& node) {
   if (seen.excuse || (is_lost_echo(seen.finding) ? node.by_own_fault : node.by_links_alone)) seen.loss = Loss::node;
   seen.finding = as_error(std::move(seen.finding), node);
@@ -95,7 +95,7 @@ Grouped<Value> with_errors(const Grouped<Value>& values, const Grouped<FaultyNod
   return all;
 }
 
-// A drain's reason names one port, and so must say how many are like it.
+// A drain's reason names only one port, so add how many rails have the same fault.
 Grouped<Sighting> with_counts(const Grouped<Sighting>& sightings, const Grouped<NodeView>& nodes, Fabric fabric) {
   const auto costs_node = [](const Sighting& seen) { return seen.loss == Loss::node && is_lost_rail(seen.finding); };
   std::map<std::pair<int, std::string>, int> counts;  // By node and code.

@@ -1,5 +1,5 @@
-// Which lost echoes were seen twice. Among thousands of pairs some lose one in every round, so it must be the same pair
-// or the same port.
+// Works out which lost echoes were seen twice. Among thousands of pairs, some pair loses an echo in every round. So a
+// loss counts as repeated only on the same pair or the same port.
 #include <bit>
 #include <map>
 #include <set>
@@ -9,7 +9,7 @@
 namespace fabric_check {
 namespace {
 
-// What an earlier round waited out.
+// The losses that an earlier round waited for in full.
 class EarlierLosses {
  public:
   explicit EarlierLosses(const Evidence& before) {
@@ -28,7 +28,7 @@ class EarlierLosses {
 
   // The node's ports that had no echo from that partner.
   [[nodiscard]] PortMask lost(int node, int partner) const { return mask_of(lost_, std::pair{node, partner}); }
-  // Those that had none from any.
+  // The node's ports that had no echo from any partner.
   [[nodiscard]] PortMask dead(int node) const { return mask_of(dead_, node); }
 
  private:
@@ -44,7 +44,7 @@ class EarlierLosses {
 struct LinkEnd {
   int rank = 0;
   EndResult result;
-  PortMask dead = 0;  // In the earlier round, or twice in an earlier check.
+  PortMask dead = 0;  // Ports that were dead in the earlier round, or that an earlier check marked as degraded.
   std::set<int> positions;
 };
 
@@ -58,7 +58,8 @@ LinkEnd end_of(int rank, const EndResult& result, const Evidence& now, const Ear
   return end;
 }
 
-// Where rails are apart, a port also goes without an echo because its partner is dead or is not there.
+// Whether the earlier round explains this end's losses. Where rails are apart, a working port also gets no echo if the
+// partner's port on its rail is dead or missing.
 bool is_borne_out(const LinkEnd& own, const LinkEnd& other, const EarlierLosses& earlier) {
   const int unexplained = std::popcount(own.result.lost & ~own.dead & ~earlier.lost(own.rank, other.rank));
   const auto absent = std::ranges::count_if(own.positions, [&](int rail) { return !other.positions.contains(rail); });

@@ -12,17 +12,18 @@
 namespace fabric_check {
 namespace {
 
-// Of two, either could be the odd one.
+// With only two ports, either could be the outlier.
 constexpr std::size_t fewest_like_ports = 3;
 constexpr int measurements_that_confirm = 2;
-// A busy moment makes a healthy port look slow, and may last. It makes none lose packets.
+// A busy node makes a healthy port look slow, and may stay busy for some time. It does not make a port lose packets. So
+// a slow port gets more extra rounds than a loss does.
 constexpr int loopbacks_for_a_slow_card = 3;
 constexpr int pairings_for_a_slow_port = 6;
 constexpr int pairings_for_a_loss = 2;
 
 struct Best {
   double value = 0;
-  int witnesses = 0;  // Measurements that could speak against the port.
+  int witnesses = 0;  // How many measurements are reliable enough to be evidence against the port.
 
   void take_rate(const PairFigure& figure) {
     value = std::max(value, figure.gbps);
@@ -83,7 +84,7 @@ void take_figure(const PairFigure& figure, LoadedPorts& ports) {
   if (sender.detail.rate_gbps >= receiver.detail.rate_gbps) receiver.received.take_rate(figure);
 }
 
-// The median of one figure, for each group of like ports that is large enough.
+// The median of one figure, for each group of identical ports that is large enough.
 class Medians {
  public:
   Medians(const LoadedPorts& ports, Best LoadedPort::*figure) {

@@ -1,5 +1,6 @@
-// What the measurements of `full` say of each port. No figure is fixed: a port is compared with its like, and with its
-// own past. It is judged by its best figure, which neither a slow partner nor a busy moment can spoil.
+// Judges each port by the measurements of `full`. No bandwidth or latency is fixed as the target: a port is compared
+// with identical ports, and with its own past. Only the port's best figure counts, so that one slow partner or one busy
+// moment cannot make it look slow.
 #pragma once
 
 #include "core/base/host_list.hpp"
@@ -8,9 +9,9 @@
 namespace fabric_check {
 
 struct LoadReview {
-  Grouped<Finding> findings;  // Each rests on two measurements or more.
+  Grouped<Finding> findings;  // Each finding about a figure rests on two measurements or more.
   std::vector<MeasuredPort> ports;
-  // How many rounds of each kind are worth making, besides the usual ones, while something looks wrong.
+  // How many extra rounds of each kind to run while something looks wrong.
   int further_loopbacks = 0;
   int further_pairings = 0;
 };
@@ -18,7 +19,8 @@ struct LoadReview {
 LoadReview review_load(const Hosts& hosts, const std::vector<PairFigure>& figures,
                        const Grouped<std::vector<PortDetail>>& details);
 
-// The verdict has the figures already. What an earlier check or round said of the same gives way to the review.
+// Adds the review to a verdict that already has the figures. The review replaces what an earlier check or round said
+// about the same fault of the same port.
 Verdict with_review(Verdict verdict, const LoadReview& review);
 
 // Whether the review would have made a finding of that code, if the port had that fault.

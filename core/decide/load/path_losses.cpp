@@ -6,7 +6,7 @@
 namespace fabric_check {
 namespace {
 
-// Other jobs' traffic may cost a datagram or two.
+// Other jobs' traffic may cause the loss of a datagram or two.
 constexpr int least_lost_datagrams = 3;
 
 struct Counted {
@@ -23,7 +23,7 @@ struct Dealings {
   std::set<RailPort> partners;
   std::set<RailPort> lossy_partners;
   std::set<int> lossy_rounds;
-  Counted sum;  // Over the lossy measurements.
+  Counted sum;  // Summed over the lossy measurements only.
 
   [[nodiscard]] bool loses_with_nearly_all() const {
     return lossy_partners.size() >= 2 && 4 * lossy_partners.size() >= 3 * partners.size();
@@ -49,7 +49,8 @@ std::map<RailPort, Dealings> dealings_in(std::span<const PairFigure> figures, Lo
   return all;
 }
 
-// Ports behind a bad uplink lose with nearly all others too. But they pass with each other.
+// The ports that cause their own losses. Ports behind a bad uplink also lose with nearly all partners, but they pass
+// with each other, so they are not blamed.
 std::set<RailPort> ports_at_fault(const std::map<RailPort, Dealings>& all) {
   const auto is_suspect = [&](const RailPort& port) { return all.at(port).loses_with_nearly_all(); };
   const auto is_witness = [&](const RailPort& port) {

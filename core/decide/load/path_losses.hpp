@@ -1,4 +1,4 @@
-// Whose fault it is when flows or datagrams are lost under load.
+// Works out which port is at fault when flows or datagrams are lost under load.
 #pragma once
 
 #include <map>
@@ -18,10 +18,11 @@ struct RailPort {
 
 enum class Lost { flows, datagrams };
 
-// Whether one measurement lost more than a healthy fabric may, although its pair can talk.
+// Whether one measurement lost more than a healthy fabric may. A pair that lost every flow does not count as lossy in
+// flows, because that pair cannot talk at all.
 bool is_lossy(const PairFigure& figure, Lost what);
 
-// The ports that have lost some in two rounds or more, unless it was only with a port whose own fault that is.
+// The ports that had losses in two rounds or more. A loss with a port that is at fault counts only against that port.
 std::map<RailPort, PathLoss> find_path_losses(std::span<const PairFigure> figures, Lost what);
 
 }  // namespace fabric_check

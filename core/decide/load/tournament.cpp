@@ -29,7 +29,8 @@ LoadReview review_of(const Job& job, std::span<const Round> rounds) {
                                    : review_load(job.hosts, figures_in(rounds), described->summary.details);
 }
 
-// A ping is one flow. Where others of that pair passed, its loss is one bad way, which the review speaks of.
+// The nodes of pairs that lost some flows, but not all. A ping is one flow, so a ping that such a pair lost shows only
+// one bad route. The load review reports that route.
 RankSet nodes_with_a_way(const Round& round) {
   RankSet nodes;
   for (const auto& [figure, ranks] : round.summary.figures) {
@@ -75,14 +76,14 @@ Verdict with_tournament(const Job& job, std::span<const Round> rounds, Verdict v
     Assessment assessment;
     assess_links(Evidence{job, view_of(round, choice), choice}, assessment);
     incomplete = incomplete || assessment.incomplete;
-    // One pair, seen once: too little to refuse a job on.
+    // Each pair is seen only once here, which is too little evidence to refuse a job.
     for (auto [finding, ranks] : assessment.findings) {
       finding.severity = std::min(finding.severity, Severity::warning);
       add_to(verdict.findings, finding, is_lost_echo(finding) ? ranks.without(nodes_with_a_way(round)) : ranks);
     }
   }
   verdict.figures = figures_in(rounds);
-  // A partner that was held up makes a node look slow.
+  // Skip the review after an unfinished round, because a delayed partner makes a healthy node look slow.
   return incomplete ? verdict : with_review(std::move(verdict), review_of(job, rounds));
 }
 

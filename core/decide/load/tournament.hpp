@@ -1,4 +1,5 @@
-// The rounds of `full` that follow the settling: each card to itself, the pairs, the details, and second measurements.
+// The rounds of `full` that follow the settle round. Each card writes to itself, the nodes are measured in pairs, the
+// nodes describe their ports, and suspects are measured again.
 #pragma once
 
 #include <span>
@@ -7,10 +8,10 @@
 
 namespace fabric_check {
 
-// Nothing once they are over. `settled` is the plan of the round in which the nodes took their rails.
+// Returns nothing once all rounds are done. `settled` is the plan of the settle round.
 std::optional<NextRound> next_load_round(const Job& job, std::span<const Round> rounds, const Plan& settled);
 
-// Sets `incomplete` if a round was.
+// Adds the tournament's figures and findings to the verdict. Sets `incomplete` if a round of pairs did not finish.
 Verdict with_tournament(const Job& job, std::span<const Round> rounds, Verdict verdict, bool& incomplete);
 
 }  // namespace fabric_check

@@ -10,7 +10,7 @@
 namespace fabric_check {
 namespace {
 
-// Some like nodes' port.
+// One port of a group of identical nodes.
 struct RailPort {
   const PortView* port = nullptr;
   int nodes = 0;
@@ -29,7 +29,7 @@ bool on_whole_rail(const RailPorts& rail, const auto& holds) {
   return std::all_of(rail.begin(), rail.end(), [&](const RailPort& one) { return holds(*one.port); });
 }
 
-// Two limited members cannot talk.
+// Whether all ports of the rail can talk in the partition. Two limited members cannot talk to each other.
 bool joins_rail(const RailPorts& rail, std::uint16_t partition) {
   int limited = 0;
   for (const auto& [port, nodes] : rail) {
@@ -70,7 +70,7 @@ std::optional<GidKind> other_common_gid_kind(const Grouped<NodeView>& nodes, Fab
 }
 
 std::vector<int> other_addresses(const Grouped<NodeView>& nodes, Fabric fabric) {
-  // Each costs a round.
+  // Each address costs one more round.
   constexpr int most_addresses = 3;
   std::set<int> others;
   JobNodes{nodes, fabric}.for_each_ready_port([&](const PortView& port, const RankSet& /*ranks*/) {

@@ -12,10 +12,10 @@ namespace fabric_check {
 // The kind of GID that is the best of every ready port, if there is one.
 std::optional<GidKind> agreed_gid_kind(const Grouped<NodeView>& nodes, Fabric fabric);
 
-// Where the ports of some rail differ in their best kind: the best that all ports of such rails have.
+// If the ports of some rail differ in their best kind of GID, returns the best kind that all ports of such rails have.
 std::optional<GidKind> other_common_gid_kind(const Grouped<NodeView>& nodes, Fabric fabric);
 
-// Where ports have several GIDs of their best kind: the places among those that some port did not take.
+// The values of Port::address that are left to try, for ports that have several GIDs of their best kind.
 std::vector<int> other_addresses(const Grouped<NodeView>& nodes, Fabric fabric);
 
 // A partition in which all ready ports of a rail could talk, other than the one that each would take by itself.

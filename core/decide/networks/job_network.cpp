@@ -22,8 +22,8 @@ bool has_port(const Profile& node, const auto& holds) {
   return std::any_of(node.ports.begin(), node.ports.end(), holds);
 }
 
-// What is silent on one node and has had echoes on another is a fault of the first. Positions cannot match the
-// ports, since they follow from the choice that this is part of.
+// Whether a port that is unused on one node has had echoes on another node. The network then works, and the first node
+// has a fault. Ports are matched by bus order, because their positions depend on the choice that is being made here.
 bool silence_is_refuted(const Grouped<Profile>& profiles) {
   std::set<std::pair<std::string, int>> silent;
   for (const auto& [node, ranks] : profiles) {
@@ -37,7 +37,7 @@ bool silence_is_refuted(const Grouped<Profile>& profiles) {
   return !silent.empty() && any_node(profiles, [&](const Profile& node) { return has_port(node, refutes); });
 }
 
-// What one node has found, the others need not wait to find.
+// If one node remembers a network as unused, pass it over on all nodes, so that the others need not wait for it.
 void pass_over_silent_networks(const Grouped<Profile>& profiles, Choice& choice) {
   for (const Group<Profile>& group : profiles) {
     const Profile& node = group.value;
@@ -77,7 +77,7 @@ std::optional<Candidate> candidate_of(const Grouped<Profile>& profiles, Fabric k
   if (rails.on_all_nodes) return Candidate{on_rails, rails.gbps, kind, rails.names};
 
   const auto echoed = [&](const PortFacts& port) { return port.fabric == kind && port.echoed; };
-  // Nobody has set such a node up for RDMA.
+  // A node with a low memlock limit that has never had an echo was not set up for RDMA.
   if (any_node(profiles, [&](const Profile& node) { return is_too_low(node.memlock) && !has_port(node, echoed); }))
     return std::nullopt;
   const SharedNetwork rest = shared_network(profiles, kind, choice, Tier::incidental, Tier::incidental);
@@ -88,7 +88,7 @@ bool beats(const Candidate& one, const Candidate& other) {
   const bool on_ip = traits_of(one.fabric).is_on_ip();
   if (one.precedence != on_rails || other.precedence != on_rails || on_ip == traits_of(other.fabric).is_on_ip())
     return one.merit() > other.merit();
-  // A rate that is not known is no reason to prefer Ethernet.
+  // If the other fabric's rate is not known, do not prefer Ethernet.
   const Candidate& ethernet = on_ip ? one : other;
   const Candidate& built = on_ip ? other : one;
   return on_ip == (built.gbps > 0 && ethernet.gbps >= built.gbps * ethernet_lead);
@@ -104,7 +104,8 @@ Candidate best_candidate(const Grouped<Profile>& profiles, const Choice& choice)
   return best;
 }
 
-// A job that is moved to its storage ports crawls, and crowds out everybody's files.
+// Whether `next` may replace a network that is passed over. A job that is moved to the storage ports is very slow, and
+// slows everybody's file access too.
 bool may_stand_for(const Candidate& next, const Candidate& silent) {
   return silent.precedence != on_rails || (next.precedence == on_rails && 2 * next.gbps >= silent.gbps);
 }
@@ -132,7 +133,7 @@ Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& re
   if (!choice.passed_over.empty()) {
     const Choice passing_none{.retries_silent = true, .attempt = request.attempt};
     const Candidate first = best_candidate(profiles, passing_none);
-    // The silence of a fabric that is built for jobs is then an outage.
+    // If nothing may replace a fabric that is built for jobs, keep that fabric: its silence is an outage.
     if (!may_stand_for(best, first) && !traits_of(first.fabric).is_on_ip()) choice = passing_none;
     if (!may_stand_for(best, first)) best = traits_of(first.fabric).is_on_ip() ? Candidate{} : first;
   }

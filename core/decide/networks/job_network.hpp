@@ -1,4 +1,4 @@
-// Which network is the job's.
+// Chooses the job's network.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace fabric_check {
 
 struct NetworkRequest {
   std::optional<Fabric> asked;
-  std::vector<std::string> passed_over;  // This check has found them silent.
+  std::vector<std::string> passed_over;  // The networks that this check has found silent.
   bool revived = false;                  // A port that is remembered as unused has had an echo.
   int attempt = 0;
   bool meets_on_lesser = false;  // As in Choice.
@@ -26,7 +26,7 @@ struct NetworkRequest {
 // Rails that are passed over give way only to rails at least half as wide, or if they are Ethernet to TCP.
 Choice choose_network(const Grouped<Profile>& profiles, const NetworkRequest& request = {});
 
-// The node has a port of that kind, has passed on one, or is expected to have one.
+// Whether the node has a port of that kind, has passed on one, or is expected to have one.
 bool has_kind(const Profile& node, Fabric kind);
 
 }  // namespace fabric_check

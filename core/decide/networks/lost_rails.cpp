@@ -11,7 +11,7 @@
 namespace fabric_check {
 namespace {
 
-// A node may know nothing of the port that it lacks. Its peers' port of that name then stands for it.
+// A node may have no record of a port that it lacks. The position of its peers' port with that name is then used.
 std::optional<int> position_of(const Grouped<NodeView>& nodes, const NodeView& node, const std::string& label,
                                Fabric fabric) {
   const auto in = [&](const NodeView& one) {
@@ -24,7 +24,8 @@ std::optional<int> position_of(const Grouped<NodeView>& nodes, const NodeView& n
   return position;
 }
 
-// Where rails are apart, the echoes leave a lost one out by themselves. With no echoes, nothing else will.
+// Whether the echoes fail to remove a lost rail from the other nodes. Where rails are apart, both ends of a pair lose
+// the rail. Where rails are joined, only one end does. With no echoes at all, no end does.
 bool echoes_hide_rails(const RoundView& view) {
   const auto passed = [](const EndResult& end) { return std::popcount(end.probed & ~end.lost); };
   return !view.any_echoes([](const EdgeResult& /*any*/) { return true; }) ||
@@ -41,7 +42,7 @@ int fewest_rails(const Grouped<NodeView>& nodes, Fabric fabric, const std::set<i
   const auto remains = [&](const PortView& port) { return port.ready_for(fabric) && !lost.contains(port.position); };
   std::set<std::ptrdiff_t> counts;
   for (const auto& [node, ranks] : nodes) counts.insert(std::count_if(node.ports.begin(), node.ports.end(), remains));
-  // Nodes that are alike are left with equal numbers by the echoes.
+  // Zero if all nodes keep the same number of rails, because no node then needs a limit.
   return counts.size() > 1 ? static_cast<int>(*counts.begin()) : 0;
 }
 
@@ -68,7 +69,7 @@ std::vector<int> silent_positions(const Grouped<NodeView>& nodes, const Grouped<
 }  // namespace
 
 void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Choice& choice) {
-  // Nodes remember silent rails, and one ping is too weak a proof.
+  // Nodes store silent rails as unused, so set them only after a full wait. One ping is too weak a proof.
   const bool waited = !view.any_port([](const PortView& port) { return port.benched; }) &&
                       !view.any_echoes([](const EdgeResult& edge) { return edge.known_loss; });
   if (waited) choice.silent_rails = silent_positions(view.nodes, findings, choice);
@@ -85,7 +86,7 @@ void note_lost_rails(const RoundView& view, const Grouped<Finding>& findings, Ch
   const auto shows = [&](Across across) {
     return view.any_echoes([&](const EdgeResult& edge) { return edge.across == across; });
   };
-  // A late echo also leads to pings across rails, and must not change a healthy job.
+  // A late echo also causes pings across rails. Their result must not change a healthy job's variables.
   const bool matters = choice.has_lost_rail || view.round->plan.tries_across;
   choice.rails_apart = matters && shows(Across::apart) && !shows(Across::joined);
   choice.fewest_rails = fewest_rails(view.nodes, choice.fabric, lost);

@@ -7,7 +7,7 @@
 namespace fabric_check {
 namespace {
 
-// Among so many like planes, a slower one is a fault and not another fabric.
+// With at least this many planes of the same build, a slower plane has a fault and is not a different fabric.
 constexpr std::size_t many_planes = 3;
 
 Tier tier_of(const PortFacts& port) {
@@ -22,12 +22,12 @@ void add_port(Network& network, const PortFacts& port) {
   const double gbps = std::max(port.full_rate_gbps, port.has_link() ? port.rate_gbps : 0);
   network.gbps += gbps;
   network.port_gbps = std::max(network.port_gbps, gbps);
-  // An Ethernet port gets its address whether or not it has ever had a link.
+  // An Ethernet port gets an address even if it never had a link, so its address does not show that it is in use.
   network.relied_on =
       network.relied_on || port.has_link() || port.relied_on() || traits_of(port.fabric).has_subnet_manager();
 }
 
-// Subnets that are built alike are the planes of one fabric.
+// Subnets with the same make and number of ports are the planes of one fabric.
 Networks planes_of(const Network& network, const Networks& all, Fabric kind) {
   if (!traits_of(kind).has_subnet_manager()) return {network};
   Networks planes = all;
@@ -68,7 +68,7 @@ Networks widest_networks(Fabric kind, const Networks& all, Tier tier) {
   Networks chosen;
   double widest = 0;
   for (const Network& network : eligible) {
-    // A rail that is Down must not hand the job to the next network.
+    // Count the ports that are Down too, so that a lost rail does not move the job to the next network.
     Networks with_lost = planes_of(network, eligible, kind);
     if (!network.unplaced) add_unplaced(all, with_lost);
     const double gbps = width_of(with_lost);

@@ -17,26 +17,27 @@ struct Network {
   Tier tier = Tier::rails;
   bool unplaced = false;
   int ports = 0;
-  double gbps = 0;         // When all is well. Spare ports do not count.
-  double port_gbps = 0;    // The fastest one's.
-  bool active = false;     // Some port is.
+  double gbps = 0;         // The total bandwidth when every port works. Spare ports do not count.
+  double port_gbps = 0;    // The rate of the fastest port.
+  bool active = false;     // Some port is Active.
   bool relied_on = false;  // Some port has a link, has passed, or has been set up by a subnet manager.
 };
 using Networks = std::vector<Network>;
 
-// Whether it is left out for never having had an echo.
+// Whether the port is left out because it is remembered as unused.
 bool rests(const HostFacts& node, const PortFacts& port, const Choice& choice);
 
-// The widest first. It leaves out ports that are internal, ignored or unused, and networks that are passed over.
+// The node's networks, the widest first. Internal, ignored and unused ports are left out, and so are networks that are
+// passed over.
 Networks networks_of(const Profile& node, Fabric kind, const Choice& choice);
 
-// The widest of that tier, with those that are as wide. Empty if it has none.
+// The widest network of that tier, and any that are equally wide. Empty if the tier has no network.
 Networks widest_networks(Fabric kind, const Networks& all, Tier tier);
 
-// Adds the ports that no network is known of, where they are like those of `chosen`.
+// Adds to `chosen` the ports whose network is not known, if their make is unknown or is that of some chosen rails.
 void add_unplaced(const Networks& all, Networks& chosen);
 
-// Whether they are as wide as each other, and too unlike to be the planes of one fabric.
+// Whether these equally wide networks are too different to be the planes of one fabric.
 bool are_rivals(const Networks& widest);
 
 double width_of(const Networks& networks);

@@ -9,7 +9,7 @@
 namespace fabric_check {
 namespace {
 
-// Each costs a round, and three if it is silent.
+// Each path costs one round, and up to three if it is silent.
 constexpr std::size_t most_paths = 4;
 
 // By node and partner: the node's ports that had no echo.
@@ -51,8 +51,8 @@ class PathTrial {
   PathTrial(const Job& job, std::span<const Round> rounds, const Round& basis, const Choice& choice)
       : job_(job), rounds_(rounds), basis_(basis), choice_(choice) {}
 
-  // The nodes that lose echoes on that path twice, and none on the default one. Or else the round that it takes to
-  // tell.
+  // Returns the nodes whose pings are lost twice on `path`, but not on the default path. If that is not known yet,
+  // returns the plan of the next round to run.
   [[nodiscard]] std::variant<Plan, RankSet> silent_nodes(const Path& path) const {
     const std::vector<const Round*> tries = rounds_on(path);
     if (tries.empty()) return plan_for(path);

@@ -1,4 +1,4 @@
-// Probes the paths that libraries' settings name. They refuse, mark and drain nothing.
+// Probes the paths that libraries' settings name. A silent path never refuses a job, and never marks or drains a node.
 #pragma once
 
 #include <optional>
@@ -15,8 +15,8 @@ struct PathFindings {
   std::optional<NextRound> further;
 };
 
-// `basis` has the nodes' profiles. If it has probed, a path is judged beside it, and else beside a further round on the
-// default path. What the choice has tried already is not tried again.
+// `basis` is the round that has the nodes' profiles. If `basis` probed, each path is compared with it. Otherwise each
+// path is compared with an extra round on the default path. Paths that are in `choice` already are not tried again.
 PathFindings try_paths(const Job& job, std::span<const Round> rounds, const Round& basis, const Choice& choice);
 
 }  // namespace fabric_check

@@ -12,7 +12,7 @@ namespace {
 
 using Members = std::map<std::string, std::vector<PortFacts*>>;  // By network.
 
-// A card of another make may replace one of so many rails.
+// A single card of another make joins a network of at least this many rails, since it may be a replacement.
 constexpr std::size_t rails_that_take_a_stranger = 3;
 
 void leave_unplaced(PortFacts& port) {
@@ -52,13 +52,13 @@ Members members_of(std::vector<PortFacts>& ports) {
   return members;
 }
 
-// Whether a few ports that seem to have a network of their own belong with these.
+// Whether the ports in `few`, which seem to have a network of their own, belong to the network of `many`.
 bool belong_with(const Members::value_type& few, const Members::value_type& many) {
   const PortFacts& one = *few.second.front();
   const PortFacts& other = *many.second.front();
   if (&few == &many || one.fabric != other.fabric || one.use != other.use || few.second.size() > many.second.size())
     return false;
-  // A port that is dead cannot ask for its manager's GUID.
+  // A dead port cannot ask for its subnet manager's GUID, so its network has a shorter name.
   if (traits_of(one.fabric).has_subnet_manager())
     return few.first.size() < many.first.size() && may_be_one_subnet(few.first, many.first);
 
@@ -80,7 +80,7 @@ void join_strays(std::vector<PortFacts>& ports) {
   }
 }
 
-// The rate that a port shows while it is Down is stale.
+// The rate that a port shows while it is Down is stale, so prefer the rate of identical cards that have a link.
 double rate_of_like_cards(const std::vector<PortFacts>& ports, const PortFacts& port) {
   double best = 0;
   for (const PortFacts& other : ports) {
@@ -117,7 +117,7 @@ void place_by_past(const PortRecord& own, const std::vector<const PortRecord*>& 
   if (own.network.empty()) return leave_unplaced(port);
   port.use = own.use;
   port.network = own.network;
-  // A new subnet manager gives a network a new name.
+  // A new subnet manager changes a network's name. So take the name from an Active port that was in the same network.
   for (std::size_t index = 0; index < past.size(); ++index) {
     const PortFacts& fellow = ports[index];
     if (past[index] != nullptr && past[index]->network == own.network && fellow.active() && !fellow.network.empty() &&

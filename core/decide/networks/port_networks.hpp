@@ -8,12 +8,12 @@
 
 namespace fabric_check {
 
-// `ports` are the inventory's, in order, and `past` has the record of each that has passed, or null. It sets their use,
-// network and full rate.
+// Sets each port's use, network and full rate. `ports` are the inventory's ports, in order. `past` has the record of
+// each port that has passed, and null for the others.
 void group_into_networks(const Inventory& inventory, const std::vector<const PortRecord*>& past,
                          std::vector<PortFacts>& ports);
 
-// The same for a port that shows nothing now: it stays with those that it has passed with.
+// Sets the use and network of a port that shows no network now. The port stays with the ports that it passed with.
 void place_by_past(const PortRecord& own, const std::vector<const PortRecord*>& past,
                    const std::vector<PortFacts>& ports, PortFacts& port);
 

@@ -11,7 +11,7 @@
 namespace fabric_check {
 namespace {
 
-// Empty where its use says nothing against it.
+// Why a port with this use is not the job's. Empty if the use is no reason.
 const char* cause_in_use(PortUse use) {
   switch (use) {
     case PortUse::data:
@@ -64,7 +64,7 @@ std::string why_left_aside(const NodeView& node, const PortView& port, const Cho
   return node.guest ? "not all nodes have this network" : "a narrower network";
 }
 
-// The job's come first.
+// A name such as "ib-1". The job's networks get the lowest numbers.
 std::string network_number(const NodeView& node, const PortView& port) {
   if (port.use == PortUse::unplaced) return "unknown";
   const auto order_of = [&](const PortView& one) {
@@ -86,7 +86,7 @@ bool is_unused_rail(const NodeView& node, const PortView& port, const Choice& ch
   const auto size_of = [&](const PortView& one) {
     return std::ranges::count(node.ports, one.network, &PortView::network);
   };
-  // A rail may be a subnet of its own, just like those that work.
+  // Each rail may be a subnet of its own. The port is then a rail if its subnet is built the same as a working one.
   const auto is_its_like = [&](const PortView& other) {
     return other.counts_for(choice.fabric) && other.make() == port.make() && size_of(other) == size_of(port);
   };

@@ -8,7 +8,7 @@ namespace fabric_check {
 
 std::vector<PortStatus> describe_ports(const NodeView& node, const Choice& choice);
 
-// It is one of the job's rails, and an earlier job has waited in vain for its first echo.
+// Whether the port is one of the job's rails, and is left out because it is remembered as unused.
 bool is_unused_rail(const NodeView& node, const PortView& port, const Choice& choice);
 
 }  // namespace fabric_check

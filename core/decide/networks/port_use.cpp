@@ -12,7 +12,7 @@ namespace {
 constexpr std::array gpu_switch_boards{"MT_0000001121", "NVD0000000079"};
 constexpr int gpu_switch_mtu = 512;
 constexpr int gpu_switch_functions = 4;
-// No adapter for a cluster's fabric has more than two.
+// No adapter for a cluster's fabric has more than two PCI functions.
 constexpr int many_functions = 3;
 constexpr int last_unicast_lid = 0xbfff;
 
@@ -35,7 +35,8 @@ bool has_manager_inside(const Inventory& inventory, const Port& port) {
                             }) > 0;
 }
 
-// Each also occurs on a healthy fabric: on the node that runs the subnet manager, say.
+// One sign is not enough, because each sign also occurs on a healthy fabric. For example, a node may run the subnet
+// manager.
 int signs_of_gpu_switch(const Inventory& inventory, const Port& port) {
   if (port.fabric != Fabric::ib) return 0;
   const auto is_sibling = [&](const Port& other) {
@@ -64,7 +65,7 @@ bool only_takes_management(const Inventory& inventory, const Port& port) {
   return port.device.starts_with("smi") || count_ports(inventory, is_parent) > 0;
 }
 
-// A paste shows neither GIDs nor device files.
+// Pasted text shows neither GIDs nor device files, so a missing GID counts only on a port with a device file.
 bool lacks_gid(const Port& port) {
   return traits_of(port.fabric).has_gid_kinds && port.gids.empty() && !port.device_file.empty();
 }
@@ -78,7 +79,7 @@ bool is_representor(const Inventory& inventory, const Port& port) {
   return lacks_gid(port) && (port.active() || port.driver == "mlx5_core") && count_ports(inventory, is_uplink) > 0;
 }
 
-// Both have the bond's addresses, and the switch picks which of them receives.
+// Both ports have the bond's addresses, and the switch picks which port receives a packet.
 bool shares_bond(const Inventory& inventory, const Port& port) {
   const auto is_fellow = [&](const Port& other) {
     return other.device != port.device && other.netdev == port.netdev && other.driver == port.driver &&

@@ -1,4 +1,4 @@
-// What each port of a machine is for, by what it does.
+// Works out what each port of a machine is for, from what the port shows.
 #pragma once
 
 #include "core/model/inventory.hpp"
@@ -6,13 +6,13 @@
 
 namespace fabric_check {
 
-// It leaves a port with no link as `data`, unless that is internal.
+// Never returns `unplaced`. A port with no link is `data`, unless something else shows its use.
 PortUse use_of(const Inventory& inventory, const Port& port, bool echoed);
 
-// Whether its MTU, which sysfs does not tell, could show it to be internal.
+// Whether the port's MTU, which sysfs does not give, could show that the port is internal.
 bool mtu_would_tell(const Inventory& inventory, const Port& port);
 
-// Whether it has an address that other nodes could use: a LID, an IP address, or one of its own.
+// Whether the port has an address that other nodes could use: a LID, an IP address, or the card's own address.
 bool has_address(const Inventory& inventory, const Port& port);
 
 }  // namespace fabric_check

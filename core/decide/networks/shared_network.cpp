@@ -7,7 +7,7 @@
 namespace fabric_check {
 namespace {
 
-// Some like nodes.
+// The networks of one group of identical nodes.
 struct Offer {
   const Profile* node = nullptr;
   int count = 0;
@@ -40,7 +40,7 @@ int ports_in(const Networks& networks) {
   return ports;
 }
 
-// That of most nodes. One that works goes first, and then the wider.
+// The offer whose widest network most nodes share. In a tie an Active network wins, and then the wider one.
 const Offer* usual_offer(const std::vector<Offer>& offers) {
   std::map<std::string, int> votes;
   for (const Offer& offer : offers) {
@@ -57,8 +57,8 @@ const Offer* usual_offer(const std::vector<Offer>& offers) {
   return usual;
 }
 
-// A subnet manager's LID is only a label. So like cards on a network that the usual node does not know are taken to be
-// on its own, and their echoes tell whether they are.
+// A subnet manager's LID is only a label. So if identical cards are on a network that the usual node does not have,
+// assume that they are on the usual node's network. The echoes then show whether they are.
 void add_stand_ins(Offer& offer, const Offer& usual, bool should_be_everywhere) {
   for (const Network& own : offer.all) {
     const bool is_another =
@@ -73,8 +73,8 @@ void add_stand_ins(Offer& offer, const Offer& usual, bool should_be_everywhere) 
   }
 }
 
-// One sort of node may have, as its own network, what is the storage fabric of another. One that is nobody's own is
-// taken only once their own have failed to meet.
+// Looks for a subnet that all nodes have. The main network of one type of node may be the storage fabric of another
+// type. A subnet that is no node's main network is taken only after the main networks have failed to meet.
 void take_common_subnet(std::vector<Offer>& offers, const Offer& usual, bool takes_lesser) {
   const auto is_unlike = [&](const Offer& offer) {
     return ports_in(offer.all) != ports_in(usual.all) || offer.all.front().make != usual.all.front().make;
@@ -92,13 +92,13 @@ void take_common_subnet(std::vector<Offer>& offers, const Offer& usual, bool tak
 void take_networks(std::vector<Offer>& offers, Fabric kind, const Choice& choice) {
   const Offer* usual = usual_offer(offers);
   if (usual == nullptr) return;
-  int lead = 0;  // Of the nodes that have a network, over those that have none.
+  int lead = 0;  // The number of nodes that have a network, minus the number that have none.
   for (const Offer& offer : offers) lead += offer.widest.empty() ? -offer.count : offer.count;
   const bool has_subnets = traits_of(kind).has_subnet_manager();
   bool some_lack_it = choice.meets_on_lesser;
   for (Offer& offer : offers) {
     offer.taken = counterparts(offer.all, usual->widest);
-    // On Ethernet, unlike cards may well reach each other.
+    // On Ethernet, different cards may well reach each other.
     if (!offer.taken.empty() && !has_subnets) add_networks(offer.taken, offer.widest);
     add_stand_ins(offer, *usual, usual->widest.front().tier == Tier::rails && lead >= 0);
     some_lack_it = some_lack_it || offer.taken.empty();
@@ -129,7 +129,7 @@ SharedNetwork shared_network(const Grouped<Profile>& profiles, Fabric kind, cons
     for (const Network& network : offer.taken) names.insert(network.name);
     shared.gbps = std::max(shared.gbps, width_of(offer.taken));
     if (!offer.taken.empty()) continue;
-    // The ports that it passed on are gone.
+    // The node should have the network if the ports that it passed on are gone.
     const bool misses_it = offer.all.empty() && has_passed(node, kind) &&
                            std::none_of(node.ports.begin(), node.ports.end(), [&](const PortFacts& port) {
                              return port.fabric == kind && port.passed_before;

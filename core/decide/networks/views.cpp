@@ -11,7 +11,8 @@
 namespace fabric_check {
 namespace {
 
-// By the order of the bus, which like nodes share whatever their devices' names. A spare port has no position.
+// Numbers the ports in bus order, which is the same on identical nodes whatever the devices are named. A spare port
+// gets no position.
 void give_positions(const NodeView& node, std::vector<PortView*> ports, const std::vector<std::string>& chosen) {
   std::ranges::stable_sort(ports, {}, &PortView::bus_order);
   std::map<std::string, int> counts;  // The chosen networks are counted as one.
@@ -37,7 +38,7 @@ void keep_networks(NodeView& node, Fabric kind, const std::vector<std::string>& 
 std::vector<std::string> own_networks(const Grouped<Profile>& alone, Fabric kind, const Choice& terms, Tier worst) {
   const Profile& node = alone.front().value;
   std::vector<std::string> names = shared_network(alone, kind, terms, Tier::rails, worst).names;
-  // So that a job that needs this fabric can name the ports that are Down, or whose state is not known.
+  // If no network works, keep the ports that are Down or in an unknown state, so that a finding can name them.
   for (const Network& network : names.empty() ? networks_of(node, kind, terms) : Networks{}) {
     const auto is_unread = [&](const PortFacts& port) {
       return port.state == PortState::unknown && port.network == network.name;
@@ -47,7 +48,8 @@ std::vector<std::string> own_networks(const Grouped<Profile>& alone, Fabric kind
   return names;
 }
 
-// A link that is back may well be repaired, and a node with no other rail has nothing to lose by a wait.
+// Benches only the ports that were degraded for lost echoes: a port that lost its link and has it again is probably
+// repaired. A node with no other rail benches nothing, because it loses nothing by waiting.
 void bench_degraded_ports(NodeView& node) {
   const auto is_dead = [](const PortView& port) { return is_lost_echo({.code = port.degraded}); };
   const auto works = [&](const PortView& port) { return port.ready_for(node.fabric) && !is_dead(port); };

@@ -1,4 +1,4 @@
-// What a choice of network makes of what the nodes observed. Neither a profile nor a round is ever changed.
+// Shows what the nodes observed, given a choice of network. Profiles and rounds are never changed.
 #pragma once
 
 #include "core/model/round.hpp"
@@ -6,20 +6,20 @@
 
 namespace fabric_check {
 
-// The node's ports that are not of the chosen network are aside, and the others have their positions. For each other
-// kind of fabric, it keeps the network that the node would use. With no choice, the node makes its own.
+// Sets aside the ports that are not of the chosen network, and gives the ports their positions. For each other kind of
+// fabric, the view keeps the network that the node would use. With no `choice`, the node chooses by itself.
 NodeView view_of(const Profile& node, const std::optional<Choice>& choice, bool benches_degraded = false);
 
-// It points to its round.
+// The round must outlive this view, which points to it.
 struct RoundView {
   const Round* round = nullptr;
   Fabric fabric = Fabric::tcp;
   Grouped<NodeView> nodes;
-  bool probed_the_choice = true;  // Else its nodes probed other ports, and their pings say nothing of these.
+  bool probed_the_choice = true;  // If false, the nodes probed other ports, so the pings say nothing about the choice.
 
   [[nodiscard]] bool has_echoes(const EdgeResult& edge) const { return probed_the_choice && edge.fabric == fabric; }
 
-  // Whether that holds of some pair's pings on the chosen network.
+  // Whether `holds` is true of some pair's pings on the chosen network.
   [[nodiscard]] bool any_echoes(const auto& holds) const {
     return std::ranges::any_of(round->summary.edges, [&](const Group<EdgeResult>& edge) {
       return has_echoes(edge.value) && holds(edge.value);

@@ -1,4 +1,4 @@
-// What a node tells of one of its rails in `full`, and what was measured on it. Empty or zero means "not known".
+// What a node reports about one of its rails in `full`, and what was measured on it. Empty or zero means "not known".
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct PortDetail {
   int rail = 0;
   std::string model;
   double rate_gbps = 0;
-  std::string slot;  // Equal on ports whose ways to the processors could carry the same.
+  std::string slot;  // Equal on ports whose PCIe paths to the processors have the same capacity.
   std::string guid;
   std::string serial;
   std::string firmware;
@@ -43,16 +43,16 @@ struct MeasuredPort {
   double gbps = 0;  // The lesser of what it sends and what it receives.
   double latency_us = 0;
   double loopback_gbps = 0;
-  // There was something to compare that figure with, so a finding that is missing is gone.
+  // For the next two: the figure could be compared with something, so a finding that was not made again is gone.
   bool pairs_compared = false;
   bool loopback_compared = false;
-  bool has_like_nodes = false;  // Two or more.
+  bool has_like_nodes = false;  // At least two other nodes have cards of this model.
   bool is_lossless = false;     // Its flows and datagrams were counted, and none of its pairs lost any.
   FABRIC_CHECK_FIELDS(MeasuredPort, rank, detail, gbps, latency_us, loopback_gbps, pairs_compared, loopback_compared,
                       has_like_nodes, is_lossless);
 };
 
-// A port is slow below this share of what its like reach. Healthy ports of one model are within a few per cent.
+// A port is slow below this share of what identical ports reach. Healthy ports of one model differ by a few per cent.
 inline constexpr double least_bandwidth_share = 0.8;
 
 }  // namespace fabric_check

@@ -18,14 +18,14 @@ struct FileSetting {
 
 struct LibrarySettings {
   std::map<std::string, FileSetting, std::less<>> values;  // By the name that the environment would have.
-  std::map<std::string, std::string> unknown;  // By the prefix of a library's names: why its files tell nothing.
+  std::map<std::string, std::string> unknown;  // Why a library's settings are not known, by the prefix of its names.
 };
 
 inline bool rules_out_tcp(std::string_view components) {
   return components.starts_with('^') && contains(split(components.substr(1), ','), "tcp");
 }
 
-// Open MPI's packages rule some components out, which chooses no port or interface.
+// Open MPI's packages rule out some components by default. Such a setting chooses no port or interface.
 inline bool only_rules_out_components(std::string_view name, std::string_view value) {
   return (name == "OMPI_MCA_btl" || name == "OMPI_MCA_pml") && value.starts_with('^') && !rules_out_tcp(value);
 }

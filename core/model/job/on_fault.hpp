@@ -11,20 +11,20 @@
 
 namespace fabric_check {
 
-// All after the first three send that signal.
+// Each value after the first three sends the signal of that name.
 enum class OnFault { tell, requeue, cancel, hup, interrupt, quit, abrt, usr1, usr2, alrm, term, urg, xcpu };
 constexpr auto names_of(OnFault /*tag*/) {
   return std::array{"tell", "requeue", "cancel", "HUP",  "INT", "QUIT", "ABRT",
                     "USR1", "USR2",    "ALRM",   "TERM", "URG", "XCPU"};
 }
 
-// Zero if it sends none.
+// Zero if the action sends no signal.
 constexpr int signal_of(OnFault action) {
   return std::array{0, 0, 0, SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGURG, SIGXCPU}.at(
       static_cast<std::size_t>(action));
 }
 
-// As Slurm does, it takes a signal's name in either case, and with or without SIG.
+// Accepts a signal's name in either case, with or without SIG, as Slurm does.
 inline std::optional<OnFault> parse_on_fault(std::string_view text) {
   const std::string given = lower_case(text);
   for (std::size_t index = 0; index < names_of(OnFault{}).size(); ++index) {

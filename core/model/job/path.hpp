@@ -9,7 +9,7 @@
 
 namespace fabric_check {
 
-// What is absent, empty or zero is as on the default path.
+// A member that is absent, empty or zero has the same value as on the default path.
 struct Path {
   std::optional<int> gid_index;
   std::string address_range;
@@ -27,7 +27,7 @@ struct NamedPath {
 
 struct TriedPath {
   Path path;
-  bool silent = false;  // Between some nodes that reach each other on the default path.
+  bool silent = false;  // Pings are lost between some nodes that reach each other on the default path.
   FABRIC_CHECK_FIELDS(TriedPath, path, silent);
 };
 

@@ -52,9 +52,9 @@ struct PortOfNode {
 
 // What a port shows at one moment. The counts are of all jobs that use it, since the boot.
 struct PortSigns {
-  std::optional<bool> is_active;  // Absent: that could not be read.
-  std::uint64_t timeouts = 0;     // The transport has waited in vain for a peer's answer, and sent again.
-  std::uint64_t give_ups = 0;     // It has run out of retries.
+  std::optional<bool> is_active;  // Absent: the state could not be read.
+  std::uint64_t timeouts = 0;     // How often the transport got no answer from a peer in time, and sent again.
+  std::uint64_t give_ups = 0;     // How often the transport ran out of retries.
 };
 
 // What a job's processes on one node have open.
