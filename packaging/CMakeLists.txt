@@ -1,6 +1,7 @@
-# Examples, the JSON Schema, completion and man pages. None of them enables anything.
+# Examples, the JSON Schema, the Ansible role, completion and man pages. None of them enables anything.
 install(FILES fabric-check.toml alerts.yml grafana-dashboard.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/fabric-check.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/fabric-check)
+install(DIRECTORY ansible DESTINATION ${CMAKE_INSTALL_DATADIR}/fabric-check PATTERN __pycache__ EXCLUDE)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME fabric-check)
 
 foreach(section 1 5 8)

@@ -15,7 +15,9 @@ _fabric_check() {
     [resume]='--all --verify'
     [release]='--all'
     [ticket]='--json'
-    [doctor]=''
+    [survey]=''
+    [doctor]='--all --validate --json'
+    [withdraw]=''
     [prolog]=''
     [epilog]=''
     [health]=''
@@ -33,7 +35,7 @@ _fabric_check() {
 
   case $previous in
     --root) source=(-d) ;;
-    --config | --html | --share) source=(-f) ;;
+    --config | --html | --share | --validate) source=(-f) ;;
     --user) source=(-u) ;;
     --name) source=(-A hostname) ;;
     --fabric) source=(-W 'ib roce iwarp efa opa cxi tcp') ;;

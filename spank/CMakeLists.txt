@@ -21,7 +21,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_
 configure_file(findings_page.hpp.in ${PROJECT_BINARY_DIR}/generated/spank/findings_page.hpp @ONLY)
 configure_file(build_info.hpp.in ${PROJECT_BINARY_DIR}/generated/spank/build_info.hpp @ONLY)
 
-add_library(fabric_check_step STATIC pending_check.cpp placement.cpp run_directory.cpp watcher_line.cpp)
+add_library(fabric_check_step STATIC pending_check.cpp placement.cpp run_directory.cpp shared_node.cpp watcher_line.cpp)
 target_include_directories(fabric_check_step PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(fabric_check_step SYSTEM PUBLIC ${SLURM_INCLUDE_DIR})
 target_link_libraries(fabric_check_step PUBLIC fabric_check_base)

@@ -15,13 +15,11 @@
 namespace fabric_check {
 namespace {
 
-// A process of the user's may be making files as fast as they go. A later sweep removes what is left.
+// A process of the user's may be making files as fast as they go. A later clean-up removes what is left.
 constexpr std::chrono::seconds removal_patience{5};
 
 // Without an epilog, nothing tells when a job has ended.
 constexpr std::time_t idle_job_seconds = std::time_t{24} * 3600;
-// Beside the directory and not in it, so that the user can neither hold nor remove it.
-constexpr std::string_view claim_suffix = ".claim";
 constexpr std::chrono::seconds claim_patience{1};
 
 Fd open_directory_in(int parent, const std::string& name) {
@@ -72,7 +70,7 @@ bool has_steps(std::uint32_t job, const std::vector<std::string>& names) {
   return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return name.starts_with(prefix); });
 }
 
-// A sweep may have removed the file while we waited for its lock.
+// A clean-up may have removed the file while we waited for its lock.
 bool is_still_linked(const Fd& file) {
   struct stat status {};
   return fstat(file.get(), &status) == 0 && status.st_nlink > 0;
@@ -86,7 +84,7 @@ Result<Fd> claim_directory(const std::string& path) {
   }
 }
 
-// The caller holds its claim, which stays for the sweep while the directory does.
+// The caller holds its claim, which stays, for a later clean-up, while the directory does.
 // The job's directory stays if it has other steps, or holds anything for later ones.
 void remove_step_directory(const std::string& path, std::uint32_t job) {
   if (!remove_tree(path)) return;
@@ -102,26 +100,6 @@ void remove_if_abandoned(const std::string& claim_name) {
   const Fd claim{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW)};
   if (!job || !claim || flock(claim.get(), LOCK_EX | LOCK_NB) != 0 || !is_still_linked(claim)) return;
   remove_step_directory(path.substr(0, path.size() - claim_suffix.size()), *job);
-}
-
-// It makes no file, so none can outlive its job.
-void mark_file(const std::string& path) {
-  const Fd file{open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW)};
-  if (file) write_all(file.get(), "1");
-}
-
-bool is_marked(const std::string& path) {
-  struct stat status {};
-  return lstat(path.c_str(), &status) == 0 && status.st_size > 0;
-}
-
-// Its title is "slurmstepd: [JOB.STEP]".
-bool is_step_of_another_job(const std::string& process, std::uint32_t job) {
-  const std::string folder = "/proc/" + process;
-  if (!parse_integer<int>(process) || read_file(folder + "/comm", 64).value_or("") != "slurmstepd\n") return false;
-  const std::string title = read_file(folder + "/cmdline", 1 << 16).value_or("");
-  const auto rest = after_prefix(title, "slurmstepd: [");
-  return rest && !rest->starts_with(std::to_string(job) + ".");
 }
 
 bool is_long_idle(std::uint32_t job, const std::vector<std::string>& names) {
@@ -164,25 +142,5 @@ void remove_job_directory(std::uint32_t job) {
 }
 
 void remove_hiding_files(std::uint32_t job) { remove_tree(HidingFiles{job}.directory); }
-
-void mark_others_as_shared(std::uint32_t job) {
-  const std::string own = std::to_string(job) + ".";
-  for (const auto& [folder, suffix] :
-       {std::pair{applied_results, std::string_view{".shared"}}, std::pair{steps_root, claim_suffix}}) {
-    for (const std::string& name : list_directory(folder)) {
-      if (name.ends_with(suffix) && !name.starts_with(own)) mark_file(folder + ("/" + name));
-    }
-  }
-}
-
-bool runs_step_of_another_job(std::uint32_t job) {
-  return std::ranges::any_of(list_directory("/proc"),
-                             [&](const std::string& process) { return is_step_of_another_job(process, job); });
-}
-
-bool shares_node(const StepRequest& step) {
-  return is_marked(shared_path(step.job)) || is_marked(step.directory() + std::string{claim_suffix}) ||
-         runs_step_of_another_job(step.job);
-}
 
 }  // namespace fabric_check

@@ -60,7 +60,6 @@ struct Shortfall {
 // An Active port of the job's fabric that could not be opened.
 struct Denial {
   const NodeView& node;
-  const RankSet& ranks;
   const PortView& port;
   const AccessError& error;
   bool harmless = false;  // Another port remains, and the job was not meant to have this one.

@@ -107,7 +107,7 @@ std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, con
     if (const auto pkey = other_common_pkey(view.nodes, fabric)) add().pkey = pkey;
     for (const int address : other_addresses(view.nodes, fabric)) add().address = address;
     // Some RoCE networks drop datagrams, but carry the connections that jobs use.
-    const auto passes = [](const EdgeResult& edge) { return edge.prober.lost != edge.prober.probed; };
+    const auto passes = [](const EdgeResult& edge) { return edge.carries_traffic(); };
     if (fabric == Fabric::roce && !usual.connects && !view.any_echoes(passes)) add().connects = true;
   }
   if (fabric == Fabric::tcp && assessment.tcp_trouble && (assessment.failed() || assessment.firewalled)) {
@@ -260,8 +260,7 @@ bool sees_refused_node_pass(const Job& job, const Round& round, const Diagnosis&
   const std::vector<Link> links = Evidence{job, chosen, earlier.choice}.links;
   return std::any_of(links.begin(), links.end(), [&](const Link& link) {
     const EdgeResult& edge = *link.result;
-    const bool passes =
-        earlier.choice.fabric == Fabric::tcp ? edge.connections_passed > 0 : edge.prober.lost != edge.prober.probed;
+    const bool passes = earlier.choice.fabric == Fabric::tcp ? edge.connections_passed > 0 : edge.carries_traffic();
     return passes && (refused.has(link.prober) || refused.has(link.target));
   });
 }

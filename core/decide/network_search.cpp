@@ -50,9 +50,7 @@ bool is_unused(const Job& job, const Diagnosis& diagnosis) {
   const Assessment& seen = diagnosis.assessment;
   if (view.fabric == Fabric::tcp || diagnosis.choice.asked || job.wanted == view.fabric) return false;
   if (is_vouched_for(view) || has_unexplained_error(view) || (!seen.failed() && !seen.incomplete)) return false;
-  const auto passes = [](const EdgeResult& edge) {
-    return edge.prober.lost != edge.prober.probed || edge.prober.small_only != 0;
-  };
+  const auto passes = [](const EdgeResult& edge) { return edge.carries_traffic() || edge.prober.small_only != 0; };
   if (view.any_echoes(passes)) return false;
   if (is_incidental(view)) return true;
 

@@ -69,14 +69,14 @@ std::vector<Meeting> probed_pairs(const Job& job, const std::vector<Round>& roun
   const RoundView view = view_of(*last, choice);
   const Evidence evidence{job, view, choice};
   const auto is_wholly_cut = [&](const Link& link) {
-    return view.has_echoes(*link.result) && link.result->prober.lost == link.result->prober.probed;
+    return view.has_echoes(*link.result) && !link.result->carries_traffic();
   };
   const bool by_rail = std::none_of(evidence.links.begin(), evidence.links.end(), is_wholly_cut);
   std::vector<Meeting> pairs;
   for (const Link& link : evidence.links) {
     const EdgeResult& result = *link.result;
     if (!view.has_echoes(result)) continue;
-    const bool lost_rail = (result.prober.lost | result.target.lost) != 0;
+    const bool lost_rail = result.has_loss();
     pairs.push_back({link.prober, link.target, by_rail ? !lost_rail : !is_wholly_cut(link), lost_rail});
   }
   return pairs;

@@ -41,7 +41,7 @@ class Enacting {
     const Time start = controller_->now();
     const Duration allowed = std::min(by_ - start, controller_share.of(duty_.config.timeout));
     // Draining that is abandoned leaves the lock behind, so draining gets all the time unless a job must be refused.
-    hear({duty_.config, hosts_, verdict.sightings, switches, duty_.job, duty_.is_test, time_, duty_.is_beside_job},
+    hear({duty_.config, hosts_, verdict.sightings, switches, duty_.is_test, time_, duty_.is_beside_job},
          start + lock_share.of(allowed), start + (refuses ? draining_share.of(allowed) : allowed));
     if (refuses) refuse(verdict, start + allowed);
     if (duty_.job && failed && !refuses) actions_->record("the job runs: its user waived the refusal");

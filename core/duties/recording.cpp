@@ -11,6 +11,7 @@
 #include "core/policy/ledger/records.hpp"
 #include "core/policy/ledger/standing_findings.hpp"
 #include "core/policy/records/node_marks.hpp"
+#include "core/policy/records/recovery.hpp"
 
 namespace fabric_check {
 namespace {

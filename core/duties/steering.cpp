@@ -38,7 +38,7 @@ void wake_jobs(const Duty& duty, Repair repair, std::vector<WaitingJob> jobs) {
 
 std::optional<bool> goes_last_if_due(const Duty& duty, const History& history) {
   const bool enforces = duty.config.mode == Mode::enforce;
-  const bool goes_last = is_sick(history) && enforces;
+  const bool goes_last = is_impaired(history) && enforces;
   // The health check looks each time, since the site or `scontrol reconfigure` may have set the Weight meanwhile.
   const bool is_due = duty.job ? enforces && goes_last != history.goes_last : goes_last || history.goes_last;
   return is_due ? std::optional{goes_last} : std::nullopt;

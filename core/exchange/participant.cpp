@@ -237,7 +237,8 @@ void Participant::end_round() {
   rounds_.push_back({plan, rank_, gather_->with_children(own_summary()), false, round_});
   first_deadline_ = std::min(first_deadline_, gather_->first_deadline());
   // A known loss gets no retest, so the first round must already show whether the nodes have a rail in common.
-  if (prober_ && rounds_.back().summary.unread.empty())
+  // A port that could not send has not been shown lost.
+  if (prober_ && rounds_.back().summary.unread.empty() && rounds_.back().summary.unsent.empty())
     rounds_.back().no_common_rail = keep_ports(rails_now(), prober_->view().fabric, std::nullopt).empty();
   for (const TimeLeft time : {TimeLeft::ample, TimeLeft::to_settle, TimeLeft::none}) {
     const auto next = decide(job_, rounds_, time);

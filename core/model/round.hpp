@@ -64,6 +64,8 @@ struct EndResult {
   PortMask lost = 0;        // No full-size echo, with any port of the other end.
   PortMask small_only = 0;  // The lost ports that did pass small packets.
   FABRIC_CHECK_FIELDS(EndResult, probed, lost, small_only);
+
+  [[nodiscard]] PortMask passed() const { return probed & ~lost; }
 };
 
 // What pings from one rail to another have shown.
@@ -91,6 +93,7 @@ struct EdgeResult {
                       large_segments_lost, connection_error, duplicate_address, all_fell_silent, routed, known_loss,
                       across);
 
+  [[nodiscard]] bool carries_traffic() const { return prober.lost != prober.probed; }
   [[nodiscard]] bool has_loss() const { return (prober.lost | target.lost) != 0; }
 };
 

@@ -124,6 +124,7 @@ Inspection LocalMachine::inspect(const Plan& plan) {
 // Opens the same ports on another path. What is known about the node stays unchanged.
 Inspection LocalMachine::inspect_again(const Plan& plan) const {
   Inspection inspection{.profile = profile_, .addresses = peer_addresses(inventory_), .layout = layout_of(inventory_)};
+  inspection.shared = plan.may_confirm() && context_.runs_another_job();
   const Inventory probed = as_probed(plan);
   if (context_.opens_devices) open_ports(plan, probed, inspection);
   inspection.view = view_of(inspection.profile, plan.choice, plan.benches_degraded);

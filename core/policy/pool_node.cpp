@@ -33,7 +33,7 @@ std::int64_t PoolNode::swept() const {
 }
 
 bool PoolNode::is_idle_and_healthy() const {
-  return in_service() && !busy && !reserved && !absent && std::ranges::none_of(marks(), &Mark::shows_open_fault);
+  return is_free() && std::ranges::none_of(marks(), &Mark::shows_open_fault);
 }
 
 std::string drain_reason(const Finding& finding, const std::string& lookalike) {

@@ -38,6 +38,7 @@ struct PoolNode {
   // When a sweep last measured the node. Zero means never.
   [[nodiscard]] std::int64_t swept() const;
   [[nodiscard]] bool in_service() const { return !drained && !down && reason.empty(); }
+  [[nodiscard]] bool is_free() const { return in_service() && !busy && !reserved && !absent; }
   // Also true of a node that is down with our reason, as happens when the node is switched off for its repair.
   [[nodiscard]] bool drained_by_us() const;
   // Whether the node could be a partner in a test: it is free, and has no open fault.

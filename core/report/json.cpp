@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
+#include "core/policy/testing/good_nodes.hpp"
 #include "core/report/json_text.hpp"
 
 namespace fabric_check {

@@ -285,7 +285,28 @@ Result<std::string> safe_for_toml(std::string_view text) {
   return safe;
 }
 
+std::string values_below(const TomlValue& node) {
+  const auto as_text = []<typename Value>(const Value& value) -> std::string {
+    if constexpr (std::is_same_v<Value, std::monostate>) {
+      return "";
+    } else {
+      return fmt::format("{}", value);
+    }
+  };
+  std::string text = std::visit(as_text, node.value);
+  for (const TomlValue& item : node.items) text += fmt::format("{}({})", item.key, values_below(item));
+  return text;
+}
+
 }  // namespace
+
+std::string settings_as_values(std::string_view text) {
+  try {
+    return values_below(parse_toml(safe_for_toml(text).value_or("")));
+  } catch (const TomlError&) {
+    return "";
+  }
+}
 
 Result<Config> parse_config(std::string_view text, const std::string& path, std::string_view node) {
   if (text.size() > max_config_bytes)

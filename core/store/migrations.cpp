@@ -4,6 +4,7 @@
 #include "core/checks/check.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/policy/records/node_marks.hpp"
+#include "core/policy/records/recovery.hpp"
 
 namespace fabric_check {
 namespace {

@@ -9,8 +9,6 @@
 namespace fabric_check {
 namespace {
 
-constexpr std::size_t most_marked_causes = 4;
-constexpr std::size_t most_nodes_of_a_cause = 64;
 // As in a check, three lost links on one switch are no coincidence.
 constexpr int least_links_of_a_switch = 3;
 
@@ -24,7 +22,7 @@ bool is_true_of_a_port(const Course& course, const EchoLoss& loss, const auto& h
 void add_echo_losses(const Course& course, Grouped<Finding>& causes, const auto& counts) {
   for (const EchoLoss& loss : course.echo_losses) {
     if (!counts(loss)) continue;
-    Group<Finding> cause = course.at_switch.value_or(Group<Finding>{loss.finding, RankSet::of(loss.rank)});
+    Group<Finding> cause = loss.cause();
     cause.value.severity = Severity::warning;
     add_to(causes, cause.value, cause.ranks);
   }
@@ -126,17 +124,6 @@ Grouped<Finding> likely_causes_of_end(const Course& course) {
 Grouped<Finding> lasting_losses(const Course& course) { return losses_of_held_ports(course, true); }
 
 Grouped<Finding> open_losses(const Course& course) { return losses_of_held_ports(course, false); }
-
-Marks marks_for(std::string_view kind, const Grouped<Finding>& findings, const Hosts& hosts, std::int64_t now) {
-  Marks all;
-  for (const auto& [finding, ranks] : findings) {
-    if (all.size() == most_marked_causes) break;
-    Hosts named = hosts_of(hosts, ranks);
-    named.resize(std::min(named.size(), most_nodes_of_a_cause));
-    all.push_back({std::string{kind}, now, finding.code, printable(finding.port, 200), fold_hosts(named)});
-  }
-  return all;
-}
 
 FaultOrder order_on_fault(const Course& course, std::optional<OnFault> of_job, std::optional<OnFault> of_site) {
   for (const auto& [rank, node] : course.nodes) {

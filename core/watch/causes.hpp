@@ -15,9 +15,6 @@ Grouped<Finding> lasting_losses(const Course& course);
 // As `lasting_losses`, but including losses that have only just begun.
 Grouped<Finding> open_losses(const Course& course);
 
-// One mark for each of the first few findings. The mark's subject is the finding's nodes.
-Marks marks_for(std::string_view kind, const Grouped<Finding>& findings, const Hosts& hosts, std::int64_t now);
-
 // A step's `on_fault` overrides the job's, and the job's overrides the site's.
 struct FaultOrder {
   OnFault action = OnFault::tell;

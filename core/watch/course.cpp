@@ -127,10 +127,11 @@ Course with_probe(Course course, const Verdict& verdict, Time began) {
   RankSet watched;
   for (const auto& [rank, node] : course.nodes) watched.insert(rank);
   note_links(course, verdict, began);
+  std::optional<Group<Finding>> at_switch;
   for (const auto& [finding, ranks] : verdict.findings) {
     if (checks::switch_suspect.made(finding)) {
-      course.at_switch = {finding, ranks};
-      if (verdict.suspect_switch) course.at_switch->value.port = verdict.suspect_switch->port;
+      at_switch = {finding, ranks};
+      if (verdict.suspect_switch) at_switch->value.port = verdict.suspect_switch->port;
     }
     for (const int rank : ranks.list()) {
       const bool is_loss = is_lost_echo(finding) || (is_lost_rail(finding) && finding.severity != Severity::note);
@@ -141,6 +142,7 @@ Course with_probe(Course course, const Verdict& verdict, Time began) {
   for (EchoLoss& loss : course.echo_losses) {
     const PortRun* port = course.port_of(loss.rank, loss.finding.port);
     const bool was_tried = verdict.outcome != Outcome::unknown && (port == nullptr || !port->is_down);
+    if (loss.last_seen == began) loss.at_switch = at_switch;
     if (!loss.ended && loss.last_seen != began && was_tried) loss.ended = began;
   }
   return course;

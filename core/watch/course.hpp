@@ -15,10 +15,12 @@ namespace fabric_check {
 struct EchoLoss {
   int rank = 0;
   Finding finding;
-  Time since;                 // The start of the first probe that found the loss.
-  Time last_seen;             // The start of the latest probe that found the loss.
-  std::optional<Time> ended;  // The start of the first later probe that did not find the loss.
+  Time since;                               // The start of the first probe that found the loss.
+  Time last_seen;                           // The start of the latest probe that found the loss.
+  std::optional<Time> ended;                // The start of the first later probe that did not find the loss.
+  std::optional<Group<Finding>> at_switch;  // The switch that was blamed when the loss was last seen.
 
+  [[nodiscard]] Group<Finding> cause() const { return at_switch.value_or(Group<Finding>{finding, RankSet::of(rank)}); }
   [[nodiscard]] bool has_lasted() const { return !ended && last_seen - since >= lasting_loss; }
 };
 
@@ -34,7 +36,6 @@ struct Course {
   std::map<int, NodeRun> nodes;    // By rank. A node says nothing until it has news, or is asked.
   std::map<int, NodeRun> earlier;  // What each node's earlier watchers have seen.
   std::vector<EchoLoss> echo_losses;
-  std::optional<Group<Finding>> at_switch;  // A switch that explains the echo losses.
   // Each rank's leaf switch in Slurm's topology. The leaves are looked up only after several nodes have lost a link.
   std::map<int, std::string> leaves;
 

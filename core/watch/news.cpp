@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/checks/job/job.hpp"
+#include "core/policy/records/job_marks.hpp"
 #include "core/watch/causes.hpp"
 
 namespace fabric_check {
@@ -62,7 +63,7 @@ class Gathering {
 
   void add_echo_loss(const EchoLoss& loss, const EchoLoss* before) {
     if (before == nullptr) {
-      Group<Finding> fault = now_.at_switch.value_or(Group<Finding>{loss.finding, RankSet::of(loss.rank)});
+      Group<Finding> fault = loss.cause();
       fault.value.severity = Severity::warning;
       add_to(faults_, fault.value, fault.ranks);
     }

@@ -17,6 +17,7 @@ boot_namespace() {
     [[ ! -d $directory ]] || mount -t tmpfs hidden "$directory"
   done
   for directory in /etc /var/lib "$prefix"; do mount_writable_view "$directory"; done
+  adapt_mounts
   if ((twins)) && [[ $host != login ]]; then become_twin; fi
   start_host
 }

@@ -3,6 +3,15 @@
 
 readonly private_conf=/etc/site-slurm
 
+adapt_mounts() {
+  if has_site stateless && [[ $host != login ]]; then mount -t tmpfs -o mode=755 stateless /var/lib; fi
+  # A package may then be installed, which must leave no trace on the host.
+  [[ $prefix == /usr ]] || return 0
+  mount_writable_view /var/cache
+  mount_writable_view /var/log
+  rm -f /var/lib/man-db/auto-update
+}
+
 # Runs whenever /etc has been copied from the lab's.
 adapt_etc() {
   [[ $host != login ]] || return 0

@@ -4,7 +4,8 @@
 
 # Each name, with the first Slurm release that has the setting.
 declare -rA site_since=([tree]=2205 [block]=2311 [auth-slurm]=2311 [configless]=2205 [private-conf]=2205 [slurmdbd]=2205
-  [nss-slurm]=2205 [cloud]=2205 [dynamic]=2205 [cgroup]=2205 [gres]=2205)
+  [nss-slurm]=2205 [cloud]=2205 [dynamic]=2205 [cgroup]=2205 [gres]=2205 [ssh]=2205 [stateless]=2205
+  [deepops]=2205 [stackhpc]=2205 [parallelcluster]=2205)
 
 check_sites() {
   local site
@@ -15,6 +16,8 @@ check_sites() {
   exclude_sites tree block
   exclude_sites cloud dynamic
   exclude_sites configless private-conf
+  ! has_site ssh || ((!vm)) || die "--with ssh enters namespaces, and cannot enter a VM"
+  ! has_site stateless || ((!vm)) || die "--with stateless is for reboots, and a VM cannot be rebooted"
   ! has_site cgroup || ((vm)) || die "--with cgroup needs --vm: the lab leaves the host's cgroups alone"
   ! has_site gres || ((vm && rails > 0)) || die "--with gres needs --vm, and a rail"
   ! has_site cloud || ((!vm)) || die "--with cloud reboots nodes, and a VM cannot be rebooted"
@@ -84,12 +87,17 @@ END
 forget_node_addresses() { sed -i '/ n[0-9]*$/d' "$lab/live/etc/hosts"; }
 
 # Nodes start awake, and sleep only when told to: scontrol update NodeName=NODE State=POWER_DOWN.
+power_saving() {
+  ln -sf power "$lab/lab.d/power-up"
+  ln -sf power "$lab/lab.d/power-down"
+  printf '%s\n' "ResumeProgram=$lab/lab.d/power-up" "SuspendProgram=$lab/lab.d/power-down" SuspendTime=86400 \
+    SuspendTimeout=2 ResumeTimeout=120
+}
+
 site_cloud() {
   forget_node_addresses
-  ln -s power "$lab/lab.d/power-up"
-  ln -s power "$lab/lab.d/power-down"
-  printf '%s\n' "ResumeProgram=$lab/lab.d/power-up" "SuspendProgram=$lab/lab.d/power-down" SuspendTime=86400 \
-    SuspendTimeout=2 ResumeTimeout=120 SlurmctldParameters=cloud_reg_addrs
+  power_saving
+  echo SlurmctldParameters=cloud_reg_addrs
   if ((slurm_release < 2302)); then
     echo PrivateData=cloud
   else
@@ -111,3 +119,22 @@ site_gres() {
   seq -f 'Name=nic File=/dev/infiniband/uverbs%g' 0 $((rails - 1)) >"$lab/live/etc/slurm/gres.conf"
   echo GresTypes=nic
 }
+
+# The login side reaches each node as root with `ssh`, and Ansible keeps its files there.
+site_ssh() {
+  mkdir -p "$lab/live/etc/ansible"
+  cat >"$lab/live/etc/ansible/ansible.cfg" <<END
+[defaults]
+home = /run/ansible
+local_tmp = /run/ansible/local
+remote_tmp = /run/ansible/remote
+interpreter_python = /usr/bin/python3
+[ssh_connection]
+ssh_executable = $lab/lab.d/ssh
+ssh_args =
+transfer_method = piped
+pipelining = true
+END
+}
+
+site_stateless() { :; }

@@ -4,7 +4,7 @@
 
 #include "core/base/codec.hpp"
 #include "core/store/journal_file.hpp"
-#include "spank/admin/errand.hpp"
+#include "spank/admin/inquiry.hpp"
 #include "spank/helper/commands.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/site_prolog.hpp"
@@ -14,29 +14,25 @@
 namespace fabric_check {
 namespace {
 
-// Nothing if it may be asked. A site's prolog may reset the GPUs of a job that runs.
-std::optional<std::string> reason_to_skip(const PoolNode& node, const Config& config, bool has_own_prolog) {
+// Nothing if the nodes may be asked.
+std::optional<std::string> reason_not_to_ask(const Config& config) {
   if (getuid() != 0) return "only root can reach nodes";
-  if (!config.auto_test.value_or(!has_own_prolog))
-    return has_own_prolog ? "to reach them would run the site's prolog, which takes auto_test = true"
-                          : "auto_test is false";
-  if (node.absent) return "they do not respond, or are powered down";
-  if (node.busy && has_own_prolog) return "a job runs there, and to reach them would run the site's prolog";
-  return std::nullopt;
+  const bool has_own_prolog = site_has_own_prolog();
+  if (config.auto_test.value_or(!has_own_prolog)) return std::nullopt;
+  return has_own_prolog ? "to reach them would run the site's prolog, which takes auto_test = true"
+                        : "auto_test is false";
 }
 
 void gather_journals(const Config& config, PeriodSources& sources) {
-  const bool has_own_prolog = site_has_own_prolog();
-  Hosts asked;
-  for (const PoolNode& node : sources.pool) {
-    const std::optional<std::string> reason = reason_to_skip(node, config, has_own_prolog);
-    (reason ? sources.skipped[*reason] : asked).push_back(node.name);
+  Hosts hosts;
+  for (const PoolNode& node : sources.pool) hosts.push_back(node.name);
+  if (const std::optional<std::string> reason = reason_not_to_ask(config)) {
+    sources.skipped[*reason] = hosts;
+    return;
   }
-  const auto answers = ask_nodes(asked, "internal-journal", {std::to_string(sources.since)});
-  for (const std::string& node : asked) {
-    const Result<Marks> journal = answers.at(node).and_then(
-        [](const std::string& text) { return decode_versioned<Marks>(text, journal_version); });
-    if (journal) {
+  const NodeAnswers answers = ask_nodes(sources.pool, hosts, "internal-journal", {std::to_string(sources.since)});
+  for (const std::string& node : hosts) {
+    if (const Result<Marks> journal = answers.at(node).as<Marks>(journal_version)) {
       sources.journals[node] = *journal;
     } else {
       sources.skipped[journal.error()].push_back(node);

@@ -11,7 +11,6 @@
 #include "core/base/system/calls.hpp"
 #include "core/base/system/process.hpp"
 #include "core/step/step_protocol.hpp"
-#include "spank/admin/session.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
 
@@ -141,6 +140,7 @@ Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std:
   require(pipe2(ends.data(), O_CLOEXEC) == 0, "pipe");
   Fd input{ends[1]};
   fcntl(input.get(), F_SETFL, O_NONBLOCK);
+  const std::int64_t launched = seconds_since_epoch();
   Child child = or_throw(Child::spawn(member_command(srun, hosts, arguments), environment_entries(srun.environment),
                                       Fd{ends[0]}.get(), errors.get()));
 
@@ -153,7 +153,9 @@ Hub run_members(const SrunLine& srun, const Hosts& hosts, const std::vector<std:
   // srun then ends its step. If it were killed, the step would stay.
   if (!hub.all_ended()) child.send_signal(SIGTERM);
   std::ignore = child.finish(Clock::now() + ending_patience);
+  const Hosts failed = contains(srun.command, "--no-allocate") ? undo_prolog_failures(complaints, launched) : Hosts{};
   signals.die_if_one_came();
+  if (!failed.empty()) throw PrologFailed(failed);
   if (hub.heard_any()) return hub;
   throw Unanswered(fmt::format("srun started no task on {}: {}", fold_hosts(hosts), why_nothing_started(complaints)));
 }

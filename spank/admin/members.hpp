@@ -4,7 +4,9 @@
 
 #include "core/base/environment.hpp"
 #include "core/exchange/streams/hub.hpp"
+#include "spank/admin/session.hpp"
 #include "spank/helper/outside_jobs.hpp"
+#include "spank/helper/prolog_failures.hpp"
 
 namespace fabric_check {
 
@@ -21,6 +23,13 @@ SrunLine step_as_owner(const std::string& job, const std::string& uid, const std
 // These two are root's. The second makes a job, which gets all of the nodes' resources or fails at once.
 SrunLine without_allocation();
 SrunLine in_own_job(const std::string& partition, const std::string& gres);
+
+// The site's prolog has failed on these nodes, outside any job.
+struct PrologFailed : Unanswered {
+  explicit PrologFailed(Hosts failed)
+      : Unanswered(fold_hosts(failed) + ": " + prolog_failure_text()), nodes(std::move(failed)) {}
+  Hosts nodes;
+};
 
 // What else the caller of a step wants.
 struct StepCare {

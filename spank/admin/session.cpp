@@ -109,6 +109,13 @@ Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster) {
   return named;
 }
 
+Hosts named_or_all_nodes(const Arguments& arguments, const ClusterView& cluster) {
+  if (!arguments.operands.empty() || !arguments.partition.empty()) return named_nodes(arguments, cluster);
+  Hosts all;
+  for (const PoolNode& node : cluster.pool()) all.push_back(node.name);
+  return all;
+}
+
 // The nodes that saw a switch fail take its mark back by themselves, but they need not be the ones that were tested.
 void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results) {
   for (const PoolNode& node : cluster.pool()) {

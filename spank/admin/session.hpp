@@ -29,6 +29,7 @@ ClusterView load_cluster(const Config& config);
 
 // The operands, each once. An operand may also be the name of a partition. Throws if Slurm has no such node.
 Hosts named_nodes(const Arguments& arguments, const ClusterView& cluster);
+Hosts named_or_all_nodes(const Arguments& arguments, const ClusterView& cluster);
 
 void clear_passed_switches(const Config& config, const ClusterView& cluster, const TestResults& results);
 

@@ -26,13 +26,6 @@ std::chrono::seconds time_limit_in(const Arguments& arguments) {
   return *limit;
 }
 
-Hosts nodes_to_sweep(const Arguments& arguments, const ClusterView& cluster) {
-  if (!arguments.operands.empty() || !arguments.partition.empty()) return named_nodes(arguments, cluster);
-  Hosts all;
-  for (const PoolNode& node : cluster.pool()) all.push_back(node.name);
-  return all;
-}
-
 // A site's prolog may reset the GPUs of a job, so no job may start until the prolog has run. Without one, nothing
 // keeps a job from these nodes.
 std::optional<Verdict> check_lot(const Hosts& hosts, const TestRequest& request, bool reserves) {
@@ -82,7 +75,7 @@ Exit run_sweep(const Arguments& arguments) {
   const TestRequest request{
       .config = arguments.config, .timeout = config.timeout, .full = true, .deadline = end, .is_sweep = true};
   const Sweep sweep{.config = config,
-                    .nodes = nodes_to_sweep(arguments, load_cluster(config)),
+                    .nodes = named_or_all_nodes(arguments, load_cluster(config)),
                     .end = end,
                     .reserves = has_own_prolog,
                     .look = [&] { return load_cluster(config); },

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/policy/testing/good_nodes.hpp"
 #include "core/report/json.hpp"
 #include "core/report/tables.hpp"
 #include "spank/admin/session.hpp"

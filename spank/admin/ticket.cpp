@@ -6,11 +6,10 @@
 #include "core/observe/sysfs/counters.hpp"
 #include "core/policy/ledger/records.hpp"
 #include "core/report/tickets/ticket_output.hpp"
-#include "spank/admin/errand.hpp"
+#include "spank/admin/inquiry.hpp"
 #include "spank/admin/session.hpp"
 #include "spank/helper/lone_check.hpp"
 #include "spank/helper/process_context.hpp"
-#include "spank/helper/site_prolog.hpp"
 #include "spank/hooks/hook.hpp"
 #include "spank/slurm/library.hpp"
 #include "spank/slurm/nodes.hpp"
@@ -43,36 +42,26 @@ Ticket own_ticket(const std::string& config_path) {
   return make_ticket(facts);
 }
 
-// Nothing if it may be asked.
-std::optional<std::string> why_out_of_reach(const PoolNode& node) {
-  if (node.absent) return node.name + " does not respond, or is powered down";
-  if (node.busy && site_has_own_prolog())
-    return "a job runs on " + node.name + ", and to reach it would run the site's prolog there";
-  return std::nullopt;
-}
-
 std::vector<NodeTicket> tickets_from_afar(const Arguments& arguments) {
   require_root("ticket", "Slurm lets nobody else reach a node outside a job");
   const ClusterView cluster = load_cluster(begin_session(arguments, BadSettings::pass_over));
   std::vector<NodeTicket> nodes;
-  Hosts reachable;
+  Hosts others;
   for (const std::string& name : named_nodes(arguments, cluster)) {
     NodeTicket& node = nodes.emplace_back(NodeTicket{name, *cluster.find(name)});
     if (name == own_node_name()) {
       node.ticket = own_ticket(arguments.config);
-    } else if (const auto obstacle = why_out_of_reach(*cluster.find(name))) {
-      node.ticket = tl::unexpected(*obstacle);
     } else {
-      reachable.push_back(name);
+      others.push_back(name);
     }
   }
-  const auto answers = ask_nodes(reachable, "internal-ticket", {arguments.config});
+  const NodeAnswers answers = ask_nodes(cluster.pool(), others, "internal-ticket", {arguments.config});
   for (NodeTicket& node : nodes) {
     const auto answer = answers.find(node.name);
     if (answer == answers.end()) continue;
-    node.ticket =
-        answer->second.and_then([](const std::string& text) { return decode_versioned<Ticket>(text, Ticket::version); })
-            .map_error([&](const std::string& error) { return "no ticket from " + node.name + ": " + error; });
+    node.ticket = answer->second.as<Ticket>(Ticket::version).map_error([&](const std::string& error) {
+      return "no ticket from " + node.name + ": " + error;
+    });
   }
   return nodes;
 }

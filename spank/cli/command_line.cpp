@@ -16,7 +16,7 @@ constexpr const char* general_help = R"(Examples:
   fabric-check node                   check this machine
   ibstat | fabric-check explain -     diagnose pasted output
   fabric-check status                 show the state of the whole fabric
-  fabric-check doctor                 check the installation
+  fabric-check doctor --all           check the installation
 
 Exit status: 0 usable, 1 failed, 2 bad usage, input or configuration, 3 unknown.)";
 
@@ -188,7 +188,19 @@ class CommandLine {
   }
 
   void add_site_commands() {
-    add("doctor", run_doctor, "Check the installation on this node", "sudo fabric-check doctor");
+    CLI::App& survey = add("survey", run_survey, "Ask the nodes what they have, and print a settings file for them",
+                           "sudo fabric-check survey >fabric-check.toml");
+    survey.add_option("NODES", arguments_.operands, "A host list (default: all nodes)");
+
+    CLI::App& doctor = add("doctor", run_doctor, "Check the installation", "sudo fabric-check doctor --all");
+    CLI::Option* all = doctor.add_flag("--all", arguments_.all, "On every node, and show where they differ");
+    doctor.add_option("--validate", arguments_.candidate, "Check only this settings file")
+        ->type_name("FILE")
+        ->excludes(all);
+    add_json(doctor);
+
+    add("withdraw", run_withdraw, "Take back every drain, weight, hold and mark, to remove fabric-check",
+        "sudo fabric-check withdraw");
     add("prolog", run_prolog, "What the prolog script runs", "Prolog=/usr/libexec/fabric-check/prolog");
     add("epilog", run_epilog, "What the epilog script runs", "Epilog=/usr/libexec/fabric-check/epilog");
     add("health", run_health, "What the health script runs", "HealthCheckProgram=/usr/libexec/fabric-check/health");

@@ -7,6 +7,7 @@
 #include "core/base/system/fd.hpp"
 #include "core/probe/ofi/libfabric.hpp"
 #include "spank/admin/session.hpp"
+#include "spank/build_info.hpp"
 #include "spank/cli/command_line.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
@@ -47,6 +48,8 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (command == "internal-member") return run_test_member(rest);
   if (command == "internal-capture") return run_capture_member(rest);
   if (command == "internal-ticket") return run_ticket_task(rest);
+  if (command == "internal-doctor") return run_doctor_task(rest);
+  if (command == "internal-survey") return run_survey_task(rest);
   if (command == "internal-journal") return run_journal_task(rest);
   const auto more = rest.begin() + std::min(rest.size(), StepRequest{}.arguments().size());
   const auto request = StepRequest::from_arguments({rest.begin(), more});
@@ -55,7 +58,8 @@ Exit dispatch(const std::vector<std::string>& words) {
   if (request && command == "internal-step") return run_step(*request);
   if (request && command == "internal-rouse") return run_rouse(*request);
   if (request && command == "internal-end-step") return run_end_step(*request);
-  throw std::runtime_error("the plugin and the helper are of different versions");
+  throw std::runtime_error(std::string{"this helper is version "} + build_info::version +
+                           ", and its caller is another");
 }
 
 }  // namespace

@@ -51,8 +51,7 @@ class ConfReview {
   }
 
   [[nodiscard]] bool is_listed(const std::string& key, const std::string& hook) const {
-    const auto [first, end] = conf_.settings.equal_range(lower_case(key));
-    return std::any_of(first, end, [&](const auto& setting) { return leads_to_hook(setting.second, hook); });
+    return runs_hook(conf_, lower_case(key), hook);
   }
 
   // Gives whether Slurm runs it.

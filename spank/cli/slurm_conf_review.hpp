@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/model/config.hpp"
-#include "spank/cli/remarks.hpp"
+#include "core/site/remarks.hpp"
 #include "spank/slurm/site_files.hpp"
 
 namespace fabric_check {

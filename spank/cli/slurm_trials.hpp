@@ -1,7 +1,7 @@
 // Whether the helper can reach Slurm from this node.
 #pragma once
 
-#include "spank/cli/remarks.hpp"
+#include "core/site/remarks.hpp"
 #include "spank/slurm/site_files.hpp"
 
 namespace fabric_check {

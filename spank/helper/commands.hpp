@@ -32,6 +32,7 @@ struct Arguments {
   std::string share;
   std::string since;
   std::string html;
+  std::optional<std::string> candidate;  // A settings file to validate.
   std::vector<std::string> operands;
 };
 
@@ -48,6 +49,8 @@ Exit run_test(const Arguments& arguments);
 Exit run_sweep(const Arguments& arguments);
 Exit run_release(const Arguments& arguments);
 Exit run_ticket(const Arguments& arguments);
+Exit run_survey(const Arguments& arguments);
+Exit run_withdraw(const Arguments& arguments);
 Exit run_doctor(const Arguments& arguments);
 Exit run_prolog(const Arguments& arguments);
 Exit run_epilog(const Arguments& arguments);
@@ -70,6 +73,8 @@ Exit run_test_task(const std::vector<std::string>& arguments);
 Exit run_test_member(const std::vector<std::string>& arguments);
 Exit run_capture_member(const std::vector<std::string>& arguments);
 Exit run_ticket_task(const std::vector<std::string>& arguments);
+Exit run_doctor_task(const std::vector<std::string>& arguments);
+Exit run_survey_task(const std::vector<std::string>& arguments);
 Exit run_journal_task(const std::vector<std::string>& arguments);
 
 template <typename Value>

@@ -17,6 +17,7 @@
 #include "core/store/result_file.hpp"
 #include "spank/helper/installed_files.hpp"
 #include "spank/helper/process_context.hpp"
+#include "spank/helper/prolog_failures.hpp"
 #include "spank/slurm/nodes.hpp"
 #include "spank/slurm/reservations.hpp"
 #include "spank/slurm/site_files.hpp"
@@ -58,9 +59,12 @@ ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& a
   command.insert(command.begin(), {"srun", "--no-allocate", "--quiet", "--nodelist=" + fold_hosts(hosts)});
   command.insert(command.end(), {"--input=none", "--propagate=NONE", own_executable()});
   command.insert(command.end(), arguments.begin(), arguments.end());
+  const std::int64_t launched = seconds_since_epoch();
   ProgramOutput output = run_slurm_program(command, deadline);
   const std::string_view warning = "srun: do not allocate resources\n";
   if (output.errors.starts_with(warning)) output.errors.erase(0, warning.size());
+  const Hosts failed = undo_prolog_failures(output.errors, launched);
+  if (!failed.empty()) output.errors = fold_hosts(failed) + ": " + prolog_failure_text();
   return output;
 }
 

@@ -17,9 +17,11 @@ struct TestRequest {
   bool is_for_switch = false;  // As in Duty.
 
   bool is_sweep = false;
+  bool is_for_survey = false;  // The nodes record nothing, and ignore what the settings say of their ports.
 
   [[nodiscard]] Options options() const { return {.full = full, .is_brief = is_sweep}; }
   [[nodiscard]] const char* kind() const {
+    if (is_for_survey) return "survey";
     if (is_sweep) return "sweep";
     if (is_for_switch) return "switch";
     return full ? "full" : "plain";

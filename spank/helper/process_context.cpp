@@ -77,6 +77,10 @@ std::function<GpuLayout(const Inventory&)> gpu_reader(const std::string& root) {
   return [root](const Inventory& inventory) { return read_gpu_layout(root, inventory); };
 }
 
+void drop_foreign_slurm_conf() {
+  if (access(own_variable("SLURM_CONF").c_str(), R_OK) != 0) unset_own_variable("SLURM_CONF");
+}
+
 void use_remembered_slurm_conf(const History& history) {
   if (!own_variable("SLURM_CONF").empty()) return;
   // libslurm would wait a minute for a file that is gone.

@@ -48,6 +48,8 @@ NodeContext live_context(const Config& config, History history);
 // For NodeContext::read_gpus. `root` is "" for this machine.
 std::function<GpuLayout(const Inventory&)> gpu_reader(const std::string& root);
 
+// A task that srun has started has the login node's SLURM_CONF, which may name no file here.
+void drop_foreign_slurm_conf();
 // Sets SLURM_CONF, unless it is set. The caller must have no other thread.
 void use_remembered_slurm_conf(const History& history);
 // Looks at the job's libfabric, if it has one. The caller must have no other thread.

@@ -17,6 +17,15 @@ bool calls_hook(std::string_view line, const std::string& hook) {
   return line.find("fabric-check/" + hook) < line.find('#');
 }
 
+// Such a line most likely runs all files of that folder, as DeepOps's prolog does.
+bool names_folder_with_hook(std::string_view line, const std::string& hook) {
+  return std::ranges::any_of(split(line.substr(0, line.find('#')), ' '), [&](std::string_view word) {
+    if (!word.starts_with('/') || !word.ends_with(".d")) return false;
+    return std::ranges::any_of(matching_paths(std::string{word} + "/*"),
+                               [&](const std::string& path) { return real_path(path) == installed_hook(hook); });
+  });
+}
+
 bool takes_no_time(std::string_view line) {
   line = trim(line);
   const std::string_view first_word = line.substr(0, line.find(' '));
@@ -31,24 +40,26 @@ bool leads_to_hook(const std::string& setting, const std::string& hook) {
   return std::ranges::any_of(matching_paths(setting), [&](const std::string& path) {
     const std::string script = read_file(path, max_script_bytes).value_or("");
     return real_path(path) == installed_hook(hook) ||
-           std::ranges::any_of(split(script, '\n'), [&](std::string_view line) { return calls_hook(line, hook); });
+           std::ranges::any_of(split(script, '\n'), [&](std::string_view line) {
+             return calls_hook(line, hook) || names_folder_with_hook(line, hook);
+           });
   });
 }
 
-bool site_runs_our_prolog() {
-  const SlurmConf conf = read_slurm_conf().value_or(SlurmConf{});
-  const auto [first, end] = conf.settings.equal_range("prolog");
-  return std::any_of(first, end, [](const auto& line) { return leads_to_hook(line.second, "prolog"); });
+bool runs_hook(const SlurmConf& conf, const std::string& key, const std::string& hook) {
+  const auto [first, end] = conf.settings.equal_range(key);
+  return std::any_of(first, end, [&](const auto& line) { return leads_to_hook(line.second, hook); });
 }
+
+bool site_runs_our_prolog() { return runs_hook(read_slurm_conf().value_or(SlurmConf{}), "prolog", "prolog"); }
 
 bool site_runs_our_epilog() {
   const SlurmConf conf = read_slurm_conf().value_or(SlurmConf{});
-  const auto [first, end] = conf.settings.equal_range("epilog");
-  if (std::any_of(first, end, [](const auto& line) { return leads_to_hook(line.second, "epilog"); })) return true;
-  // A script that runs all files of a folder does not name ours.
+  if (runs_hook(conf, "epilog", "epilog")) return true;
+  // A script may reach ours in a way that its text does not show.
   struct stat note {};
   struct stat settings {};
-  return first != end && stat(epilog_note, &note) == 0 && stat(conf.path.c_str(), &settings) == 0 &&
+  return conf.settings.contains("epilog") && stat(epilog_note, &note) == 0 && stat(conf.path.c_str(), &settings) == 0 &&
          note.st_mtime > settings.st_mtime;
 }
 

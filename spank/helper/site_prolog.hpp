@@ -7,6 +7,8 @@ namespace fabric_check {
 
 // Directly, through a pattern, or from a script of the site's.
 bool leads_to_hook(const std::string& setting, const std::string& hook);
+// The same for any line of slurm.conf with that key, which is in lower case.
+bool runs_hook(const SlurmConf& conf, const std::string& key, const std::string& hook);
 
 bool site_runs_our_prolog();
 bool site_runs_our_epilog();

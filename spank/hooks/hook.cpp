@@ -12,6 +12,7 @@
 #include "spank/hooks/slurm_controller.hpp"
 #include "spank/hooks/this_node.hpp"
 #include "spank/run_directory.hpp"
+#include "spank/shared_node.hpp"
 #include "spank/slurm/library.hpp"
 
 namespace fabric_check {
@@ -80,6 +81,14 @@ Hook make_hook(const std::string& config_path, const std::string& subject, std::
     hook.partition = own_variable("SLURM_JOB_PARTITION");
     hook.config = hook.config.in_partition(hook.partition);
   }
+  hook.deadline = hook.started + helper_share.of(hook.config.timeout);
+  return hook;
+}
+
+Hook make_survey_hook(const std::string& config_path) {
+  Hook hook{.node = own_node_name(), .subject = "survey", .started = Clock::now()};
+  const Config site = site_config(config_path, hook.node).value_or(Config{});
+  hook.config = {.timeout = site.timeout, .tcp_ports = site.tcp_ports, .through_rdma_cm = site.through_rdma_cm};
   hook.deadline = hook.started + helper_share.of(hook.config.timeout);
   return hook;
 }

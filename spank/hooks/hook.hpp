@@ -35,6 +35,8 @@ struct Hook {
 
 // Throws if the configuration is broken.
 Hook make_hook(const std::string& config_path, const std::string& subject, std::optional<std::uint32_t> job);
+// A survey describes the hardware afresh, so of the settings it takes only those that say how to probe.
+Hook make_survey_hook(const std::string& config_path);
 
 // For a job, or else the health check. With a broken configuration, or mode "off", `work` is not run.
 Exit run_hook(const Arguments& arguments, std::optional<std::uint32_t> job,

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "core/base/system/background.hpp"
-#include "core/base/system/own_environment.hpp"
 #include "core/checks/check.hpp"
 #include "core/duties/enacting.hpp"
 #include "core/duties/job_check.hpp"
@@ -65,8 +64,7 @@ TestTask test_task(const std::string& id, const std::string& host_list, const st
 }
 
 Result<> open_slurm_on_node(const Hook& hook) {
-  // That variable is the login node's.
-  if (access(own_variable("SLURM_CONF").c_str(), R_OK) != 0) unset_own_variable("SLURM_CONF");
+  drop_foreign_slurm_conf();
   use_remembered_slurm_conf(hook.duty().own->history());
   return open_slurm();
 }
@@ -161,12 +159,13 @@ Exit run_test_task(const std::vector<std::string>& arguments) {
   return Exit::usable;
 }
 
-// HOSTS full|plain|sweep CONFIG
+// HOSTS full|plain|sweep|survey CONFIG
 Exit run_test_member(const std::vector<std::string>& arguments) {
   if (arguments.size() != 3) throw std::runtime_error("internal-member is for 'fabric-check test' to run");
   const TestTask task = test_task("", arguments[0], arguments[1]);
-  Hook hook = make_hook(arguments[2], "test", std::nullopt);
-  const bool records = getuid() == 0 && open_slurm_on_node(hook);
+  const bool is_for_survey = arguments[1] == "survey";
+  Hook hook = is_for_survey ? make_survey_hook(arguments[2]) : make_hook(arguments[2], "test", std::nullopt);
+  const bool records = getuid() == 0 && !is_for_survey && open_slurm_on_node(hook);
   if (!await_other_members(task.rank, STDIN_FILENO, STDOUT_FILENO, Clock::now() + 2 * launch_patience))
     return Exit::usable;
   const Duration waited = Clock::now() - hook.started;

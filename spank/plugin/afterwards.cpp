@@ -25,22 +25,19 @@ void log_lines(const std::string& text) {
 
 // Those that may say why a job ran over TCP.
 void add_library_variables(spank_t spank, std::vector<std::string>& words) {
-  constexpr std::array prefixes{"UCX_",
-                                "FI_",
-                                "I_MPI_",
-                                "OMPI_MCA_",
-                                "NCCL_",
-                                "PSM3_",
-                                "MPIR_CVAR_",
-                                "FABRIC_CHECK_SLOW_PATH=",
-                                "SLURMD_NODENAME=",
-                                "SLURM_JOB_PARTITION="};
-  for (char** entry = job_environment(spank);
-       entry != nullptr && *entry != nullptr && words.size() < most_passed_variables; ++entry) {
-    const std::string_view text = *entry;
-    if (std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return text.starts_with(prefix); }))
-      words.emplace_back(text.substr(0, max_passed_variable_bytes));
-  }
+  constexpr std::array own{"FABRIC_CHECK_SLOW_PATH=", "SLURMD_NODENAME=", "SLURM_JOB_PARTITION="};
+  constexpr std::array libraries{"UCX_", "FI_", "I_MPI_", "OMPI_MCA_", "NCCL_", "PSM3_", "MPIR_CVAR_"};
+  const auto add_those_with = [&](const auto& prefixes) {
+    for (char** entry = job_environment(spank);
+         entry != nullptr && *entry != nullptr && words.size() < most_passed_variables; ++entry) {
+      const std::string_view text = *entry;
+      if (std::ranges::any_of(prefixes, [&](const char* prefix) { return text.starts_with(prefix); }))
+        words.emplace_back(text.substr(0, max_passed_variable_bytes));
+    }
+  };
+  // The helper's own come first, so that the limit never leaves them out.
+  add_those_with(own);
+  add_those_with(libraries);
 }
 
 }  // namespace

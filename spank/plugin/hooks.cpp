@@ -16,6 +16,7 @@
 #include "spank/plugin/option.hpp"
 #include "spank/plugin/outpost.hpp"
 #include "spank/run_directory.hpp"
+#include "spank/shared_node.hpp"
 #include "spank/watcher_line.hpp"
 
 #pragma GCC visibility push(default)

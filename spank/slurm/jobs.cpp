@@ -155,7 +155,7 @@ Result<std::vector<JobRecord>> load_noted_jobs() {
   const JobTable& jobs = *table;
   std::vector<JobRecord> noted;
   for (const slurm_job_info_t& info : std::span{jobs->job_array, jobs->record_count}) {
-    if (text_of(info.admin_comment).find(message_prefix) != std::string::npos) noted.push_back(record_of(info));
+    if (text_of(info.admin_comment).find("fabric-check") != std::string::npos) noted.push_back(record_of(info));
   }
   return noted;
 }

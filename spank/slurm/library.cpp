@@ -56,9 +56,10 @@ Result<> open_slurm_or_explain() {
   // libslurm would wait a minute for that file.
   const char* conf = std::getenv("SLURM_CONF");
   if (conf != nullptr && access(conf, R_OK) != 0) return system_failure(std::string{"SLURM_CONF: "} + conf);
-  const auto tried = Child::fork([] { return open_slurm() ? "" : "failed"; }).and_then([&](Child child) {
-    return child.finish(Clock::now() + patience);
-  });
+  const auto tried = Child::fork([] {
+                       std::ignore = open_slurm();
+                       return std::string{};
+                     }).and_then([&](Child child) { return child.finish(Clock::now() + patience); });
   if (!tried)
     return tl::unexpected(std::string{"Slurm's configuration is missing or broken here; 'scontrol ping' tells why"});
   return open_slurm();

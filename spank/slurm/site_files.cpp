@@ -2,8 +2,10 @@
 
 #include <glob.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <sstream>
 
 #include "core/base/system/fd.hpp"
@@ -94,7 +96,14 @@ Result<SlurmConf> read_slurm_conf() {
 }
 
 std::optional<pid_t> slurmd_process(const SlurmConf& conf) {
-  const std::string file = conf.value("slurmdpidfile");
+  std::string file = conf.value("slurmdpidfile");
+  utsname system{};
+  uname(&system);
+  const std::string host{system.nodename, std::strcspn(system.nodename, ".")};
+  const char* node = std::getenv("SLURMD_NODENAME");
+  for (const auto& [pattern, name] : {std::pair{"%h", host}, {"%n", node == nullptr ? host : node}}) {
+    if (const std::size_t place = file.find(pattern); place != std::string::npos) file.replace(place, 2, name);
+  }
   const std::string text = read_file(file.empty() ? "/var/run/slurmd.pid" : file, 64).value_or("");
   return parse_integer<pid_t>(trim(text));
 }

@@ -13,6 +13,7 @@
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/run_directory.hpp"
+#include "spank/shared_node.hpp"
 
 namespace fabric_check {
 namespace {

@@ -33,7 +33,7 @@ Exit run_image_look(const StepRequest& request, const std::vector<std::string>& 
       add_to(verdict.findings, overridden_correction(change.name, printable(now->second, 100)), RankSet::of(0));
   }
   apply_policy(site->in_partition(variable_in(job, "SLURM_JOB_PARTITION")).policy, verdict);
-  drop_advice_already_given({.request = request}, verdict);
+  drop_advice_already_given({.request = request, .given = job}, verdict);
   for (const std::string& line : finding_lines(verdict.findings, {node}, {})) complain(line);
   return Exit::usable;
 }

@@ -17,7 +17,7 @@ constexpr std::size_t max_note_bytes = 4 << 20;
 
 // Without the option, a node that has no stored result starts no helper. With the option it may well answer.
 std::string note_path(const StepFacts& step, bool with_option) {
-  const int run = parse_integer<int>(variable_in(step.given, "SLURM_RESTART_COUNT")).value_or(0);
+  const int run = parse_integer<int>(variable_in(step.given, restart_variable)).value_or(0);
   return fmt::format("{}/silent.{}{}", job_directory(step.request.job), run, with_option ? ".option" : "");
 }
 

@@ -195,7 +195,7 @@ class StepCheck {
     const StepRequest& request = step_.request;
     SlurmChannel channel{
         hosts, request.rank, [&](int peer) { return request.directory(peer) + "/socket"; },
-        fmt::format("step {}.{} {}", request.job, request.step, variable_in(step_.given, "SLURM_RESTART_COUNT"))};
+        fmt::format("step {}.{} {}", request.job, request.step, variable_in(step_.given, restart_variable))};
     const Job job{.hosts = hosts,
                   .options = step_.options,
                   .stored = earlier_choice(),

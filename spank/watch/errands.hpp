@@ -23,7 +23,6 @@ class Errands {
 
   [[nodiscard]] std::vector<int> fds() const;
   [[nodiscard]] Time next_deadline() const;
-  [[nodiscard]] bool empty() const { return running_.empty(); }
 
  private:
   struct Errand {

@@ -2,6 +2,7 @@
 
 #include "core/observe/sysfs/counters.hpp"
 #include "spank/run_directory.hpp"
+#include "spank/shared_node.hpp"
 
 namespace fabric_check {
 namespace {

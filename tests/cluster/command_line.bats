@@ -9,7 +9,7 @@ setup() {
   cd "$BATS_TEST_TMPDIR" || return
 }
 
-subcommands=(node env exec explain snapshot status test sweep resume release report ticket doctor prolog epilog health)
+subcommands=(node env exec explain snapshot status test sweep resume release report ticket survey doctor withdraw prolog epilog health)
 
 # ibstat STATE PHYSICAL_STATE
 ibstat() {

@@ -20,7 +20,7 @@ is_under_load() { (($(members) >= 4 && $(reservations) == 0)); }
   run -0 as_admin sweep
   is "$output" "fabric-check: ok: n[1-4]"
   is "$(calls REQUEST_CREATE_RESERVATION)" 0
-  [[ $(as_user status n2) =~ ^"fabric-check: 1 nodes: no known fault; ".*"; swept "[0-9]+[sm]" ago"$ ]]
+  [[ $(as_user status n2) =~ ^"fabric-check: 1 node: no known fault; ".*"; swept "[0-9]+[sm]" ago"$ ]]
   is "$(as_user status --json | jq '.swept | length')" 4
   job_gives ok -N4
   run -2 as_user sweep

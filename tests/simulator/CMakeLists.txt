@@ -51,7 +51,7 @@ add_fleet_without(reboot-guard core/policy/drains/resuming.cpp "node.condemned" 
 add_fleet_without(unpinning core/duties/job_check.cpp "verdict.lets_job_run()" "no refused job is lost")
 add_fleet_without(closing core/policy/ledger/standing_findings.cpp "depth_ >= finding.depth" "status has all")
 add_fleet_without(marking core/policy/records/finding_marks.cpp "finding.stands()" "status has all")
-add_fleet_without(fresh-count core/policy/records/node_marks.cpp "was_resumed_by_hand || node.under_maintenance"
+add_fleet_without(fresh-count core/policy/records/recovery.cpp "was_resumed_by_hand || node.under_maintenance"
                   "no false drain")
 
 # On these split fabrics, the one node that answers a healthy node fails to report.

@@ -39,7 +39,9 @@ load shapes
   start_shape mana
   run ! lab on n1 ibv_ud_pingpong
   has "$output" "Couldn't create QP"
+  survey_site
   healthy roce
+  as_quiet_with_survey roce
   lab fault rdma-drop n2
   run -1 lab run srun --quiet --nodes=3 true
   is "$(drained_nodes)" n2
@@ -49,12 +51,14 @@ load shapes
   start_shape vlan
   pingpongs_fail n1,n2 "remote address" --gid-idx=3
   pingpongs_work n1,n2 --gid-idx=5
+  survey_site
   healthy roce 'MV2_DEFAULT_GID_INDEX NCCL_IB_GID_INDEX NVSHMEM_IB_GID_INDEX UCX_IB_GID_INDEX'
   run_job
   is "$(value_of 2 NCCL_IB_GID_INDEX)" 5
   run -0 lab run NCCL_IB_GID_INDEX=3 srun --quiet --nodes=3 printenv NCCL_IB_GID_INDEX
   has "$output" "no RDMA passes with GID index 3"
   is "$(grep -cx 5 <<<"$output")" 3
+  as_quiet_with_survey roce
 }
 
 @test "without a prolog, a step of one node gets the allocation's corrections, and one check serves all" {

@@ -15,6 +15,9 @@ start_shape() {
   start_lab --machine "$1" --nodes "${2:-3}" --prolog
 }
 
+# Before any job, as at a new site.
+survey_site() { lab root fabric-check survey >"$LAB_DIR/survey.toml"; }
+
 rails_are_apart() { [[ $shape == @(routed-roce|switchdev|hgx-next) ]]; }
 
 health_check() { lab on "$1" env "SLURMD_NODENAME=$1" "$LAB_PREFIX/libexec/fabric-check/health"; }
@@ -75,7 +78,17 @@ healthy_with_and_without_expect() {
   printf '%s\n' '[[nodes]]' 'hosts = "n[1-3]"' \
     "expect = { fabric = \"$1\"$([[ $1 == tcp ]] || echo ", ports = $(rails_of n1 | wc -l)") }" | configure all
   healthy "$1" "${3:-$2}"
+  as_quiet_with_survey "$1"
   configure all </dev/null
+}
+
+# The survey's file is used as it is, but for the mode.
+as_quiet_with_survey() {
+  sed 's/^mode = "observe"/mode = "enforce"/' "$LAB_DIR/survey.toml" | configure all
+  has "$(<"$LAB_DIR/survey.toml")" "expect.fabric = \"$1\""
+  run_job
+  runs_on "$1"
+  is "$stderr$(value_of 0 FABRIC_CHECK_VERDICT)" ok
 }
 
 # spares_refuse_nothing FABRIC DEVICE...: each is dead on n2, and Down on n3.
@@ -116,6 +129,7 @@ dead_nodes_are_drained() {
 # check_shape SHAPE FABRIC VARIABLES [SPARE_DEVICE]...: the variables are those that a library would fail without.
 check_shape() {
   start_shape "$1"
+  survey_site
   healthy_with_and_without_expect "$2" "$3"
   (($# == 3)) || spares_refuse_nothing "$2" "${@:4}"
   (($(rails_of n1 | wc -l) == 1)) || dead_rail_is_left_out "$2"

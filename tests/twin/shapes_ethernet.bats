@@ -11,6 +11,7 @@ load shapes
 
 @test "a TCP cluster whose data NIC could do RoCE" {
   start_shape tcp-cluster
+  survey_site
   run_job
   [[ $stderr == *"taken to be TCP [network-silent]"* ]]
   [ -z "$(variables_set)" ]

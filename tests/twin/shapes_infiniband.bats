@@ -19,9 +19,13 @@ load shapes
 
 @test "no node is blamed for being on the other island" {
   start_shape islands 4
-  run ! lab run srun --nodes=4 true
-  [[ $output == *"n4: shares no ib subnet with n1, n2 and n3 [subnets-differ]"* && $output != *unreachable* ]]
-  [ -z "$(drained_nodes)" ]
+  surveyed=$(lab root fabric-check survey | sed '/^mode/d')
+  for settings in '' "$surveyed"; do
+    configure all <<<"$settings"
+    run ! lab run srun --nodes=4 true
+    [[ $output == *"n4: shares no ib subnet with n1, n2 and n3 [subnets-differ]"* && $output != *unreachable* ]]
+    [ -z "$(drained_nodes)" ]
+  done
 }
 
 @test "the prolog lets a job that asks for TCP run on a node that it drains" {

@@ -24,15 +24,15 @@ void judge_partitions(const JobNodes& job, Report& report) {
     const Tally<std::uint16_t>& partitions = by_rail[port.position];
     const bool elsewhere = partition_of(own) != partitions.usual();
     if (!elsewhere && ((own & full_member) != 0 || limited[port.position].size() < 2)) return;
-    report.add(
-        {.port = port.label(),
-         .message = fmt::format("{} has {:#06x} as its first {}partition key, {}", port.label(), own,
-                                own == port.pkeys.front() ? "" : "full ",
-                                elsewhere ? "unlike its peers" : "and limited members cannot talk to each other"),
-         .observed = fmt::format("{:#06x}", own),
-         .expected = fmt::format("{:#06x}", partitions.usual() | full_member),
-         .remedy = "make all nodes full members of one partition in the subnet manager's partitions.conf"},
-        ranks);
+    report.add({.port = port.label(),
+                .message = fmt::format(
+                    "{} has {:#06x} as its first {}partition key, {}", port.label(), own,
+                    own == port.pkeys.front() ? "" : "full ",
+                    elsewhere ? "which differs from its peers'" : "and limited members cannot talk to each other"),
+                .observed = fmt::format("{:#06x}", own),
+                .expected = fmt::format("{:#06x}", partitions.usual() | full_member),
+                .remedy = "make all nodes full members of one partition in the subnet manager's partitions.conf"},
+               ranks);
   });
 }
 

@@ -11,7 +11,7 @@ void judge_flows(const PortFigures& figures, Report& report) {
   if (!loss || !loss->is_own || is_explained(report)) return;
   const std::string count = fmt::format("{} of {} connections", loss->lost, loss->tried);
   report.add({.port = figures.port,
-              .message = fmt::format("{} passes nothing on {}, with {} alike", figures.port, count,
+              .message = fmt::format("{} passes nothing on {}, with each of {}", figures.port, count,
                                      hosts_in_words(figures.hosts, loss->partners)),
               .observed = count + " dead",
               .expected = "none",

@@ -11,7 +11,7 @@ void judge_bursts(const PortFigures& figures, Report& report) {
   if (!loss || !loss->is_own) return;
   const std::string share = fmt::format("{:.2g}%", 100.0 * loss->lost / loss->tried);
   report.add({.port = figures.port,
-              .message = fmt::format("{} loses {} of its packets, with {} alike", figures.port, share,
+              .message = fmt::format("{} loses {} of its packets, with each of {}", figures.port, share,
                                      hosts_in_words(figures.hosts, loss->partners)),
               .observed = share + " lost",
               .expected = "none",

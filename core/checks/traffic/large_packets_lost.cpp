@@ -11,7 +11,7 @@ constexpr const char* large_reply = "reply to large RDMA packets";
 Finding only_small_echoes(const std::string& message) {
   return {.severity = Severity::error,
           .message = message,
-          .observed = "only small packets echoed",
+          .observed = "replies only to small packets",
           .expected = "a reply at full MTU",
           .remedy =
               "check the MTU of every switch port on the path, and the cables; on RoCE, the interface's MTU must also "
@@ -39,7 +39,7 @@ void judge_large_segments(const ConnectionLosses& connections, Report& report) {
     report.add({.severity = severity_of(connections),
                 .message = fmt::format("TCP connections {} open, but lose their large packets{}", loss.which,
                                        doubt_about(loss)),
-                .observed = "only small packets echoed",
+                .observed = "replies only to small packets",
                 .expected = "a reply of full segments",
                 .remedy = "check the MTU of the interfaces and of every switch port on the path"},
                loss.ranks);

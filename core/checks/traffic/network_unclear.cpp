@@ -19,7 +19,7 @@ void judge_doubts(const JobNodes& job, Report& report) {
     report.add(
         {.severity = warning_if(node.unclear && !node.told_unclear),
          .message = node.unclear
-                        ? fmt::format("has unlike {} networks of the same bandwidth; all are taken to be the job's",
+                        ? fmt::format("has different {} networks of the same bandwidth; all are taken to be the job's",
                                       name_of(job.fabric))
                         : "has ports whose subnet manager is inside the node; until a job gets a reply on them, they "
                           "are taken to be internal",

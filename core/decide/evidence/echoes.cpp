@@ -22,8 +22,6 @@ struct EchoRecord {
   [[nodiscard]] PortMask dead() const { return probed & ~passed; }
 };
 
-bool carries_traffic(const EdgeResult& result) { return result.prober.lost != result.prober.probed; }
-
 class Echoes {
  public:
   explicit Echoes(const Evidence& evidence) : evidence_(evidence) {
@@ -70,13 +68,13 @@ class Echoes {
   void record(int node, int partner, const EndResult& end, const EdgeResult& result) {
     EchoRecord& own = records_[node];
     own.probed |= end.probed;
-    own.passed |= end.probed & ~end.lost;
+    own.passed |= end.passed();
     own.passed_small |= end.small_only;
     own.lost_once |= end.lost;
     own.partners.insert(partner);
     if (!result.subnets_differ) own.subnet_mates.insert(partner);
-    if ((result.prober.lost | result.target.lost) != 0) losses_.lossy.insert(node);
-    meetings_.push_back({node, partner, carries_traffic(result)});
+    if (result.has_loss()) losses_.lossy.insert(node);
+    meetings_.push_back({node, partner, result.carries_traffic()});
   }
 
   // If the job was given only some of a node's ports, those may be on other rails than its ports on another node.
@@ -163,7 +161,8 @@ class Echoes {
     std::set<std::pair<int, int>> pairs;
     bool pass_small = true;
     for (const Link& link : links_) {
-      if (carries_traffic(*link.result) || blame.culprits.contains(link.prober) || blame.culprits.contains(link.target))
+      if (link.result->carries_traffic() || blame.culprits.contains(link.prober) ||
+          blame.culprits.contains(link.target))
         continue;
       if (pairs.empty() && link.result->subnets_differ && !routed_)
         losses_.apart.push_back({link.prober, RankSet::of(link.target)});

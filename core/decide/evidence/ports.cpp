@@ -117,8 +117,7 @@ class NodePorts {
       if (!port->access) continue;
       const bool harmless = another_remains && ((port->incidental() && !node_.expects(fabric)) || port->withheld());
       const bool needed = port->passed_before || node_.expects(fabric);
-      const Denial denial{node_,         ranks_,   *port,
-                          *port->access, harmless, !harmless && needed && port->access->everybody};
+      const Denial denial{node_, *port, *port->access, harmless, !harmless && needed && port->access->everybody};
       run_checks(&Check::on_denial, denial, ranks_, assessment_);
     }
   }

@@ -17,8 +17,8 @@ class EarlierLosses {
     for (const Link& link : before.links) {
       const EdgeResult& result = *link.result;
       if (!before.view.has_echoes(result)) continue;
-      passed[link.prober] |= result.prober.probed & ~result.prober.lost;
-      passed[link.target] |= result.target.probed & ~result.target.lost;
+      passed[link.prober] |= result.prober.passed();
+      passed[link.target] |= result.target.passed();
       if (!result.has_loss() || result.known_loss) continue;
       lost_[{link.prober, link.target}] |= result.prober.lost;
       lost_[{link.target, link.prober}] |= result.target.lost;

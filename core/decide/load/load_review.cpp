@@ -135,7 +135,7 @@ class LoadJudging {
            .loopback_compared =
                is_settled(figures.loopback_gbps.usual > 0 ? figures.loopback_gbps : figures.loopback_gbps_over_time,
                           port.loopback.witnesses),
-           .has_like_nodes = std::cmp_greater_equal(nodes_by_model[port.detail.model].size(), fewest_like_ports),
+           .has_identical_nodes = std::cmp_greater_equal(nodes_by_model[port.detail.model].size(), fewest_like_ports),
            .is_lossless = port.was_counted && !port.has_lost});
     }
     return all;
@@ -220,7 +220,7 @@ bool has_judged(const MeasuredPort& port, std::string_view code) {
   if (code == checks::card_slow.code) return port.loopback_compared;
   if (code == checks::bandwidth_outlier.code || code == checks::latency_outlier.code) return port.pairs_compared;
   const Check* check = find_check(code);
-  return check != nullptr && check->on_details != nullptr ? port.has_like_nodes : port.is_lossless;
+  return check != nullptr && check->on_details != nullptr ? port.has_identical_nodes : port.is_lossless;
 }
 
 }  // namespace fabric_check

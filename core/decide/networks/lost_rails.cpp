@@ -27,7 +27,7 @@ std::optional<int> position_of(const Grouped<NodeView>& nodes, const NodeView& n
 // Whether the echoes fail to remove a lost rail from the other nodes. Where rails are apart, both ends of a pair lose
 // the rail. Where rails are joined, only one end does. With no echoes at all, no end does.
 bool echoes_hide_rails(const RoundView& view) {
-  const auto passed = [](const EndResult& end) { return std::popcount(end.probed & ~end.lost); };
+  const auto passed = [](const EndResult& end) { return std::popcount(end.passed()); };
   return !view.any_echoes([](const EdgeResult& /*any*/) { return true; }) ||
          view.any_echoes([&](const EdgeResult& edge) { return passed(edge.prober) != passed(edge.target); });
 }

@@ -21,7 +21,6 @@ void add_port(Network& network, const PortFacts& port) {
   if (!port.has_link() && !port.relied_on() && !port.was_cabled) return;
   const double gbps = std::max(port.full_rate_gbps, port.has_link() ? port.rate_gbps : 0);
   network.gbps += gbps;
-  network.port_gbps = std::max(network.port_gbps, gbps);
   // An Ethernet port gets an address even if it never had a link, so its address does not show that it is in use.
   network.relied_on =
       network.relied_on || port.has_link() || port.relied_on() || traits_of(port.fabric).has_subnet_manager();

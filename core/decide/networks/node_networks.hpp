@@ -18,7 +18,6 @@ struct Network {
   bool unplaced = false;
   int ports = 0;
   double gbps = 0;         // The total bandwidth when every port works. Spare ports do not count.
-  double port_gbps = 0;    // The rate of the fastest port.
   bool active = false;     // Some port is Active.
   bool relied_on = false;  // Some port has a link, has passed, or has been set up by a subnet manager.
 };

@@ -49,7 +49,7 @@ std::string why_chosen(const NodeView& node, const PortView& port, const Choice&
   if (choice.asked) return "the job asks for this fabric";
   if (port.named) return "the site names it as a rail";
   if (node.expects(port.fabric)) return "the site expects this fabric";
-  if (port.use == PortUse::unplaced) return "it is like the job's other ports";
+  if (port.use == PortUse::unplaced) return "it has the same chip as the job's other ports";
   if (node.guest) return "the network that all nodes have";
   return port.incidental() ? "there is no better network" : fmt::format("the widest {} network", name_of(port.fabric));
 }

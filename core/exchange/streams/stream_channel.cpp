@@ -58,6 +58,7 @@ void StreamChannel::Inbox::add(ChannelEvent event) {
   poller.wake();
 }
 
+// This waits if srun has stopped reading. No message passes then in any case, and the hub's deadline ends the step.
 void StreamChannel::send(int id, int rank, SharedMessage message) {
   inbox_->add(Receipt{id, write_all(output_, frames_of(rank_, rank, *message))});
 }

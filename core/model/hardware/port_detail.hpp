@@ -46,10 +46,10 @@ struct MeasuredPort {
   // For the next two: the figure could be compared with something, so a finding that was not made again is gone.
   bool pairs_compared = false;
   bool loopback_compared = false;
-  bool has_like_nodes = false;  // At least two other nodes have cards of this model.
-  bool is_lossless = false;     // Its flows and datagrams were counted, and none of its pairs lost any.
+  bool has_identical_nodes = false;  // At least two other nodes have cards of this model.
+  bool is_lossless = false;          // Its flows and datagrams were counted, and none of its pairs lost any.
   FABRIC_CHECK_FIELDS(MeasuredPort, rank, detail, gbps, latency_us, loopback_gbps, pairs_compared, loopback_compared,
-                      has_like_nodes, is_lossless);
+                      has_identical_nodes, is_lossless);
 };
 
 // A port is slow below this share of what identical ports reach. Healthy ports of one model differ by a few per cent.

@@ -36,7 +36,7 @@ class Places {
     LibraryFiles files{"NCCL_", SettingsSyntax::exact, {root_ + "/etc/" + name}};
     const passwd* account = root_.empty() ? getpwuid(getuid()) : nullptr;
     if (const std::string chosen = variable("NCCL_CONF_FILE"); !chosen.empty()) {
-      files.paths.push_back(chosen);
+      add(files, chosen, "");
     } else {
       add(files, variable("HOME"), "/." + name);
       add(files, account == nullptr ? "" : account->pw_dir, "/." + name);
@@ -57,7 +57,9 @@ class Places {
     const std::string name = "/openmpi-mca-params.conf";
     LibraryFiles files{"OMPI_MCA_", SettingsSyntax::spaced, {}, true};
     const std::string chosen = variable("OMPI_MCA_mca_base_param_files");
-    for (const std::string_view path : split(chosen, ',')) files.paths.emplace(files.paths.begin(), path);
+    std::vector<std::string_view> paths = split(chosen, ',');
+    std::ranges::reverse(paths);
+    for (const std::string_view path : paths) add(files, std::string{path}, "");
     if (!chosen.empty()) return files;
     // A job's script may yet load another build, so the distribution's file counts too.
     for (const char* folder : {"/etc/openmpi", "/etc/openmpi-x86_64", "/etc/openmpi-aarch64"})
@@ -86,8 +88,11 @@ class Places {
  private:
   [[nodiscard]] std::string variable(const char* name) const { return variable_in(job_, name); }
 
-  static void add(LibraryFiles& files, const std::string& folder, const std::string& rest) {
-    if (!folder.empty()) files.paths.push_back(folder + rest);
+  // A path from the job's variables may be the host's, mounted into a container, or exist only in the image.
+  void add(LibraryFiles& files, const std::string& folder, const std::string& rest) const {
+    if (folder.empty()) return;
+    files.paths.push_back(folder + rest);
+    if (folder.starts_with('/') && !folder.starts_with(root_)) files.paths.push_back(root_ + folder + rest);
   }
 
   // The first of a search path. This machine's software says nothing of a captured one's.

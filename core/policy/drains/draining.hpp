@@ -13,7 +13,6 @@ struct Hearing {
   Hosts hosts;
   Grouped<Sighting> sightings;
   SwitchFindings switches;
-  std::optional<std::uint32_t> job;
   bool is_test = false;
   std::int64_t time = 0;  // Seconds since the epoch.
   bool is_beside_job = false;

@@ -18,8 +18,6 @@ std::uint32_t site_weight(std::uint32_t weight);
 // that is too high to raise is left alone.
 std::uint32_t weight_if(bool goes_last, LastFor why, std::uint32_t weight);
 
-// Calls the controller only if the Weight changes.
-Result<> set_last(const PoolNode& node, bool goes_last, LastFor why, Controller& controller);
 // Does the same for the nodes of a host list. Fetches the node table.
 Result<> set_last_for_switch(const std::string& nodes, bool goes_last, Controller& controller);
 

@@ -63,7 +63,7 @@ std::string incident_text(const Incident& incident) {
   std::string what = places.empty() ? incident.code : fmt::format("{} of {}", incident.code, places);
   if (words != nullptr)
     what = fmt::format("{} {} {}", places.empty() ? "the fabric" : places, are_several ? "are" : "is", words->state);
-  return fmt::format("{} on {} of {} nodes; likely cause: {}", what, incident.nodes.size(), incident.like_nodes,
+  return fmt::format("{} on {} of {} nodes; likely cause: {}", what, incident.nodes.size(), incident.identical_nodes,
                      likely_cause(incident));
 }
 

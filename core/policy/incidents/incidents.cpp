@@ -65,7 +65,7 @@ class IncidentSearch {
   }
 
  private:
-  [[nodiscard]] int like_nodes(const Cases& cases) const {
+  [[nodiscard]] int identical_nodes(const Cases& cases) const {
     std::set<std::string> kinds;
     int count = 0;
     for (const Case& one : cases) count += kinds.insert(one.node->kind).second ? nodes_of_kind_.at(one.node->kind) : 0;
@@ -74,7 +74,7 @@ class IncidentSearch {
 
   [[nodiscard]] bool is_wide(const Cases& cases) const {
     const auto count = std::ssize(cases);
-    return (budget_ > 0 && count > budget_) || 10 * count > like_nodes(cases);
+    return (budget_ > 0 && count > budget_) || 10 * count > identical_nodes(cases);
   }
 
   static std::vector<Cases> bursts_in(Cases cases) {
@@ -101,7 +101,7 @@ class IncidentSearch {
     if (same == found_.end()) {
       same = found_.insert(same, {{.code = std::string{symptom_of(first.code)},
                                    .nodes = nodes,
-                                   .like_nodes = like_nodes(cases),
+                                   .identical_nodes = identical_nodes(cases),
                                    .is_wide = is_wide(cases)}});
     }
     if (!contains(same->incident.places, first.place())) same->incident.places.push_back(first.place());

@@ -33,7 +33,7 @@ struct Incident {
   bool is_on_every_rail = false;
   Hosts nodes;
   Hosts drained;
-  int like_nodes = 0;
+  int identical_nodes = 0;
   bool is_wide = false;  // So many nodes have the symptom that their timing does not matter.
   // When the third node showed the symptom. One or two nodes may have had it long before, by chance.
   std::int64_t began = 0;

@@ -78,7 +78,7 @@ class Refusing {
         controller_.update_job(refusal_.job, {.admin_comment = held.text(), .nice = pinned_nice(count_.notes)}));
     actions_.set_requeue({}, own_part(held));
     actions_.record("requeued " + summary);
-    const Mark first = marks_of_kind(held.rest.marks, marks::refused).back();
+    const Mark first = refusal_marks(verdict_, refusal_.hosts, refusal_.time).at(0);
     controller_.notify({NoticeKind::held, first.subject, first.code, first.port, refusal_.cause});
   }
 

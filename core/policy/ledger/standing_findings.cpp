@@ -236,7 +236,7 @@ class Looking {
     // repair.
     if (finding.code == checks::cables_swapped.code)
       return finding.figure != port->detail.far_end.switch_port() ||
-             (occasion_ == Occasion::test && port->has_like_nodes);
+             (occasion_ == Occasion::test && port->has_identical_nodes);
     // Slow nodes go last, so they tend to be idle, and a sweep may compare them only with each other. So also compare
     // with the bandwidth that the finding expected.
     const double gbps = finding.code == checks::card_slow.code ? port->loopback_gbps : port->gbps;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view refusal_marker = "fabric-check: refusal ";
 constexpr std::size_t max_cause_bytes = 300;
-constexpr std::size_t most_marks_of_a_refusal = 4;
+constexpr std::size_t most_marked_findings = 4;
 constexpr std::size_t most_nodes_of_a_mark = 64;
 constexpr std::size_t most_events_of_a_job = 8;
 
@@ -68,17 +68,24 @@ std::string JobNotes::text() const {
   return rest.text(fmt::format("{}{}: {}", refusal_marker, refusals, words));
 }
 
-Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now) {
+Marks marks_for(std::string_view kind, const Grouped<Finding>& findings, const Hosts& hosts, std::int64_t now) {
   Marks all;
-  for (const auto& [finding, ranks] : verdict.findings) {
-    if (finding.severity != Severity::error || all.size() == most_marks_of_a_refusal) continue;
+  for (const auto& [finding, ranks] : findings) {
+    if (all.size() == most_marked_findings) break;
     Hosts named = hosts_of(hosts, ranks);
     named.resize(std::min(named.size(), most_nodes_of_a_mark));
-    const bool is_switch = checks::switch_suspect.made(finding) && verdict.suspect_switch;
-    all.push_back({std::string{marks::refused}, now, finding.code,
-                   printable(is_switch ? verdict.suspect_switch->port : finding.port, 200), fold_hosts(named)});
+    all.push_back({std::string{kind}, now, finding.code, printable(finding.port, 200), fold_hosts(named)});
   }
   return all;
+}
+
+Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now) {
+  Grouped<Finding> errors = verdict.findings;
+  std::erase_if(errors, [](const Group<Finding>& group) { return group.value.severity != Severity::error; });
+  for (auto& [finding, ranks] : errors) {
+    if (checks::switch_suspect.made(finding) && verdict.suspect_switch) finding.port = verdict.suspect_switch->port;
+  }
+  return marks_for(marks::refused, errors, hosts, now);
 }
 
 std::string cause_in(const Mark& mark) {

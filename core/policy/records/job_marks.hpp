@@ -17,6 +17,8 @@ struct JobNotes {
   [[nodiscard]] std::string text() const;
 };
 
+// One mark for each of the first few findings. The mark's subject is the finding's nodes.
+Marks marks_for(std::string_view kind, const Grouped<Finding>& findings, const Hosts& hosts, std::int64_t now);
 // One mark for each of the verdict's first few errors.
 Marks refusal_marks(const Verdict& verdict, const Hosts& hosts, std::int64_t now);
 

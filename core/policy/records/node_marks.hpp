@@ -6,22 +6,19 @@
 
 namespace fabric_check {
 
+// Whether the mark tells of something that has happened, and not of the node's state now.
+bool is_past(const Mark& mark);
+
 // What the node's Comment should say.
 Marks marks_of(const History& history);
 
 // Whether the node cannot carry a job in full, or cannot be relied on to do so.
-bool is_sick(const History& history);
+bool is_impaired(const History& history);
 // Whether the node's marks differ from the marks that it last wrote to its Comment.
 bool has_news(const History& history);
 
 // Replaces the node's own marks in the comment. The site's text stays, and so do the marks that other nodes put there.
 std::string with_own_marks(const std::string& comment, const Marks& own);
-
-// Adds what these marks show to the history. A node that has lost its history gets back only this much.
-History with_marks(History history, const Marks& marks);
-
-// Updates the history to agree with Slurm, above all on whether the node is drained.
-History in_step_with(History history, const PoolNode& node, std::int64_t now);
 
 // The events that a job's owner should hear of: one of the job's links dropped, or had more errors than a healthy link.
 Marks mid_run_events(const std::vector<CounterEvent>& risen, const std::vector<std::string>& usable, std::int64_t now);

@@ -23,35 +23,12 @@ struct Lot {
   int changes_of_partners = 0;
 };
 
-// The nodes whose trouble keeps the other nodes of the same check from getting a result.
-RankSet spoilers_in(const Verdict& verdict) {
-  return ranks_where(verdict.findings, [](const Finding& finding) {
-    const bool spoils = is_lost_rail(finding) || checks::node_silent.made(finding) ||
-                        checks::check_incomplete.made(finding) || checks::device_unusable.made(finding) ||
-                        checks::switch_suspect.made(finding);
-    return finding.severity == Severity::error || (spoils && finding.severity == Severity::warning);
-  });
-}
-
 // Whether the test ran on something other than the node's own fabric.
 bool missed_the_fabric(const Verdict& verdict) {
   const auto shows_it = [](const Finding& finding) {
     return checks::no_common_fabric.made(finding) || checks::network_silent.made(finding);
   };
   return !ranks_where(verdict.findings, shows_it).empty();
-}
-
-RankSet places_to_avoid(const TestResults& results) {
-  RankSet places = ranks_where(results.verdict.findings, [](const Finding& finding) {
-    return finding.severity != Severity::note && is_lost_rail(finding);
-  });
-  // If no node answers, the cause is not in the nodes.
-  const RankSet silent = checks::node_silent.nodes_in(results.verdict.findings);
-  if (silent.size() < std::ssize(results.hosts)) places.merge(silent);
-  for (int place = 0; place < std::ssize(results.hosts); ++place) {
-    if (results.outcomes[place] == Outcome::failed) places.insert(place);
-  }
-  return places;
 }
 
 // A test corrects nothing. So report each of the user's values that a checked job would have had corrected.
@@ -81,23 +58,6 @@ std::vector<std::string> whole_devices(std::string_view gres) {
       devices.emplace_back(entry);
   }
   return devices;
-}
-
-// The sets of nodes that are connected through checks that found no fault.
-std::vector<std::set<std::string>> joined_nodes(const std::vector<TestedGroup>& groups) {
-  std::vector<std::set<std::string>> sets;
-  for (const TestedGroup& group : groups) {
-    if (!spoilers_in(group.verdict).empty()) continue;
-    std::set<std::string> joined{group.hosts.begin(), group.hosts.end()};
-    std::erase_if(sets, [&](const std::set<std::string>& earlier) {
-      const bool meets =
-          std::ranges::any_of(group.hosts, [&](const std::string& host) { return earlier.contains(host); });
-      if (meets) joined.insert(earlier.begin(), earlier.end());
-      return meets;
-    });
-    sets.push_back(std::move(joined));
-  }
-  return sets;
 }
 
 class Testing {
@@ -245,6 +205,15 @@ TestResults test_nodes(const ClusterView& cluster, const Hosts& targets, const N
   return Testing{cluster, targets, tests}.run();
 }
 
+RankSet spoilers_in(const Verdict& verdict) {
+  return ranks_where(verdict.findings, [](const Finding& finding) {
+    const bool spoils = is_lost_rail(finding) || checks::node_silent.made(finding) ||
+                        checks::check_incomplete.made(finding) || checks::device_unusable.made(finding) ||
+                        checks::switch_suspect.made(finding);
+    return finding.severity == Severity::error || (spoils && finding.severity == Severity::warning);
+  });
+}
+
 ClusterView view_of_job(const Hosts& hosts, const std::string& partition) {
   std::vector<PoolNode> pool;
   pool.reserve(hosts.size());
@@ -259,30 +228,6 @@ std::string common_gres(const ClusterView& cluster, const Hosts& hosts) {
     std::erase_if(common, [&](const std::string& one) { return !contains(own, one); });
   }
   return join(common, ",");
-}
-
-Hosts nodes_to_avoid(const TestResults& results) {
-  constexpr int least_that_share_a_cause = 3;
-  const RankSet places = places_to_avoid(results);
-  // Other nodes would most likely do no better.
-  if (places.size() == std::ssize(results.hosts) && places.size() >= least_that_share_a_cause) return {};
-  return hosts_of(results.hosts, places);
-}
-
-Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted, Outcome worst) {
-  const RankSet avoided = places_to_avoid(results);
-  RankSet most;
-  for (const std::set<std::string>& joined : joined_nodes(results.groups)) {
-    RankSet taken;
-    for (const Outcome outcome : {Outcome::ok, worst}) {
-      for (int place = 0; place < std::ssize(results.hosts) && std::cmp_less(taken.size(), wanted); ++place) {
-        if (results.outcomes[place] == outcome && !avoided.has(place) && joined.contains(results.hosts[place]))
-          taken.insert(place);
-      }
-    }
-    if (taken.size() > most.size()) most = taken;
-  }
-  return hosts_of(results.hosts, most);
 }
 
 }  // namespace fabric_check

@@ -37,19 +37,14 @@ struct NodeTests {
 // The targets must be distinct nodes of the cluster. A busy or absent target is not tested, and is `unknown`.
 TestResults test_nodes(const ClusterView& cluster, const Hosts& targets, const NodeTests& tests);
 
+// The nodes whose trouble keeps the other nodes of the same check from getting a result.
+RankSet spoilers_in(const Verdict& verdict);
+
 // The nodes of one job, as a cluster of their own.
 ClusterView view_of_job(const Hosts& hosts, const std::string& partition);
 
 // The value for `--gres`: the devices that all of these nodes have. It may be empty. A job must ask for them, because
 // `--exclusive` alone gives it no GRES.
 std::string common_gres(const ClusterView& cluster, const Hosts& hosts);
-
-// The targets that failed, have lost a rail, or did not answer. A job that gets no correction may hang on any of them.
-// Empty if there are three or more targets and all are affected.
-Hosts nodes_to_avoid(const TestResults& results);
-
-// Up to `wanted` targets that passed with all of their rails, in checks that have nodes in common. Targets with no
-// warning are taken first. No target is taken whose outcome is more severe than `worst`.
-Hosts nodes_that_pass_together(const TestResults& results, std::size_t wanted, Outcome worst = Outcome::warning);
 
 }  // namespace fabric_check

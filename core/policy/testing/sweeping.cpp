@@ -17,8 +17,6 @@ constexpr std::size_t fewest_swept_at_once = 5;
 constexpr std::chrono::seconds pause_for_a_job{2};
 constexpr int most_tries_of_a_node = 5;
 
-bool is_free(const PoolNode& node) { return node.in_service() && !node.busy && !node.reserved && !node.absent; }
-
 class Sweeping {
  public:
   Sweeping(const Sweep& sweep, Controller& clock) : sweep_(sweep), clock_(clock) {
@@ -65,7 +63,7 @@ class Sweeping {
   [[nodiscard]] Hosts next_lot(const ClusterView& cluster) const {
     std::multimap<std::int64_t, std::string> by_age;
     for (const PoolNode& node : cluster.pool()) {
-      if (is_free(node) && tries_left_.contains(node.name)) by_age.emplace(node.swept(), node.name);
+      if (node.is_free() && tries_left_.contains(node.name)) by_age.emplace(node.swept(), node.name);
     }
     Hosts oldest_first;
     for (const auto& [swept, name] : by_age) oldest_first.push_back(name);

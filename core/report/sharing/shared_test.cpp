@@ -48,7 +48,13 @@ std::string disguised_result(TestResults results, Disguise& disguise) {
     port.detail.serial.clear();
     port.detail.far_end = {};
   }
-  return disguise.without_addresses(test_json(results, 0)) + "\n";
+  const std::string json = test_json(results, 0);
+  std::string disguised;
+  // A firmware version such as 218.0.219.13 looks like an address.
+  for (const std::string_view line : split(json, '\n'))
+    disguised +=
+        (trim(line).starts_with(R"("firmware":)") ? std::string{line} : disguise.without_addresses(line)) + "\n";
+  return disguised;
 }
 
 std::string disguised_content(const Recording& snapshot, const std::string& path, Disguise& disguise) {

@@ -29,7 +29,7 @@ Document incident_document(const Incident& incident) {
   return {{"state", incident.loss == Loss::quality ? "warning" : "incident"},
           {"nodes", fold_hosts(incident.nodes)},
           {"count", incident.nodes.size()},
-          {"like_nodes", incident.like_nodes},
+          {"identical_nodes", incident.identical_nodes},
           {"port", places_text(incident)},
           {"code", incident.code},
           {"since", null_if_zero(incident.began)},

@@ -171,8 +171,8 @@ std::string status_summary(const ClusterStatus& status) {
       std::ranges::count_if(status.incidents, [](const Incident& one) { return one.loss != Loss::quality; });
   if (incidents > 0) counts.push_back(fmt::format("{} incident{}", incidents, incidents == 1 ? "" : "s"));
   for (const auto& [trouble, names] : subjects) counts.push_back(counted(names.size(), trouble));
-  std::string line = fmt::format("{}{} nodes: {}; {} more node{} may be drained", message_prefix, status.nodes,
-                                 counts.empty() ? "no known fault" : join(counts, ", "),
+  std::string line = fmt::format("{}{} node{}: {}; {} more node{} may be drained", message_prefix, status.nodes,
+                                 status.nodes == 1 ? "" : "s", counts.empty() ? "no known fault" : join(counts, ", "),
                                  status.budget_left == 0 ? "no" : std::to_string(status.budget_left),
                                  status.budget_left == 1 ? "" : "s");
   if (!status.lately_drained.empty()) line += ", counting the recent drain of " + fold_hosts(status.lately_drained);

@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "core/policy/records/job_marks.hpp"
 #include "core/policy/records/node_marks.hpp"
+#include "core/policy/records/recovery.hpp"
 #include "tests/simulator/random.hpp"
 
 namespace fabric_check::simulator {

@@ -6,6 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/check.hpp"
+#include "core/policy/testing/good_nodes.hpp"
 #include "tests/simulator/run.hpp"
 
 namespace fabric_check::simulator {

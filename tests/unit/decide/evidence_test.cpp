@@ -246,6 +246,13 @@ TEST(OwnFault, APortThatCannotSendEndsTheCheckSoonWithItsCause) {
   EXPECT_LT(run.last_answer(), 6s);
 }
 
+TEST(OwnFault, APortThatCannotSendRefusesNoJobBesideALostRail) {
+  Cluster cluster = healthy(4, 2);
+  cluster.nodes[2].cable_on(0).refuses_sends = true;
+  cluster.nodes[1].cable_on(1).dead = true;
+  EXPECT_EQ(run_check(cluster).enacted.at(0).outcome, Outcome::unknown);
+}
+
 TEST(OtherWays, AnAddressOrAConnectionThatWorksIsFoundOnceAndRemembered) {
   for (const bool on_vlan : {true, false}) {
     Site site{3, [&](MadeMachine& machine) {

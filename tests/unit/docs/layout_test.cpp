@@ -16,11 +16,11 @@ using Breaches = std::vector<std::string>;
 constexpr std::size_t max_files_in_folder = 25;
 
 // A file may include those of its own layer and of the layers before it.
-constexpr std::array layers{"core/base/",   "core/model/",   "core/observe/", "core/probe/",    "core/checks/",
-                            "core/decide/", "core/stacks/",  "core/policy/",  "core/exchange/", "core/store/",
-                            "core/report/", "core/watch/",   "core/node/",    "core/step/",     "core/duties/",
-                            "spank/",       "spank/plugin/", "spank/slurm/",  "spank/helper/",  "spank/step/",
-                            "spank/hooks/", "spank/admin/",  "spank/watch/",  "spank/cli/"};
+constexpr std::array layers{"core/base/",   "core/model/",  "core/observe/", "core/probe/",    "core/checks/",
+                            "core/decide/", "core/stacks/", "core/policy/",  "core/exchange/", "core/store/",
+                            "core/report/", "core/site/",   "core/watch/",   "core/node/",     "core/step/",
+                            "core/duties/", "spank/",       "spank/plugin/", "spank/slurm/",   "spank/helper/",
+                            "spank/step/",  "spank/hooks/", "spank/admin/",  "spank/watch/",   "spank/cli/"};
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 

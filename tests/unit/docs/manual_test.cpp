@@ -90,6 +90,36 @@ TEST(Manual, NamesOnlyFilesThatExist) {
   expect_files("promises.md", "`((?:unit|cluster|fabric)/[\\w./]*)`", SOURCE_DIR "/tests/");
 }
 
+// As a page's reader makes it of a heading.
+std::string anchor_of(const std::string& heading) {
+  std::string anchor = lower_case(heading);
+  std::erase_if(anchor, [](char c) { return std::isalnum(c) == 0 && c != ' ' && c != '-' && c != '_'; });
+  std::ranges::replace(anchor, ' ', '-');
+  return anchor;
+}
+
+bool leads_somewhere(const std::string& page, const std::string& link) {
+  const std::size_t hash = link.find('#');
+  const std::string file =
+      hash == 0 ? page : (std::filesystem::path{page}.parent_path() / link.substr(0, hash)).string();
+  if (!std::filesystem::exists(SOURCE_DIR "/docs/" + file)) return false;
+  return hash == std::string::npos || std::ranges::any_of(listed_in(file, "\n#+ ([^\n]+)"), [&](const auto& heading) {
+           return anchor_of(heading) == link.substr(hash + 1);
+         });
+}
+
+TEST(Manual, EveryLinkLeadsToAFileAndAHeading) {
+  std::vector<std::string> pages{"../README.md", "../CHANGELOG.md", "../CONTRIBUTING.md", "../SECURITY.md"};
+  for (const auto& entry : std::filesystem::directory_iterator{SOURCE_DIR "/docs"}) {
+    if (entry.path().extension() == ".md") pages.push_back(entry.path().filename());
+  }
+  for (const std::string& page : pages) {
+    for (const std::string& link : listed_in(page, R"(\]\(([^):]+)\))"))
+      EXPECT_TRUE(leads_somewhere(page, link)) << page << ": " << link;
+  }
+  EXPECT_FALSE(leads_somewhere("status.md", "queue.md#no-such-heading"));
+}
+
 TEST(Manual, HasOneEntryForEachSetting) {
   EXPECT_EQ(listed_in("configuration.md", first_column), accepted_keys());
   EXPECT_EQ(listed_in("man/fabric-check.toml.5", "\n\\.TP\n\\.B (\\w+)"), accepted_keys());

@@ -43,7 +43,7 @@ class StandingFindings : public testing::Test, protected CheckedCluster {
   }
 
   static MeasuredPort measured(bool compared) {
-    return {.detail = {.label = label(0)}, .gbps = 1, .pairs_compared = compared, .has_like_nodes = compared};
+    return {.detail = {.label = label(0)}, .gbps = 1, .pairs_compared = compared, .has_identical_nodes = compared};
   }
 
   bool is_sweep = false;

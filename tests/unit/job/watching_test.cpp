@@ -89,6 +89,17 @@ TEST(Watching, ALossIsToldOnceAndActedOnAfterAMinute) {
   EXPECT_TRUE(has_part(job.answer(Ending::timed_out), "the fabric is the likely cause\nwarning: n2: mlx5_0:1"));
 }
 
+TEST(Watching, ARepairedSwitchIsNotBlamedForALaterLoss) {
+  WatchedJob job;
+  Grouped<Finding> outage = no_echo_on("mlx5_0:1");
+  outage.push_back({checks::switch_suspect.finding({.message = "switch leaf1 is suspect"}), RankSet::all(2)});
+  EXPECT_TRUE(has_part(job.probe(outage), "n[1-2]: switch leaf1"));
+  job.pass(10s);
+  job.probe({});
+  job.pass(1h);
+  EXPECT_TRUE(has_part(job.probe(no_echo_on("mlx5_0:1")), "n2: mlx5_0:1 gets no reply"));
+}
+
 TEST(Watching, AShortFlapIsNoCauseUnlessTheTransportGaveUp) {
   for (const bool gives_up : {false, true}) {
     WatchedJob job;

@@ -5,6 +5,7 @@
 #include "core/policy/records/comment.hpp"
 #include "core/policy/records/job_marks.hpp"
 #include "core/policy/records/node_marks.hpp"
+#include "core/policy/records/recovery.hpp"
 #include "core/report/json.hpp"
 #include "core/store/config_file.hpp"
 #include "core/store/history_file.hpp"

@@ -38,6 +38,7 @@ TEST_F(SettingsFiles, TheUsersFileOutranksTheSites) {
   EXPECT_EQ(settings().values.at("NCCL_NET").value, "IB");
   save("/other.conf", "NCCL_IB_HCA=mlx5_2");
   EXPECT_EQ(settings({{"NCCL_CONF_FILE", path("/other.conf")}}).values.at("NCCL_IB_HCA").value, "mlx5_2");
+  EXPECT_EQ(settings({{"NCCL_CONF_FILE", "/other.conf"}}).values.at("NCCL_IB_HCA").value, "mlx5_2") << "in an image";
 }
 
 TEST_F(SettingsFiles, EachLibraryHasItsOwn) {

@@ -1,0 +1,65 @@
+# A survey that has failed leaves an empty file, and the default mode is "enforce".
+- name: Refuse settings that name no mode
+  ansible.builtin.assert:
+    that: lookup('ansible.builtin.file', fabric_check_settings) is search('(?m)^\W*mode\W*=')
+    fail_msg: "{{ fabric_check_settings }} has no line for 'mode'."
+    quiet: true
+  run_once: true
+
+- name: Install the settings
+  ansible.builtin.copy:
+    src: "{{ fabric_check_settings }}"
+    dest: /etc/fabric-check.toml
+    owner: root
+    mode: "0644"
+    validate: "{{ fabric_check_helper }} doctor --validate %s"
+
+- name: Find the site's own scripts
+  fabric_check_slurm_conf:
+    path: "{{ fabric_check_slurm_conf }}"
+    prefix: "{{ fabric_check_prefix }}"
+    wrapper_folder: "{{ fabric_check_wrapper_folder }}"
+    required: true
+  check_mode: true
+  changed_when: false
+  register: fabric_check_plan
+  run_once: true
+  delegate_to: "{{ fabric_check_admin_host }}"
+
+# Slurm drains a node whose prolog is missing, so every node gets these before slurm.conf names them.
+- name: Make the wrappers' folder
+  ansible.builtin.file:
+    path: "{{ fabric_check_wrapper_folder }}"
+    state: directory
+    owner: root
+    mode: "0755"
+  when: fabric_check_plan.wrappers | length > 0
+
+- name: Write a wrapper for each script of the site's
+  ansible.builtin.copy:
+    content: "{{ item.text }}"
+    dest: "{{ item.path }}"
+    owner: root
+    mode: "0755"
+  loop: "{{ fabric_check_plan.wrappers }}"
+  loop_control:
+    label: "{{ item.path }}"
+
+- name: Link our scripts into the site's folders
+  ansible.builtin.file:
+    src: "{{ item.target }}"
+    path: "{{ item.path }}"
+    state: link
+  loop: "{{ fabric_check_plan.links }}"
+  loop_control:
+    label: "{{ item.path }}"
+
+- name: Print the lines for Slurm
+  ansible.builtin.debug:
+    var: fabric_check_plan.lines
+  run_once: true
+  when: not fabric_check_edits_slurm_conf | bool
+
+- name: Add the lines for Slurm
+  ansible.builtin.import_tasks: edit_slurm_conf.yml
+  when: fabric_check_edits_slurm_conf | bool
