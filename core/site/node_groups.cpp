@@ -48,10 +48,11 @@ std::vector<Members> identical_nodes(const std::vector<SurveyedNode>& nodes) {
   return sets;
 }
 
-// How many of the norm's rails a node has no device for.
+// How many of the norm's rails a node has no card for. Another card may have the rail's name.
 std::size_t count_absent_rails(const NodeShape& shape, const NodeShape& norm) {
   return std::ranges::count_if(norm.rails, [&](const SurveyedPort& rail) {
-    return find_port(shape.rails, rail.label) == nullptr && find_port(shape.others, rail.label) == nullptr;
+    const SurveyedPort* other = find_port(shape.others, rail.label);
+    return !has_rail(shape, rail) && (other == nullptr || other->active() || other->make != rail.make);
   });
 }
 

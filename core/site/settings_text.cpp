@@ -65,10 +65,25 @@ void offer_stricter_lines(const Proposal& proposal, Lines& lines) {
   lines.push_back(fmt::format("# expect.min_rate_gbps = {:g}", proposal.group.rate_gbps));
 }
 
-void add_table(const Proposal& proposal, Lines& lines) {
+// With no settings, nodes of two groups can meet on a lesser network that they share.
+bool may_meet_others_elsewhere(const Proposal& proposal, const Survey& survey) {
+  const auto is_other_network = [&](const SurveyedPort& port) {
+    return port.active() && !port.is_incidental && !contains(proposal.rails, port.label);
+  };
+  const auto has_rails = [](const Proposal& one) { return !one.rails.empty(); };
+  return has_rails(proposal) && std::ranges::count_if(survey.proposals, has_rails) > 1 &&
+         std::ranges::any_of(proposal.group.shape.others, is_other_network);
+}
+
+void add_table(const Proposal& proposal, const Survey& survey, Lines& lines) {
   lines.emplace_back();
   lines.push_back(fmt::format("# {} nodes.", proposal.group.hosts.size()));
   for (const std::string& reason : proposal.reasons) add_comment(reason, lines);
+  if (may_meet_others_elsewhere(proposal, survey)) {
+    add_comment(
+        "If jobs span these nodes and another group, over ports that 'rails' leaves out, delete the 'rails' line.",
+        lines);
+  }
   for (const std::string& odd : node_lines("Odd", proposal.group.oddities)) add_comment(odd, lines);
   lines.emplace_back("[[nodes]]");
   lines.push_back("hosts = " + toml_string(fold_hosts(proposal.group.hosts)));
@@ -90,7 +105,7 @@ Lines settings_file(const Survey& survey) {
       "# This keeps a job off a dead port whatever its scripts set. Turn it on, unless jobs use MVAPICH2 2.3.6 or "
       "2.3.7.",
       "# hide_dead_ports = true"};
-  for (const Proposal& proposal : survey.proposals) add_table(proposal, lines);
+  for (const Proposal& proposal : survey.proposals) add_table(proposal, survey, lines);
   const Lines rest = nodes_without_table(survey);
   if (rest.empty()) return lines;
   lines.emplace_back();

@@ -15,6 +15,7 @@
     name: "{{ item }}"
     groups: fabric_check
     ansible_connection: "{{ 'local' if item == own_name else 'ssh' }}"
+    ansible_pipelining: true
   vars:
     own_name: "{{ lookup('ansible.builtin.pipe', 'hostname --short') }}"
     controllers: >-

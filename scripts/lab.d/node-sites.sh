@@ -9,7 +9,8 @@ adapt_mounts() {
   [[ $prefix == /usr ]] || return 0
   mount_writable_view /var/cache
   mount_writable_view /var/log
-  rm -f /var/lib/man-db/auto-update
+  # Reading these takes each host seconds, and no lab reaches a mirror.
+  rm -rf /var/lib/man-db/auto-update /var/lib/apt/lists/*_* /var/cache/apt/*.bin
 }
 
 # Runs whenever /etc has been copied from the lab's.

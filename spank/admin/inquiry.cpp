@@ -30,7 +30,7 @@ class Inquiry {
     }
     if (has_own_prolog_) release_nodes_on_interrupt();
     for (Hosts group = next_group(hosts); !group.empty(); group = next_group(hosts)) {
-      if (failed_prologs_ >= most_failed_prologs && !has_prolog_passed_) {
+      if (has_own_prolog_ && failed_prologs_ >= most_failed_prologs && !has_prolog_passed_) {
         give_up(hosts, prolog_failure_text());
       } else {
         has_own_prolog_ ? ask_while_idle(group) : ask(group);
@@ -76,7 +76,7 @@ class Inquiry {
     } catch (const PrologFailed& error) {
       ++failed_prologs_;
       const bool names_group = std::ranges::find_first_of(group, error.nodes) != group.end();
-      give_up(names_group ? error.nodes : group, prolog_failure_text());
+      give_up(names_group ? error.nodes : group, prolog_failure_text(), !has_own_prolog_);
     } catch (const Unanswered& error) {
       ++silent_trials_;
       give_up(group, error.what());

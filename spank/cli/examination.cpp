@@ -160,10 +160,12 @@ class Doctor : Remarks {
     const std::string wanted = "optional " + installed_plugin();
     const std::vector<PluginLine> lines = find_plugin_lines(conf);
     if (lines.empty())
-      return problem("the plugin is not listed", fmt::format("add to {}: {}", conf.plugstack_path(), wanted));
+      return problem("the plugin is not listed",
+                     fmt::format("add to {}: {}", place_to_edit(conf.plugstack_path()), wanted));
     const PluginLine& line = lines.front();
-    const std::string change = fmt::format("in {}, make that line: {}", line.file, wanted);
-    if (lines.size() > 1) problem("the plugin is listed more than once", "remove its line from " + lines.back().file);
+    const std::string change = fmt::format("in {}, make that line: {}", place_to_edit(line.file), wanted);
+    if (lines.size() > 1)
+      problem("the plugin is listed more than once", "remove its line from " + place_to_edit(lines.back().file));
     if (line.required) problem("the plugin is 'required', so an upgrade of Slurm would stop every job", change);
     if (!line.plugin.starts_with('/')) return problem("the plugin is listed without its full path", change);
     const std::string release = plugin_release(line.plugin).value_or("");

@@ -35,7 +35,7 @@ class ConfReview {
     return conf_.has_word(lower_case(key), word);
   }
   [[nodiscard]] std::string set(const std::string& key, const std::string& wanted) const {
-    return fmt::format("set in {}: {}={}", conf_.path, key, wanted);
+    return fmt::format("set in {}: {}={}", place_to_edit(conf_.path), key, wanted);
   }
   [[nodiscard]] std::string with_word(const std::string& key, const std::string& word) const {
     return set(key, value(key).empty() ? word : value(key) + "," + word);

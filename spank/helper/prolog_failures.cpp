@@ -6,6 +6,7 @@
 
 #include "core/base/system/clock.hpp"
 #include "core/base/text.hpp"
+#include "spank/helper/site_prolog.hpp"
 #include "spank/helper/terminal.hpp"
 #include "spank/slurm/nodes.hpp"
 
@@ -23,6 +24,7 @@ Hosts nodes_with_failed_prolog(std::string_view srun_errors) {
     line.remove_suffix(after.size());
     nodes.emplace_back(line.substr(std::min(line.size(), start + before.size())));
   }
+  std::ranges::sort(nodes, natural_less);
   return nodes;
 }
 
@@ -53,6 +55,8 @@ Hosts undo_prolog_failures(std::string_view srun_errors, std::int64_t launched) 
 }
 
 std::string prolog_failure_text() {
+  if (!site_has_own_prolog())
+    return "fabric-check's prolog is missing there, so Slurm will drain the node at its next job";
   return fmt::format("the site's prolog fails outside a job; put this line before its own work: {}", prolog_guard_line);
 }
 

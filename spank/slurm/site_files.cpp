@@ -69,6 +69,11 @@ std::string SlurmConf::plugstack_path() const {
   return beside(path, named.empty() ? "plugstack.conf" : named);
 }
 
+std::string place_to_edit(const std::string& path) {
+  const bool is_copy = path.starts_with("/run/slurm/conf/") || path.find("/conf-cache/") != std::string::npos;
+  return is_copy ? "the controller's " + path.substr(path.rfind('/') + 1) : path;
+}
+
 std::vector<std::string> usual_slurm_conf_places() {
   return {"/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf", "/etc/slurm.conf"};
 }

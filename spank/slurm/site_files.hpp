@@ -22,6 +22,9 @@ struct SlurmConf {
   [[nodiscard]] std::string plugstack_path() const;
 };
 
+// How to name one of Slurm's files to somebody who is to edit it. A configless node has only a copy.
+std::string place_to_edit(const std::string& path);
+
 // Where it is looked for without SLURM_CONF.
 std::vector<std::string> usual_slurm_conf_places();
 Result<SlurmConf> read_slurm_conf();

@@ -27,7 +27,8 @@ type_in() { lab root bash -euc "sudo() { \"\$@\"; }; yes | { $1; }" </dev/null; 
 slurm_files() { lab on "$1" cat /etc/slurm/{slurm,plugstack}.conf; }
 
 @test "five commands and one file take eight nodes to observe and enforce, and one command leaves nothing behind" {
-  FABRIC_CHECK_PREFIX=/usr start_lab --with ssh --nodes 8 --machine ib-2rail --machine n{5,6,7,8}=dgx-h100
+  FABRIC_CHECK_PREFIX=/usr start_lab --with ssh --nodes 8 --machine ib-2rail \
+    --machine n5=dgx-h100 --machine n6=dgx-h100 --machine n7=dgx-h100 --machine n8=dgx-h100
   if [[ -n ${FABRIC_TEST_DEB:-} ]]; then cp "$FABRIC_TEST_DEB" "$LAB_DIR"; else make_deb; fi
   lab fault link-down n7 2
   lab root scontrol update NodeName=n2 Comment="rack 12" Weight=5
@@ -71,7 +72,8 @@ rails = ["mlx5_0", "mlx5_1"]'
   wait_until 60 job_is "$job" COMPLETED
   lacks "$(lab root scontrol show nodes && lab root scontrol show jobs | grep AdminComment)" fabric-check
   is "$(slurm_files n1)" "$before"
-  is "$(lab on n8 sh -c 'ls -d /etc/fabric-check* /run/fabric-check /var/*/fabric-check /usr/bin/fabric-check 2>/dev/null')" ""
+  files='ls -d /etc/fabric-check* /run/fabric-check /var/lib/fabric-check /var/cache/fabric-check /usr/*/fabric-check'
+  is "$(lab on n8 sh -c "$files" 2>/dev/null)$(lab root sh -c "$files" 2>/dev/null)" ""
   lab run srun --quiet -N8 true
   is "$(drained_nodes)" ""
 }

@@ -12,7 +12,8 @@ ran_for() { awk -v job="$2" '$2 == job { print $1 }' "$LAB_DIR/$1.runs" | sort |
 # The platform's own script still runs, once on each node.
 jobs_are_checked_beside() {
   job=$(submit --wait -N3 --wrap 'srun printenv FABRIC_CHECK_VERDICT')
-  is "$(tally "$(job_output "$job")")" "3 ok"
+  # Slurm 22.05 complains of NONDRAINED_IDLE, which it does not know yet.
+  is "$(tally "$(job_output "$job" | grep -v NONDRAINED_IDLE)")" "3 ok"
   wait_until 30 nothing_runs
   is "$(ran_for "$1" "$job")" "n1 n2 n3"
   lab fault rdma-drop n2 all
@@ -25,6 +26,8 @@ jobs_are_checked_beside() {
   start_platform --with deepops
   run ! lab root srun --no-allocate -w n3 true
   wait_until 30 node_is n3 drained
+  # A drain of the last two seconds would be taken for the test's own.
+  sleep 3
   run -3 as_admin test n1 n3
   has "$output" "the site's prolog fails outside a job"
   is "$(drained_nodes)" n3
@@ -57,7 +60,7 @@ jobs_are_checked_beside() {
   set_up_with_role enforce
   run -1 as_admin doctor --all
   has "$output" "problem n[1-3]: the health script does not run on a drained node"
-  has "$output" "HealthCheckNodeState=IDLE"
+  has "$output" "set in the controller's slurm.conf: HealthCheckNodeState=IDLE"
   has "$output" "1 problem(s)"
   jobs_are_checked_beside slurm.epilog.clean
 }
@@ -76,7 +79,7 @@ jobs_are_checked_beside() {
 }
 
 @test "a node with no disk is drained for a card lost over a reboot, once it has the settings that doctor asks for" {
-  start_lab --nodes 3 --machine ib --with stateless --prolog
+  start_lab --nodes 3 --machine ib --with stateless --prolog --conf ReturnToService=2
   lab reconfigure "HealthCheckProgram=$(hook_path health)"
   job_gives ok -N3
   run as_admin doctor --all
@@ -85,6 +88,7 @@ jobs_are_checked_beside() {
   echo 'boot_grace = "0s"' | configure all
   lab fault rail-absent n2 0
   lab reboot n2
+  wait_until 30 node_is n2 idle
   health_checks n2 n2
   is "$(drained_nodes)" ""
   configure all <<<"$settings"

@@ -64,6 +64,11 @@ own_prolog() {
   has "$output" "problem n2: differs in its settings: 'observe "
   has "$output" "problem n4: cannot run fabric-check there"
   run -2 as_user doctor --all
+  lab on n3 rm "$(hook_path prolog)"
+  run -1 as_admin doctor --all
+  has "$output" "problem n3: fabric-check's prolog is missing there"
+  has "$output" "problem n2: differs in its settings"
+  is "$(drained_nodes)" ""
 }
 
 @test "doctor --validate judges a file, whoever owns it, and nothing else" {

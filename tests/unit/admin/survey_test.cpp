@@ -78,6 +78,14 @@ TEST_F(Surveying, EachShapeGetsATableThoughOneHasSomeOfTheOthersCards) {
   EXPECT_THAT(file(), Not(HasSubstr("Odd")));
 }
 
+TEST_F(Surveying, AStorageCardWithARailsNameIsNoLostRail) {
+  add("a[1-3]", with_rails({0, 1}));
+  EXPECT_THAT(file(), Not(HasSubstr("If jobs span")));
+  add("b[1-2]", with_spare(with_rails({0}), "mlx5_1:1", PortState::active));
+  EXPECT_EQ(settings_of("b1"), "ib 1");
+  EXPECT_THAT(file(), HasSubstr("If jobs span these nodes and another group"));
+}
+
 TEST_F(Surveying, NodesThatLackARailAreOddEvenIfTheyComeFirstOrAreMore) {
   add("n[1-3]", seven);
   add("n[4-5]", eight);

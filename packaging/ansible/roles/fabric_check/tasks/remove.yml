@@ -35,12 +35,6 @@
   run_once: true
   delegate_to: "{{ fabric_check_admin_host }}"
 
-- name: Remove the package
-  ansible.builtin.package:
-    name: fabric-check
-    state: absent
-  when: fabric_check_prefix == '/usr'
-
 - name: Delete the settings, the wrappers and the nodes' records
   ansible.builtin.shell: |
     for path in /etc/fabric-check.toml {{ fabric_check_wrapper_folder }} /var/lib/fabric-check /var/cache/fabric-check /run/fabric-check; do
@@ -48,3 +42,13 @@
     done
   register: fabric_check_deleted
   changed_when: fabric_check_deleted.stdout != ''
+
+# This may delete the playbook's own folder, where Ansible runs its local commands. So no command may follow, not even
+# the one with which Ansible tidies up after a task that is not pipelined.
+- name: Remove the package
+  ansible.builtin.package:
+    name: fabric-check
+    state: absent
+  vars:
+    ansible_pipelining: true
+  when: fabric_check_prefix == '/usr'
