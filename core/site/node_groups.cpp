@@ -21,17 +21,16 @@ bool has_all_rails_of(const NodeShape& shape, const NodeShape& other) {
   return std::ranges::all_of(other.rails, [&](const SurveyedPort& rail) { return has_rail(shape, rail); });
 }
 
-bool has_spare_cards(const NodeShape& shape) {
-  return !std::ranges::all_of(shape.others, &SurveyedPort::is_incidental);
+std::ptrdiff_t count_active_rails(const NodeShape& shape) {
+  return std::ranges::count_if(shape.rails, &SurveyedPort::active);
 }
 
 bool are_identical(const NodeShape& one, const NodeShape& other) {
   if (one.fabric != other.fabric || one.rails.size() != other.rails.size()) return false;
-  return one.rails.empty() ? has_spare_cards(one) == has_spare_cards(other) : has_all_rails_of(one, other);
-}
-
-std::ptrdiff_t count_active_rails(const NodeShape& shape) {
-  return std::ranges::count_if(shape.rails, &SurveyedPort::active);
+  // Ethernet or TCP may be only what is left to a node whose other ports are down.
+  const bool may_be_fallback = traits_of(one.fabric).is_on_ip() && count_active_rails(one) == std::ssize(one.rails) &&
+                               count_active_rails(other) == std::ssize(other.rails);
+  return has_all_rails_of(one, other) && (!may_be_fallback || may_be_in_outage(one) == may_be_in_outage(other));
 }
 
 // Those with the most rails come first, and of those the largest.
@@ -71,7 +70,8 @@ bool look_damaged(const Members& few, const Members& many) {
   // Many sites have nodes with half the cards of others. Few have nodes with seven cards beside nodes with eight.
   const bool lacks_little = 2 * own.rails.size() > norm.rails.size() || count_absent_rails(own, norm) == 0;
   if (lacks_little) return few.size() == 1 || (many.size() > 1 && 2 * many.size() >= few.size());
-  return many.size() > 1 && (few.size() == 1 || 4 * few.size() <= many.size());
+  const std::size_t least_ratio = own.rails.empty() ? 2 : 4;
+  return many.size() > 1 && (few.size() == 1 || least_ratio * few.size() <= many.size());
 }
 
 // A lost card renumbers the devices after it, so the group's names could select a storage port. And a node with no

@@ -13,7 +13,8 @@ struct SurveyedPort {
   double rate_gbps = 0;
   bool is_incidental = false;  // As in PortFacts.
   std::string why;             // Why it is a rail, or is not.
-  FABRIC_CHECK_FIELDS(SurveyedPort, label, make, state, rate_gbps, is_incidental, why);
+  Fabric fabric = Fabric::ib;
+  FABRIC_CHECK_FIELDS(SurveyedPort, label, make, state, rate_gbps, is_incidental, why, fabric);
 
   [[nodiscard]] bool active() const { return state == PortState::active; }
 };
@@ -29,6 +30,9 @@ struct NodeShape {
 
 // The verdict is that of the node's check by itself, and has a choice.
 NodeShape shape_of(const Profile& profile, const Verdict& verdict);
+
+// Whether the ports that are meant for jobs may be down, so that the node has chosen others or none.
+bool may_be_in_outage(const NodeShape& shape);
 
 // Null if there is none.
 const SurveyedPort* find_port(const std::vector<SurveyedPort>& ports, const std::string& label);

@@ -98,20 +98,16 @@ void name_rails_by_links(const Trial& trial, Proposal& proposal) {
 Proposal propose_settings(NodeGroup group, const TrialCheck& check) {
   Proposal proposal{std::move(group)};
   const NodeShape& shape = proposal.group.shape;
-  const auto is_without_link = [](const SurveyedPort& port) { return !port.is_incidental && !port.active(); };
-  const bool may_be_outage =
-      shape.rails.empty() ? std::ranges::any_of(shape.others, is_without_link)
-                          : 2 * std::ranges::count_if(shape.rails, &SurveyedPort::active) < std::ssize(shape.rails);
-  if (may_be_outage) {
+  if (may_be_in_outage(shape)) {
     proposal.reasons.emplace_back(
-        "Nothing is proposed, since their RDMA ports are not Active. Repair the fabric and survey again. If those "
-        "ports are not cabled, set expect.fabric = \"tcp\".");
+        "Nothing is proposed, since ports that may be meant for jobs are not Active. Repair them and survey again. If "
+        "they are not cabled, write 'rails' and 'expect' yourself.");
     proposal.group.oddities.clear();
     return proposal;
   }
   if (shape.rails.empty()) {
     proposal.fabric = Fabric::tcp;
-    proposal.reasons.emplace_back("They have no RDMA network for jobs.");
+    proposal.reasons.emplace_back("They have no RDMA network for jobs. If they should have one, delete this table.");
   } else if (const Trial trial = try_group(proposal.group, check); trial.verdict.verified()) {
     name_rails_that_passed(trial, proposal);
   } else {

@@ -21,14 +21,14 @@
     controllers: >-
       {{ slurm_config.stdout | regex_findall('(?m)^SlurmctldHost\S* += ([^\s(]+)') }}
     responding: >-
-      {{ slurm_nodes.stdout | regex_findall('(?m)^(\S+) .*[^*\n]$') }}
+      {{ slurm_nodes.stdout | regex_findall('(?m)^(\S+) (?!down)\w+[$@+-]?$') }}
   loop: "{{ ([own_name] + controllers + responding) | unique }}"
   changed_when: false
 
 - name: Name the nodes that are left out
   ansible.builtin.debug:
-    msg: "These nodes do not respond. Run this again before they take jobs: {{ left_out | join(',') }}"
+    msg: "These nodes are down, asleep or do not respond. Run this again before they take jobs: {{ left_out | join(',') }}"
   vars:
     left_out: >-
-      {{ slurm_nodes.stdout | regex_findall('(?m)^(\S+) .*\*$') | unique }}
+      {{ slurm_nodes.stdout | regex_findall('(?m)^(\S+) ') | difference(groups.fabric_check) }}
   when: left_out | length > 0

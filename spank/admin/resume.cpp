@@ -73,6 +73,7 @@ Exit run_resume(const Arguments& arguments) {
   const Config config = begin_session(arguments, arguments.verify ? BadSettings::fail : BadSettings::pass_over);
   const ClusterView cluster = load_cluster(config);
   Hosts chosen = drained_by_us(arguments, cluster);
+  if (arguments.all && chosen.empty()) complain("fabric-check has drained no node");
   Exit status =
       arguments.verify && !chosen.empty() ? keep_those_that_pass(arguments, config, cluster, chosen) : Exit::usable;
   for (const std::string& name : chosen) {

@@ -59,7 +59,16 @@ Exit print_results(const TestResults& results, const Arguments& arguments) {
 FinishedTest test_outside_jobs(const Arguments& arguments) {
   const Config config = begin_session(arguments);
   const ClusterView cluster = load_cluster(config);
-  return {run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster)), without_allocation()};
+  const TestResults results = run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster));
+  Hosts drained;
+  for (std::size_t index = 0; index < results.hosts.size(); ++index) {
+    if (results.passed(index) && cluster.find(results.hosts[index])->drained_by_us())
+      drained.push_back(results.hosts[index]);
+  }
+  if (!drained.empty())
+    complain("still drained, though the test passes; to undo that now: fabric-check resume " +
+             shell_word(fold_hosts(drained)));
+  return {results, without_allocation()};
 }
 
 }  // namespace

@@ -23,15 +23,22 @@ std::string beside(const std::string& file, const std::string& path) {
   return path.starts_with('/') ? path : file.substr(0, file.rfind('/') + 1) + path;
 }
 
-// Both files have comments, and lines that include other files.
-void for_each_line(const std::string& file, const auto& visit, int depth = 0) {
+std::string with_name(std::string path, const char* pattern, const std::string& name) {
+  const std::size_t place = path.find(pattern);
+  return place == std::string::npos ? path : path.replace(place, std::strlen(pattern), name);
+}
+
+// Both files have comments, and lines that include other files. `conf` may be the one that is being read.
+void for_each_line(const SlurmConf& conf, const std::string& file, const auto& visit, int depth = 0) {
   const std::string text = read_file(file, max_conf_bytes).value_or("");
   for (const std::string_view line : split(text, '\n')) {
     std::istringstream stream{std::string{line.substr(0, line.find('#'))}};
     Words words;
     for (std::string word; stream >> word;) words.push_back(word);
     if (words.size() == 2 && lower_case(words[0]) == "include" && depth < max_include_depth) {
-      for (const std::string& path : matching_paths(beside(file, words[1]))) for_each_line(path, visit, depth + 1);
+      const std::string included = with_name(words[1], "%c", lower_case(conf.value("clustername")));
+      for (const std::string& path : matching_paths(beside(file, included)))
+        for_each_line(conf, path, visit, depth + 1);
     } else if (!words.empty()) {
       visit(file, words);
     }
@@ -84,7 +91,7 @@ Result<SlurmConf> read_slurm_conf() {
   for (const std::string& path : places) {
     if (access(path.c_str(), R_OK) != 0) continue;
     SlurmConf conf{path};
-    for_each_line(path, [&](const std::string& /*file*/, const Words& words) {
+    for_each_line(conf, path, [&](const std::string& /*file*/, const Words& words) {
       for (std::string word : joined_at_equals(words)) {
         std::erase(word, '"');
         const std::size_t equals = word.find('=');
@@ -101,14 +108,12 @@ Result<SlurmConf> read_slurm_conf() {
 }
 
 std::optional<pid_t> slurmd_process(const SlurmConf& conf) {
-  std::string file = conf.value("slurmdpidfile");
   utsname system{};
   uname(&system);
   const std::string host{system.nodename, std::strcspn(system.nodename, ".")};
   const char* node = std::getenv("SLURMD_NODENAME");
-  for (const auto& [pattern, name] : {std::pair{"%h", host}, {"%n", node == nullptr ? host : node}}) {
-    if (const std::size_t place = file.find(pattern); place != std::string::npos) file.replace(place, 2, name);
-  }
+  const std::string file =
+      with_name(with_name(conf.value("slurmdpidfile"), "%h", host), "%n", node == nullptr ? host : node);
   const std::string text = read_file(file.empty() ? "/var/run/slurmd.pid" : file, 64).value_or("");
   return parse_integer<pid_t>(trim(text));
 }
@@ -122,7 +127,7 @@ std::optional<std::uint64_t> slurmd_memlock(const SlurmConf& conf) {
 
 std::vector<PluginLine> find_plugin_lines(const SlurmConf& conf) {
   std::vector<PluginLine> lines;
-  for_each_line(conf.plugstack_path(), [&](const std::string& file, const Words& words) {
+  for_each_line(conf, conf.plugstack_path(), [&](const std::string& file, const Words& words) {
     if (words.size() < 2 || !words[1].ends_with("fabric_check.so")) return;
     lines.push_back({file, words[0] == "required", words[1], {words.begin() + 2, words.end()}});
   });

@@ -89,6 +89,9 @@ own_prolog() {
   lab fault link-down n1 all
   health_checks n1
   is "$(drained_nodes)" "n1 n4"
+  lab heal
+  run -0 as_admin test n1
+  has "$output" "still drained, though the test passes; to undo that now: fabric-check resume n1"
   run -2 as_admin withdraw
   is "$(drained_nodes)" "n1 n4"
   site_settings 'mode = "off"'

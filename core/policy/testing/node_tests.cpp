@@ -116,6 +116,8 @@ class Testing {
     const bool pinned = spoilers != everyone || !checks::switch_suspect.nodes_in(group.verdict.findings).empty();
     if (!pinned && lot.targets.size() > 1 && group.verdict.decider) {
       const auto middle = lot.targets.begin() + std::ssize(lot.targets) / 2;
+      const std::string code = group.verdict.findings.front().value.code;
+      for (const std::string& name : lot.targets) shared_faults_.emplace(name, code);
       waiting_.push_back({{lot.targets.begin(), middle}});
       waiting_.push_back({{middle, lot.targets.end()}});
       return;
@@ -151,11 +153,11 @@ class Testing {
     for (const int rank : ranks.list()) {
       const std::string& name = group.hosts[rank];
       const RankSet place = RankSet::of(places_[name]);
-      Severity gravest = Severity::note;
+      Severity worst = Severity::note;
       for (const auto& [finding, named] : verdict.findings) {
         if (!named.has(rank)) continue;
         add_to(results_.verdict.findings, finding, place);
-        gravest = std::max(gravest, finding.severity);
+        worst = std::max(worst, finding.severity);
       }
       if (const Settlement* own = value_of(verdict.nodes, rank))
         add_to(results_.verdict.nodes, Settlement{.ports = own->ports, .usable = own->usable, .rails = own->rails},
@@ -165,10 +167,13 @@ class Testing {
       }
       ++done_;
       Outcome& outcome = results_.outcomes[places_[name]];
-      if (gravest == Severity::error || unfit.has(rank)) {
+      if (worst == Severity::error || unfit.has(rank)) {
         outcome = Outcome::failed;
       } else if (group.hosts.size() == 1 && !tests_.is_sweep) {
-        leave_unknown(name, "no idle, healthy node was free to test it against", "test it again once one is");
+        const auto shared = shared_faults_.find(name);
+        const std::string earlier =
+            shared == shared_faults_.end() ? "" : "; with the other nodes of this test it had " + shared->second;
+        leave_unknown(name, "no idle, healthy node was free to test it against" + earlier, "test it again once one is");
       } else if (would_not_stay.has(rank)) {
         leave_unknown(name, "a rail is lost, and the test cannot tell whose fault that is",
                       "test it when two more nodes are idle");
@@ -178,7 +183,7 @@ class Testing {
         leave_unknown(name, "its partners have faults of their own: " + fold_hosts(hosts_of(group.hosts, spoilers)),
                       "test those first");
       } else if (group.verdict.outcome != Outcome::unknown) {
-        outcome = gravest == Severity::warning ? Outcome::warning : Outcome::ok;
+        outcome = worst == Severity::warning ? Outcome::warning : Outcome::ok;
       }
     }
   }
@@ -196,6 +201,7 @@ class Testing {
   std::map<std::string, int> places_;  // Each target's index in `results_.hosts`.
   std::deque<Lot> waiting_;
   std::set<std::string> shunned_;
+  std::map<std::string, std::string> shared_faults_;  // By target: the finding for which its group was first split.
   std::size_t done_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/check.hpp"
 #include "core/policy/ledger/journal.hpp"
 #include "core/policy/records/job_marks.hpp"
 #include "core/report/tables.hpp"
@@ -44,7 +45,10 @@ class Reckoning {
         entry.kind != journal::found && entry.kind != journal::drained && entry.kind != journal::would_drain;
     if (is_of_a_job) jobs_[entry.kind].insert(entry.subject);
     ++entries_[entry.kind];
-    if (entry.code.empty() || entry.kind == journal::would_drain) return;
+    // An outage says nothing against the nodes and cables that it met.
+    const bool is_outage = entry.code == checks::no_subnet_manager.code ||
+                           entry.code == checks::fabric_unreachable.code || entry.code == checks::switch_suspect.code;
+    if (entry.code.empty() || entry.kind == journal::would_drain || is_outage) return;
     blame(nodes_.try_emplace({node, ""}, Offender{node}).first->second, entry, is_of_a_job);
     for (const std::string_view label : split(entry.port, ',')) {
       const std::string port{label};

@@ -49,6 +49,7 @@ void add_ticket(Lines& lines, const Ticket& ticket) {
   for (const std::string& fault : ticket.faults) add_field(lines, "Fault", fault);
   for (const TicketPort& port : ticket.ports) add_port(lines, port);
   if (ticket.ports.empty()) append(lines, {"", "It has no RDMA port."});
+  if (ticket.drains == 0 && ticket.history.empty()) return;
   append(lines, {"", fmt::format("History (drained {} time{} in all)", ticket.drains, ticket.drains == 1 ? "" : "s")});
   for (const auto& [time, text] : ticket.history)
     lines.push_back(fmt::format("  {}  {}", time_text(time), printable(text)));

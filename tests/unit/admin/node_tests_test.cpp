@@ -33,6 +33,7 @@ class TestingNodes : public testing::Test {
     };
     checks_.clear();
     const TestResults results = test_nodes(view(), expand_hosts(targets).value(), {config_, most_at_once, check});
+    findings_ = results.verdict.findings;
     std::map<Outcome, Hosts> by_outcome;
     for (std::size_t i = 0; i < results.hosts.size(); ++i) by_outcome[results.outcomes[i]].push_back(results.hosts[i]);
     Hosts words;
@@ -48,6 +49,7 @@ class TestingNodes : public testing::Test {
   std::map<std::string, int> dead_rails_;
   std::optional<AccessError> access_;
   Hosts checks_;
+  Grouped<Finding> findings_;
 };
 
 TEST_F(TestingNodes, PartnersAreIdleHealthyAlikeAndOfThePartition) {

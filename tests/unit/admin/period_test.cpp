@@ -25,6 +25,7 @@ TEST(Periods, CountEachJobOnceAndPutTheWorstFirst) {
                             {"refused", 250, "link-down", "a:1", "7"},
                             {"drained", 250, "link-down", "a:1"},
                             {"found", 300, "link-slow", "b:1"}};
+  sources.journals["n1"].push_back({"found", 300, "no-subnet-manager", "a:1"});
   sources.pool[2].comment = "{fabric-check/1 fault/50/link-down/a:1 fault/150/link-down/a:1}";
   sources.job_comments = {{7, "fabric-check: refusal 1: x {fabric-check/1 refused/200/link-down/a:1/n2}"},
                           {5, "fabric-check: refusal 1: x {fabric-check/1 refused/120/pair-unreachable//n[1-2]}"},

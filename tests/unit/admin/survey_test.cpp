@@ -73,7 +73,7 @@ class Surveying : public testing::Test {
 TEST_F(Surveying, EachShapeGetsATableThoughOneHasSomeOfTheOthersCards) {
   add("gpu[1-4]", eight);
   add("cpu[1-3]", with_rails({0}));
-  add("web[1-2]", with_rails({}));
+  add("web[1-2]", with_rails({}), "web");
   EXPECT_EQ(settings_of("gpu2") + settings_of("cpu3") + settings_of("web1"), "ib 8ib 1tcp 0");
   EXPECT_THAT(file(), Not(HasSubstr("Odd")));
 }
@@ -135,6 +135,17 @@ TEST_F(Surveying, AnOutageIsNotWrittenDown) {
   for (SurveyedPort& rail : eight.rails) rail.state = PortState::init;
   add("b[1-3]", eight, "b");
   EXPECT_EQ(settings_of("a1") + settings_of("b1"), "--");
+}
+
+TEST_F(Surveying, WhatIsLeftToBrokenNodesIsNotWrittenDown) {
+  add("n[1-6]", with_rails({0}));
+  add("n[7-8]", with_rails({}));
+  add("roce[1-3]", with_spare(with_rails({1}, Fabric::roce), "mlx5_0:1", PortState::down), "a");
+  NodeShape on_storage = with_rails({9});
+  for (const char* rail : {"mlx5_0:1", "mlx5_1:1"}) on_storage = with_spare(on_storage, rail, PortState::down);
+  add("storage[1-3]", on_storage, "b");
+  EXPECT_EQ(settings_of("n1") + settings_of("n7") + settings_of("roce1") + settings_of("storage1"), "ib 1---");
+  EXPECT_THAT(file(), HasSubstr("Odd, and in no group: n[7-8]"));
 }
 
 TEST_F(Surveying, EthernetIsNamedOnlyOncePingsHavePassed) {

@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 import tempfile
-from typing import Dict, Iterator, List, NamedTuple, Optional
+from typing import Dict, List, NamedTuple, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -43,27 +43,35 @@ def beside(path: str, other: str) -> str:
     return os.path.join(os.path.dirname(path), other)
 
 
+def is_pattern(path: str) -> bool:
+    return bool(re.search(r"[*?\[]", path))
+
+
 class Conf:
     """One of Slurm's files and those that it includes, at first as they would be without fabric-check."""
 
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
         self.on_disk: Files = {self.path: []}
-        self.places = list(self.read(path, 0)) if os.path.exists(path) else []
+        self.places: List[Place] = []
+        if os.path.exists(path):
+            self.read(path, 0)
         self.wanted = {name: without_edits(lines) for name, lines in self.on_disk.items()}
         self.new_lines: List[str] = []
 
-    def read(self, path: str, depth: int) -> Iterator[Place]:
+    def read(self, path: str, depth: int) -> None:
         real_path = os.path.realpath(path)
         self.on_disk[real_path] = read_lines(path)
         for number, line in enumerate(without_edits(self.on_disk[real_path])):
             text = line.split("#")[0].strip()
             include = re.fullmatch(r"include\s+(\S+)", text, re.IGNORECASE)
             if include and depth < MAX_INCLUDE_DEPTH:
-                for included in sorted(glob.glob(beside(path, include.group(1)))):
-                    yield from self.read(included, depth + 1)
+                # A file that cannot be read may name a script of the site's, which our lines would then turn off.
+                name = beside(path, include.group(1).replace("%c", self.value("ClusterName").lower()))
+                for included in sorted(glob.glob(name)) if is_pattern(name) else [name]:
+                    self.read(included, depth + 1)
             elif text:
-                yield Place(real_path, number, text)
+                self.places.append(Place(real_path, number, text))
 
     @staticmethod
     def pattern(key: str) -> str:
@@ -74,7 +82,12 @@ class Conf:
 
     def value(self, key: str) -> str:
         place = self.last_place(key)
-        return re.findall(self.pattern(key), place.text)[-1].strip('"') if place else ""
+        return str(re.findall(self.pattern(key), place.text)[-1]).strip('"') if place else ""
+
+    def marked_value(self, key: str) -> str:
+        """The value on a line that an earlier run added, which the site may have edited since."""
+        marked = (line for lines in self.on_disk.values() for line in lines if line.rstrip().endswith(ADDED))
+        return "".join(re.findall(self.pattern(key), "".join(marked))[-1:])
 
     def append(self, line: str) -> None:
         lines = self.wanted[self.path]
@@ -133,12 +146,19 @@ class Plan:
         sites = self.slurm.value(key) and beside(self.slurm.path, self.slurm.value(key))
         if not sites:
             self.programs[key] = ours
+        elif sites == wrapper:
+            # Another tool has put our line into slurm.conf, so only the wrapper knows the site's script.
+            self.wrappers.append({"path": wrapper, "text": "".join(read_lines(wrapper))})
+        elif calls_hook(sites, hook):
+            pass
+        elif not self.slurm.value(key).startswith("/") and "configless" in self.slurm.value("SlurmctldParameters"):
+            raise ValueError("Slurm sends the script in %s to the nodes itself; make it run %s" % (key, ours))
         elif sites.endswith("/*"):
             # Slurm runs these in reverse alphabetical order.
             self.links.append({"path": sites[:-1] + "zz-fabric-check", "target": ours})
-        elif re.search(r"[*?\[]", sites):
+        elif is_pattern(sites):
             raise ValueError("%s=%s is a pattern that the role cannot add a script to" % (key, sites))
-        elif not calls_hook(sites, hook):
+        else:
             self.wrappers.append({"path": wrapper, "text": wrapper_text(hook, ours, sites)})
             self.programs[key] = wrapper
 
@@ -146,12 +166,12 @@ class Plan:
         slurm = self.slurm
         # An interval would also start a health check of the site's that it has turned off.
         if not slurm.value("HealthCheckProgram") and slurm.value("HealthCheckInterval") in ("", "0"):
-            slurm.set("HealthCheckInterval", "60")
+            slurm.set("HealthCheckInterval", slurm.marked_value("HealthCheckInterval") or "60")
         for key, program in self.programs.items():
             slurm.set(key, program)
         flags = [flag for flag in slurm.value("PrologFlags").split(",") if flag]
         if not FLAGS_THAT_IMPLY_ALLOC & {flag.lower() for flag in flags}:
-            slurm.set("PrologFlags", ",".join(flags + ["Alloc"]))
+            slurm.set("PrologFlags", slurm.marked_value("PrologFlags") or ",".join(flags + ["Alloc"]))
 
 
 def write_file(module: AnsibleModule, path: str, text: str) -> None:
@@ -173,14 +193,15 @@ def names_our_files(place: Place) -> bool:
 def run(module: AnsibleModule) -> None:
     path, prefix = module.params["path"], module.params["prefix"]
     if not os.path.exists(path) and not module.params["required"]:
-        module.exit_json(changed=False)
+        module.exit_json(changed=False, names_scripts=False)
     read_lines(path)
     slurm = Conf(path)
     plugstack = Conf(beside(path, slurm.value("PlugStackConfig") or "plugstack.conf"))
     plan = Plan(slurm, prefix, module.params["wrapper_folder"])
 
     # What the site has put in by hand, only the site can take out.
-    still_named = [place.path + ": " + place.text for place in slurm.places + plugstack.places if names_our_files(place)]
+    places = slurm.places + plugstack.places
+    still_named = [place.path + ": " + place.text for place in places if names_our_files(place)]
     still_named += [slurm.value(key) for key, hook in HOOKS.items() if calls_hook(slurm.value(key), hook)]
     if module.params["state"] == "present":
         plan.edit_slurm_conf()
@@ -193,6 +214,7 @@ def run(module: AnsibleModule) -> None:
         if not module.check_mode:
             write_file(module, name, text)
     module.exit_json(changed=bool(files), wrappers=plan.wrappers, links=plan.links, still_named=still_named,
+                     names_scripts=any("fabric-check/" in slurm.value(key) for key in HOOKS),
                      lines={slurm.path: slurm.new_lines, plugstack.path: plugstack.new_lines})
 
 

@@ -6,9 +6,20 @@
     state: "{{ fabric_check_state }}"
   register: fabric_check_edit
 
-- name: Have Slurm read them again
+- name: Ask what Slurm runs now
+  ansible.builtin.command: scontrol show config
+  register: fabric_check_live
+  changed_when: false
+  check_mode: false
+  run_once: true
+  delegate_to: "{{ fabric_check_admin_host }}"
+
+# An earlier run may have stopped between its edit and this task.
+- name: Have Slurm read the files again
   ansible.builtin.command: scontrol reconfigure
   register: fabric_check_reconfigure
   run_once: true
   delegate_to: "{{ fabric_check_admin_host }}"
-  when: ansible_play_hosts | map('extract', hostvars, 'fabric_check_edit') | select('changed') | list | length > 0
+  when: >-
+    ansible_play_hosts | map('extract', hostvars, 'fabric_check_edit') | select('changed') | list | length > 0
+    or (fabric_check_live.stdout is search('fabric-check/')) != hostvars[fabric_check_admin_host].fabric_check_edit.names_scripts

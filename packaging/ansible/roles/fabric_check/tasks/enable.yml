@@ -1,7 +1,7 @@
 # A survey that has failed leaves an empty file, and the default mode is "enforce".
 - name: Refuse settings that name no mode
   ansible.builtin.assert:
-    that: lookup('ansible.builtin.file', fabric_check_settings) is search('(?m)^\W*mode\W*=')
+    that: lookup('ansible.builtin.file', fabric_check_settings) is search('(?m)^[^#\w]*mode\W*=')
     fail_msg: "{{ fabric_check_settings }} has no line for 'mode'."
     quiet: true
   run_once: true
@@ -27,13 +27,11 @@
   delegate_to: "{{ fabric_check_admin_host }}"
 
 # Slurm drains a node whose prolog is missing, so every node gets these before slurm.conf names them.
-- name: Make the wrappers' folder
+- name: Make the folders for the wrappers and the links
   ansible.builtin.file:
-    path: "{{ fabric_check_wrapper_folder }}"
+    path: "{{ item }}"
     state: directory
-    owner: root
-    mode: "0755"
-  when: fabric_check_plan.wrappers | length > 0
+  loop: "{{ (fabric_check_plan.wrappers + fabric_check_plan.links) | map(attribute='path') | map('dirname') | unique }}"
 
 - name: Write a wrapper for each script of the site's
   ansible.builtin.copy:

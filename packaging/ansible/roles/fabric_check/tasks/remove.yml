@@ -28,6 +28,13 @@
     state: absent
   loop: "{{ fabric_check_plan.links | map(attribute='path') | list + ['/run/fabric-check'] }}"
 
+- name: Make sure that no link of the site's leads to a script that is about to go
+  ansible.builtin.command:
+    cmd: find /etc {{ fabric_check_slurm_conf | dirname | quote }} -lname '*/libexec/fabric-check/*'
+  register: fabric_check_links
+  changed_when: false
+  failed_when: fabric_check_links.stdout | default('') != ''
+
 - name: Take back every drain, weight, hold and mark
   ansible.builtin.command:
     cmd: "{{ fabric_check_helper }} withdraw"
