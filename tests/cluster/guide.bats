@@ -49,7 +49,7 @@ rails = ["mlx5_0", "mlx5_1"]'
 
   type_in "${commands[3]}"
   lab fault link-down n3 all
-  run -0 lab run srun --quiet -w 'n[1-3]' true
+  run -0 lab run timeout 60 srun --quiet -w 'n[1-3]' true
   is "$output$(drained_nodes)" ""
   wait_until 30 sh -c "'$lab_script' run fabric-check status | grep -q '^would-drain  *n3 '"
   run -0 type_in "${commands[3]}"
@@ -60,7 +60,7 @@ rails = ["mlx5_0", "mlx5_1"]'
   run -0 as_admin doctor --all
   job_gives ok -w 'n[1-2]'
   job_gives corrected -w 'n[5-8]'
-  run ! lab run srun --quiet -w 'n[1-3]' true
+  health_checks n3
   is "$(drained_nodes) $(weight_of n7)" "n3 1700000001"
   job=$(submit -w 'n[1-2]' --fabric-check=fabric=efa --wrap true)
   wait_until 120 job_field_is "$job" Priority 0.00000000000000
@@ -74,6 +74,6 @@ rails = ["mlx5_0", "mlx5_1"]'
   is "$(slurm_files n1)" "$before"
   files='ls -d /etc/fabric-check* /run/fabric-check /var/lib/fabric-check /var/cache/fabric-check /usr/*/fabric-check'
   is "$(lab on n8 sh -c "$files" 2>/dev/null)$(lab root sh -c "$files" 2>/dev/null)" ""
-  lab run srun --quiet -N8 true
+  lab run timeout 120 srun --quiet -N8 true
   is "$(drained_nodes)" ""
 }

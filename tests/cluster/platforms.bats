@@ -6,6 +6,9 @@ load role
 
 start_platform() { start_lab --nodes 3 --machine ib-2rail --no-plugin --with ssh "$@"; }
 
+# Slurm doubts for a moment that a resumed node responds.
+all_are_idle() { wait_until 60 node_is 'n[1-3]' idle; }
+
 # ran_for SCRIPT JOB: the nodes on which a script of the platform's ran for that job.
 ran_for() { awk -v job="$2" '$2 == job { print $1 }' "$LAB_DIR/$1.runs" | sort | xargs; }
 
@@ -32,13 +35,16 @@ jobs_are_checked_beside() {
   has "$output" "the site's prolog fails outside a job"
   is "$(drained_nodes)" n3
   lab root scontrol update NodeName=n3 State=RESUME
+  all_are_idle
   run -3 as_admin survey
   has "$output" 'Not reached: n[1-3]: '
   has "$output" 'put this line before its own work: [ "$SLURM_JOB_ID" -lt 4294901760 ] || exit 0'
   is "$(drained_nodes)" ""
+  all_are_idle
 
   printf '%s\n' "$output" | grep -v ^fabric-check: >"$LAB_DIR/first.toml"
   play "fabric_check_settings=$LAB_DIR/first.toml"
+  all_are_idle
   set_up_with_role enforce
   has "$(<"$LAB_DIR/fabric-check.toml")" 'rails = ["mlx5_0", "mlx5_1"]'
   run -0 as_admin doctor --all

@@ -111,6 +111,16 @@ TEST_F(TestingNodes, WithNoPartnerNothingIsShown) {
   EXPECT_EQ(outcomes("n1"), "unknown:n1");
 }
 
+TEST_F(TestingNodes, AnOutageWithNoOtherNodeToAskIsStillNamed) {
+  for (int number = 5; number <= 12; ++number) node(number).busy = true;
+  for (PoolNode& one : pool_) {
+    one.comment = "{fabric-check/1 degraded/1/link-down/a:1}";
+    dead_rails_[one.name] = 2;
+  }
+  EXPECT_EQ(outcomes("n[1-4]"), "unknown:n[1-4]");
+  EXPECT_TRUE(findings_.back().value.message.ends_with("it had fabric-unreachable")) << findings_.back().value.message;
+}
+
 TEST(GoodNodes, AreThoseThatPassedInChecksWithNodesInCommon) {
   TestResults results{expand_hosts("n[1-8]").value(), std::vector<Outcome>(8, Outcome::ok)};
   for (const char* hosts : {"n[1-3]", "n[4-6]", "n[6-8]"}) results.groups.push_back({expand_hosts(hosts).value()});

@@ -93,6 +93,7 @@ class Conf:
         lines = self.wanted[self.path]
         if lines and not lines[-1].endswith("\n"):
             lines[-1] += "\n"
+        self.places.append(Place(self.path, len(lines), line))
         lines.append(line + ADDED + "\n")
         self.new_lines.append(line)
 
