@@ -27,8 +27,7 @@ constexpr std::chrono::minutes longest_farewell{10};
 constexpr std::size_t most_nodes_told = 64;
 
 bool job_is_here(std::uint32_t job) {
-  const std::string result = applied_results + ("/" + std::to_string(job));
-  return access(result.c_str(), F_OK) == 0 || access(unapplied_path(job).c_str(), F_OK) == 0;
+  return access(applied_result_path(job).c_str(), F_OK) == 0 || access(unapplied_path(job).c_str(), F_OK) == 0;
 }
 
 // Nothing queues for a node whose prolog has not begun.

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "core/base/system/file_identity.hpp"
 #include "spank/plugin/helper.hpp"
 #include "spank/plugin/neighbours.hpp"
 

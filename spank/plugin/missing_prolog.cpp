@@ -13,14 +13,11 @@
 namespace fabric_check {
 namespace {
 
-// Slurm makes up such numbers for `srun --no-allocate`.
-constexpr std::uint32_t first_made_up_job = 0xffff0000;
-
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 }  // namespace
 
-bool has_stored_result(std::uint32_t job) { return file_exists(applied_results + ("/" + std::to_string(job))); }
+bool has_stored_result(std::uint32_t job) { return file_exists(applied_result_path(job)); }
 
 bool has_lost_result(std::uint32_t job) { return std::ranges::any_of(lost_result_paths(job), file_exists); }
 
@@ -38,7 +35,7 @@ bool has_lost_refusal(std::uint32_t job) {
 bool stand_in_for_prolog(spank_t spank, const StepRequest& request, const TaskUser& user) {
   const std::uint32_t job = request.job;
   // A check that ends removes its note last, so the note is looked at first.
-  if (has_pending_check(job) || has_stored_result(job) || !file_exists(prolog_note) || job >= first_made_up_job ||
+  if (has_pending_check(job) || has_stored_result(job) || !file_exists(prolog_note) || is_outside_any_job(job) ||
       job_variable(spank, "SLURM_JOB_NUM_NODES") == "1" || file_exists(unapplied_path(job)) || has_lost_result(job))
     return false;
   // The helper asks the controller for the rest. Of the job's own variables it gets only its option.

@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/stat.h>
 
+#include <string>
 #include <vector>
 
 namespace fabric_check {
@@ -38,16 +38,6 @@ Neighbours find_neighbours() {
     }
   }
   return neighbours;
-}
-
-FileIdentity identity_of(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? FileIdentity{status.st_dev, status.st_ino} : FileIdentity{};
-}
-
-FileIdentity identity_of(int fd) {
-  struct stat status {};
-  return fstat(fd, &status) == 0 ? FileIdentity{status.st_dev, status.st_ino} : FileIdentity{};
 }
 
 }  // namespace fabric_check

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/system/fd.hpp"
+#include "core/base/system/file_identity.hpp"
 #include "core/step/step_protocol.hpp"
 #include "spank/plugin/neighbours.hpp"
 

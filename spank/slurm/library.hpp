@@ -25,9 +25,6 @@ Result<> open_slurm();
 // The same for a command, which must say why it cannot. The caller must have no other thread.
 Result<> open_slurm_or_explain();
 
-// Slurm makes up such a number for `srun --no-allocate`.
-constexpr bool is_outside_any_job(std::uint32_t job) { return job >= 0xffff0000; }
-
 // Throws if there is none.
 void* slurm_symbol(const char* name);
 #define FABRIC_CHECK_SLURM(function) (reinterpret_cast<decltype(&(function))>(::fabric_check::slurm_symbol(#function)))

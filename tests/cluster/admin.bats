@@ -168,7 +168,7 @@ teardown() { :; }
   is "$(drained_nodes)" n1
 }
 
-@test "a finding can be made lighter or silent for the prolog" {
+@test "a finding can be made lighter or turned off for the prolog" {
   lab fault rdma-drop n2 all
   site_settings '[findings]' 'port-unreachable = "warning"'
   job_gives warning -N4

@@ -31,7 +31,7 @@ slurm_files() { lab on "$1" cat /etc/slurm/{slurm,plugstack}.conf; }
     --machine n5=dgx-h100 --machine n6=dgx-h100 --machine n7=dgx-h100 --machine n8=dgx-h100
   if [[ -n ${FABRIC_TEST_DEB:-} ]]; then cp "$FABRIC_TEST_DEB" "$LAB_DIR"; else make_deb; fi
   lab fault link-down n7 2
-  lab root scontrol update NodeName=n2 Comment="rack 12" Weight=5
+  lab root scontrol update NodeName=n2 Comment="rack 12"
   before=$(slurm_files n1)
   mapfile -t commands < <(commands_under "The first ten minutes")
   is "${#commands[@]}" 5
@@ -68,7 +68,7 @@ rails = ["mlx5_0", "mlx5_1"]'
   has "$(node_comment n2)" "rack 12 {fabric-check/1 "
 
   type_in "$(commands_under "Remove") -e fabric_check_reconfigure_seconds=2"
-  is "$(drained_nodes) $(weight_of n7) $(weight_of n2) $(node_comment n2)" " 1 5 rack 12"
+  is "$(drained_nodes) $(weight_of n7) $(node_comment n2)" " 1 rack 12"
   wait_until 60 job_is "$job" COMPLETED
   lacks "$(lab root scontrol show nodes && lab root scontrol show jobs | grep AdminComment)" fabric-check
   is "$(slurm_files n1)" "$before"

@@ -57,7 +57,7 @@ three_steps() {
   has_once "$output" "corrected: n[1-4]: "
 }
 
-@test "like nodes judge a step's variables without a message, and unlike ones meet" {
+@test "identical nodes judge a step's variables without a message, and different ones meet" {
   job=$(lab run salloc --no-shell -N4 2>&1 | sed -n 's/.*Granted job allocation //p')
   run -0 lab run srun --jobid="$job" true
   # A node that had to meet the others would miss this one.

@@ -8,7 +8,7 @@ teardown() { remove_fake_port n2; }
 # The kinds of request that the hooks can make, as the controller has counted them.
 hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITION_INFO|UPDATE|JOB_REQUEUE|[A-Z]*_?RESERVATION)\w*' || true; }
 
-@test "a healthy job is silent, logged once, and its hooks never call the controller" {
+@test "a healthy job is told nothing, logged once, and its hooks never call the controller" {
   lab root sdiag --reset
   run -0 lab run srun -N4 printenv FABRIC_CHECK_VERDICT FABRIC_CHECK_FABRIC
   is "$(sort <<<"$output" | uniq -c | xargs)" "4 ok 4 tcp"

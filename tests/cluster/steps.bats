@@ -12,7 +12,7 @@ wrap_helper() {
   printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$2" "$LAB_DIR/real-helper" | replace_helper "$1"
 }
 
-@test "a healthy step with several tasks per node is silent, and gains only FABRIC_CHECK_ variables" {
+@test "a healthy step with several tasks per node is told nothing, and gains only FABRIC_CHECK_ variables" {
   run -0 lab run srun -N4 --ntasks-per-node=3 --fabric-check printenv FABRIC_CHECK_VERDICT FABRIC_CHECK_FABRIC
   is "$(tally <<<"$output")" "12 ok 12 tcp"
   names() { lab run srun -N4 "$@" sh -c 'env | cut -d= -f1' | grep -iv 'fabric_check' | sort -u; }

@@ -87,8 +87,10 @@ own_prolog() {
   lab root scontrol update NodeName=n4 State=DRAIN Reason=fan
   job_gives ok -N3
   lab fault link-down n1 all
-  health_checks n1
-  is "$(drained_nodes)" "n1 n4"
+  lab fault link-down n2 0
+  lab root scontrol update NodeName=n2 Weight=5
+  health_checks n1 n2
+  is "$(drained_nodes) $(weight_of n2)" "n1 n4 1700000005"
   lab heal
   run -0 as_admin test n1
   has "$output" "still drained, though the test passes; to undo that now: fabric-check resume n1"
@@ -97,5 +99,5 @@ own_prolog() {
   site_settings 'mode = "off"'
   run -0 as_admin withdraw
   health_checks n1
-  is "$(drained_nodes) $(node_comment n1)" 'n4 {"pod":"a"}'
+  is "$(drained_nodes) $(weight_of n2) $(node_comment n1)" 'n4 5 {"pod":"a"}'
 }

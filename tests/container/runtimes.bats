@@ -31,7 +31,7 @@ bundle_of() {
 
 under_crun() { lab run timeout 60 srun --quiet -N2 --container "$(bundle_of "$1")" /bin/sh -c "${2:-echo ran}"; }
 
-@test "with crun, each image's fault is named, a good image is silent, and no correction is claimed that does not get in" {
+@test "with crun, each image's fault is named, a good image gets no finding, and no correction is claimed that does not get in" {
   use_crun
   each_fault_is_named under_crun
   lab fault rdma-drop n2 0

@@ -15,7 +15,7 @@ setup() { reset_fabric_lab; }
 job() { lab run srun --quiet -N2 "$@"; }
 run_in_job() { lab reconfigure PrologFlags=Alloc,DeferBatch,Contain,RunInJob; }
 
-healthy_job_is_silent() {
+healthy_job_is_told_nothing() {
   run -0 job --gres=nic:2 sh -c 'head -c0 /dev/infiniband/uverbs2 2>/dev/null || echo $FABRIC_CHECK_VERDICT $FABRIC_CHECK_PORTS'
   is "$(sort -u <<<"$output")" "ok rxe0:1,rxe1:1"
 }
@@ -28,8 +28,8 @@ only_granted_devices_are_exported() {
   lacks "$output" rxe2
 }
 
-@test "a healthy job is silent, and a correction names only the devices that the job was given" {
-  healthy_job_is_silent
+@test "a healthy job is told nothing, and a correction names only the devices that the job was given" {
+  healthy_job_is_told_nothing
   only_granted_devices_are_exported
 }
 
@@ -61,7 +61,7 @@ only_granted_devices_are_exported() {
   job --gres=nic:3 true
   run -0 job true
   is "$output" ""
-  healthy_job_is_silent
+  healthy_job_is_told_nothing
   only_granted_devices_are_exported
   is "$(drained_nodes)" ""
 }

@@ -10,7 +10,7 @@ setup_file() { start_fabric_lab --nodes 2 --rails 2; }
 teardown_file() { stop_lab; }
 setup() { reset_fabric_lab; }
 
-@test "a healthy job with several tasks per node is silent and keeps its variables" {
+@test "a healthy job with several tasks per node is told nothing and keeps its variables" {
   plain=$(lab run srun -Q -N2 -n4 env | grep -Ev '^(SLURM|SRUN)' | sort -u)
   run -0 --separate-stderr lab run srun -Q -N2 -n4 --fabric-check env
   [ -z "$stderr" ]

@@ -42,7 +42,7 @@ review_after() {
 
 rail_optimised='node / 4 * 2 + rail'
 
-@test "a fabric that is cabled as it was meant is silent, whether or not it is rail-optimised" {
+@test "a fabric that is cabled as it was meant gets no finding, whether or not it is rail-optimised" {
   for plan in "$rail_optimised" 'node / 2' '(node + rail) % 4'; do
     cable_with "$plan"
     review_after :

@@ -81,15 +81,15 @@ struct Node {
   [[nodiscard]] bool suffers(int port, Ailment ailment, Time time) const;
 };
 
-enum class Mishap { reported_loss, silent_loss, short_delay, long_delay, sender_dies, receiver_dies };
-inline constexpr std::array all_mishaps{Mishap::reported_loss, Mishap::silent_loss, Mishap::short_delay,
-                                        Mishap::long_delay,    Mishap::sender_dies, Mishap::receiver_dies};
+enum class Mishap { reported_loss, unreported_loss, short_delay, long_delay, sender_dies, receiver_dies };
+inline constexpr std::array all_mishaps{Mishap::reported_loss, Mishap::unreported_loss, Mishap::short_delay,
+                                        Mishap::long_delay,    Mishap::sender_dies,     Mishap::receiver_dies};
 
 struct Messaging {
   Duration cost = 2ms;  // A node takes its deliveries one after another.
   Duration jitter{};
   double reported_loss = 0;
-  double silent_loss = 0;
+  double unreported_loss = 0;
   bool reports_losses = true;     // Else a send to a node that is not running counts as delivered.
   std::map<int, Mishap> mishaps;  // By the number of the message, counted over the whole job.
 };

@@ -142,7 +142,7 @@ Judgement broken_fabric_not_passed(const Schedule& schedule, const Run& run) {
 }
 
 Judgement verdict_reaches_all(const Schedule& schedule, const Run& run) {
-  const auto vanishes = [](const auto& mishap) { return mishap.second == Mishap::silent_loss; };
+  const auto vanishes = [](const auto& mishap) { return mishap.second == Mishap::unreported_loss; };
   const std::map<int, Mishap>& mishaps = schedule.cluster.messaging.mishaps;
   if (!all_answer(schedule) || std::any_of(mishaps.begin(), mishaps.end(), vanishes)) return Judgement::irrelevant;
   return holds_if(all(run.nodes, [](const NodeEnding& node) { return node.verdict && node.verdict->decider; }));

@@ -34,7 +34,7 @@ void Post::send(int from, int id, int to, const SharedMessage& message) {
   if (suffers(Mishap::receiver_dies)) world_.stop(to);
   const bool refused = suffers(Mishap::reported_loss) || world_.random.chance(messaging.reported_loss);
   // A node passes over another version's messages, and their sender never learns of it.
-  const bool vanishes = suffers(Mishap::silent_loss) || world_.random.chance(messaging.silent_loss) ||
+  const bool vanishes = suffers(Mishap::unreported_loss) || world_.random.chance(messaging.unreported_loss) ||
                         cluster.nodes[from].version != cluster.nodes[to].version;
   Duration delay = world_.random.up_to(messaging.jitter);
   if (suffers(Mishap::short_delay)) delay += 500ms;

@@ -186,7 +186,7 @@ class ScheduleDraw {
   void make_mild_trouble() {
     cluster_.messaging.reported_loss = random_.below(6) / 100.0;
     cluster_.messaging.jitter = random_.up_to(50ms);
-    cluster_.messaging.mishaps[any_message()] = random_.chance(0.5) ? Mishap::silent_loss : Mishap::short_delay;
+    cluster_.messaging.mishaps[any_message()] = random_.chance(0.5) ? Mishap::unreported_loss : Mishap::short_delay;
     const Duration skew = random_.chance(0.5) ? random_.up_to(2s) : 0s;
     for (Node& node : cluster_.nodes) node.start = random_.up_to(skew);
     if (random_.chance(0.5)) stall(4s, 1s);
@@ -214,7 +214,7 @@ class ScheduleDraw {
 
   void make_harsh_trouble() {
     Messaging& messaging = cluster_.messaging;
-    if (random_.chance(0.5)) messaging.silent_loss = messaging.reported_loss = random_.below(16) / 100.0;
+    if (random_.chance(0.5)) messaging.unreported_loss = messaging.reported_loss = random_.below(16) / 100.0;
     if (random_.chance(0.5)) messaging.jitter = random_.up_to(1s);
     for (int left = random_.below(4); left > 0; --left) {
       const Mishap mishap = all_mishaps.at(random_.below(all_mishaps.size()));

@@ -40,7 +40,7 @@ END
 
 sums() { grep -o 'sum 3' <<<"$1" | wc -l; }
 
-@test "a healthy job is silent" {
+@test "a healthy job is told nothing" {
   run train ''
   is "$(sums "$output")" 2
   lacks "$output" fabric-check

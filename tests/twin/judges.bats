@@ -57,7 +57,7 @@ open_mpi_starts() {
   open_mpi_starts OMPI_MCA_pml=ucx
 }
 
-@test "a setting that keeps a job off its fabric is named once, is kept, and can be silenced" {
+@test "a setting that keeps a job off its fabric is named once, is kept, and can be turned off" {
   start_lab --machine ib --nodes 2 --prolog
   slow_job() { run -0 lab run env NCCL_IB_DISABLE=1 "$@" salloc -N2 sh -c 'srun true; srun printenv NCCL_IB_DISABLE'; }
   slow_job

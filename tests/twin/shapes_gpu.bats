@@ -9,7 +9,7 @@ load shapes
 @test "GPU switch ports on an unknown board" { check_shape hgx-next roce '' mlx5_3; }
 @test "ConnectX-8 with smi devices" { check_shape connectx8 ib ''; }
 
-@test "like nodes get their rails in one order, run after run, and are shown each port's role" {
+@test "identical nodes get their rails in one order, run after run, and are shown each port's role" {
   start_lab --machine dgx-h100 --nodes 8
   for _ in {1..5}; do
     run -0 --separate-stderr lab run srun --quiet --nodes=8 --fabric-check=verbose printenv FABRIC_CHECK_PORTS

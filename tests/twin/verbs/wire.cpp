@@ -84,7 +84,7 @@ class Wire {
     const msghdr message{
         .msg_name = &to, .msg_namelen = sizeof to, .msg_iov = parts.data(), .msg_iovlen = parts.size()};
     if (sendmsg(sender_, &message, 0) >= 0 || errno != EAGAIN) return;
-    // What a stopped peer has not read counts against the socket that sent it, and must not silence us for others.
+    // What a stopped peer has not read counts against the socket that sent it, and must not stop our sends to others.
     close(sender_);
     sender_ = datagram_socket();
     sendmsg(sender_, &message, 0);

@@ -166,7 +166,7 @@ TEST(Degraded, SuchDrainsKeepWithinTheBudget) {
   EXPECT_EQ(run.scheduler.drained(), Hosts{"n1"});
 }
 
-TEST(Findings, CanBeMadeGraverLighterOrSilent) {
+TEST(Findings, CanBeMadeMoreOrLessSevereOrTurnedOff) {
   Cluster narrow = healthy(4, 1);
   narrow.nodes[2].profile.ports[0].width = 1;
   narrow.nodes[2].profile.ports[0].rate_gbps = 50;

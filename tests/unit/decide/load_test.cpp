@@ -205,7 +205,7 @@ TEST_F(Review, TheOddFirmwareOrQueueSettingIsNamedAndAnEvenSplitIsNot) {
   EXPECT_THAT(named(), testing::Not(testing::HasSubstr("firmware")));
 }
 
-TEST_F(Review, FabricsThatAreCabledAsTheyWereMeantAreSilent) {
+TEST_F(Review, FabricsThatAreCabledAsTheyWereMeantGetNoFinding) {
   const std::vector<std::function<int(int, int)>> plans{
       [](int rank, int rail) { return rank / 4 * 4 + rail; },      // Rail-optimised.
       [](int rank, int /*rail*/) { return rank / 4; },             // One leaf for a rack.

@@ -95,7 +95,7 @@ TEST_F(GpuPathsOfAMachine, ATranslatingIommuIsNamedUnlessTheCardHasAts) {
   EXPECT_EQ(named(), "");
 }
 
-TEST_F(GpuPathsOfAMachine, AVirtualMachineIsSilent) {
+TEST_F(GpuPathsOfAMachine, AVirtualMachineGetsNoFinding) {
   set_control(card(2).parent_path(), PCI_EXT_CAP_ID_ACS, redirection);
   put(tree.root() + "/sys/class/dmi/id/sys_vendor", "Amazon EC2\n");
   put(tree.root() + "/sys/class/dmi/id/product_name", "g5.metal\n");
