@@ -13,7 +13,7 @@ namespace fabric_check {
 namespace {
 
 // With only two ports, either could be the outlier.
-constexpr std::size_t fewest_like_ports = 3;
+constexpr std::size_t fewest_identical_ports = 3;
 constexpr int measurements_that_confirm = 2;
 // A busy node makes a healthy port look slow, and may stay busy for some time. It does not make a port lose packets. So
 // a slow port gets more extra rounds than a loss does.
@@ -94,7 +94,7 @@ class Medians {
       for (const std::string* group : {&port.sort, &port.siblings}) values[*group].push_back((port.*figure).value);
     }
     for (auto& [group, all] : values) {
-      if (all.size() >= fewest_like_ports) medians_[group] = median_of(std::move(all));
+      if (all.size() >= fewest_identical_ports) medians_[group] = median_of(std::move(all));
     }
   }
 
@@ -125,18 +125,18 @@ class LoadJudging {
     std::vector<MeasuredPort> all;
     for (const auto& [place, port] : ports_) {
       const PortFigures figures = figures_of(place, 0);
-      all.push_back(
-          {.rank = place.rank,
-           .detail = port.detail,
-           .gbps = std::min(port.sent.value, port.received.value),
-           .latency_us = port.latency.value,
-           .loopback_gbps = port.loopback.value,
-           .pairs_compared = is_settled(figures.gbps, std::min(port.sent.witnesses, port.received.witnesses)),
-           .loopback_compared =
-               is_settled(figures.loopback_gbps.usual > 0 ? figures.loopback_gbps : figures.loopback_gbps_over_time,
-                          port.loopback.witnesses),
-           .has_identical_nodes = std::cmp_greater_equal(nodes_by_model[port.detail.model].size(), fewest_like_ports),
-           .is_lossless = port.was_counted && !port.has_lost});
+      all.push_back({.rank = place.rank,
+                     .detail = port.detail,
+                     .gbps = std::min(port.sent.value, port.received.value),
+                     .latency_us = port.latency.value,
+                     .loopback_gbps = port.loopback.value,
+                     .pairs_compared = is_settled(figures.gbps, std::min(port.sent.witnesses, port.received.witnesses)),
+                     .loopback_compared = is_settled(
+                         figures.loopback_gbps.usual > 0 ? figures.loopback_gbps : figures.loopback_gbps_over_time,
+                         port.loopback.witnesses),
+                     .has_identical_nodes =
+                         std::cmp_greater_equal(nodes_by_model[port.detail.model].size(), fewest_identical_ports),
+                     .is_lossless = port.was_counted && !port.has_lost});
     }
     return all;
   }
@@ -154,17 +154,40 @@ class LoadJudging {
     const auto loss_in = [&](const std::map<RailPort, PathLoss>& losses) {
       return losses.contains(place) ? std::optional{losses.at(place)} : std::nullopt;
     };
-    const Compared sent = compared(port.sent, sent_.of(port.sort));
-    const Compared received = compared(port.received, received_.of(port.sort));
-    const double like_cards = loopback_.of(port.sort) > 0 ? loopback_.of(port.sort) : loopback_.of(port.siblings);
+    const auto at_most_typical = [&](double best) {
+      return typical_.contains(port.sort) ? std::min(best, typical_.at(port.sort)) : best;
+    };
+    const Compared sent = compared(port.sent, at_most_typical(sent_.of(port.sort)));
+    const Compared received = compared(port.received, at_most_typical(received_.of(port.sort)));
+    const double identical_cards = loopback_.of(port.sort) > 0 ? loopback_.of(port.sort) : loopback_.of(port.siblings);
     return {.hosts = hosts_,
             .port = port.detail.label,
             .gbps = received.is_slow() && !sent.is_slow() ? received : sent,
             .latency_us = compared(port.latency, latency_.of(port.sort)),
-            .loopback_gbps = compared(port.loopback, like_cards),
+            .loopback_gbps = compared(port.loopback, identical_cards),
             .loopback_gbps_over_time = compared(port.loopback, port.detail.earlier_loopback_gbps),
             .flows = loss_in(lost_flows_),
             .datagrams = loss_in(lost_datagrams_)};
+  }
+
+  // By sort: the median of all measurements between identical ports that keep up. Where measurements scatter, as on
+  // busy nodes, each port's best is a matter of luck, and a port is slow only if its best is below the others' typical.
+  [[nodiscard]] std::map<std::string, double> typical_rates() const {
+    const auto keeps_up = [&](const LoadedPort& port) {
+      return !Compared{port.sent.value, sent_.of(port.sort)}.is_slow() &&
+             !Compared{port.received.value, received_.of(port.sort)}.is_slow();
+    };
+    std::map<std::string, std::vector<double>> rates;
+    for (const PairFigure& figure : figures_) {
+      const auto from = ports_.find({figure.from, figure.rail});
+      const auto to = ports_.find({figure.to, figure.to_rail});
+      if (from == ports_.end() || to == ports_.end() || from == to || figure.gbps <= 0) continue;
+      if (from->second.sort == to->second.sort && keeps_up(from->second) && keeps_up(to->second))
+        rates[from->second.sort].push_back(figure.gbps);
+    }
+    std::map<std::string, double> typical;
+    for (auto& [sort, all] : rates) typical[sort] = median_of(std::move(all));
+    return typical;
   }
 
   const Hosts& hosts_;
@@ -172,6 +195,7 @@ class LoadJudging {
   LoadedPorts ports_;
   Medians sent_{ports_, &LoadedPort::sent};
   Medians received_{ports_, &LoadedPort::received};
+  std::map<std::string, double> typical_ = typical_rates();
   Medians latency_{ports_, &LoadedPort::latency};
   Medians loopback_{ports_, &LoadedPort::loopback};
   std::map<RailPort, PathLoss> lost_flows_ = find_path_losses(figures_, Lost::flows);
