@@ -154,11 +154,9 @@ class LoadJudging {
     const auto loss_in = [&](const std::map<RailPort, PathLoss>& losses) {
       return losses.contains(place) ? std::optional{losses.at(place)} : std::nullopt;
     };
-    const auto at_most_typical = [&](double best) {
-      return typical_.contains(port.sort) ? std::min(best, typical_.at(port.sort)) : best;
-    };
-    const Compared sent = compared(port.sent, at_most_typical(sent_.of(port.sort)));
-    const Compared received = compared(port.received, at_most_typical(received_.of(port.sort)));
+    const double repeatability = repeatabilities_.contains(port.sort) ? repeatabilities_.at(port.sort) : 1;
+    const Compared sent = compared(port.sent, repeatability * sent_.of(port.sort));
+    const Compared received = compared(port.received, repeatability * received_.of(port.sort));
     const double identical_cards = loopback_.of(port.sort) > 0 ? loopback_.of(port.sort) : loopback_.of(port.siblings);
     return {.hosts = hosts_,
             .port = port.detail.label,
@@ -170,23 +168,23 @@ class LoadJudging {
             .datagrams = loss_in(lost_datagrams_)};
   }
 
-  // By sort: the median of all measurements between identical ports that keep up. Where measurements scatter, as on
-  // busy nodes, each port's best is a matter of luck, and a port is slow only if its best is below the others' typical.
-  [[nodiscard]] std::map<std::string, double> typical_rates() const {
-    const auto keeps_up = [&](const LoadedPort& port) {
-      return !Compared{port.sent.value, sent_.of(port.sort)}.is_slow() &&
-             !Compared{port.received.value, received_.of(port.sort)}.is_slow();
-    };
-    std::map<std::string, std::vector<double>> rates;
+  // By sort: the share of its best that a pair typically reaches when it is measured again. A slow port or a narrow
+  // uplink is slow every time, and leaves this near 1. Busy nodes lower it, and a port's best is then partly luck.
+  [[nodiscard]] std::map<std::string, double> repeatabilities() const {
+    std::map<std::pair<RailPort, RailPort>, std::vector<double>> rates;
     for (const PairFigure& figure : figures_) {
-      const auto from = ports_.find({figure.from, figure.rail});
-      const auto to = ports_.find({figure.to, figure.to_rail});
-      if (from == ports_.end() || to == ports_.end() || from == to || figure.gbps <= 0) continue;
-      if (from->second.sort == to->second.sort && keeps_up(from->second) && keeps_up(to->second))
-        rates[from->second.sort].push_back(figure.gbps);
+      if (figure.from != figure.to && figure.gbps > 0)
+        rates[{{figure.from, figure.rail}, {figure.to, figure.to_rail}}].push_back(figure.gbps);
+    }
+    std::map<std::string, std::vector<double>> shares;
+    for (auto& [pair, all] : rates) {
+      const auto sender = ports_.find(pair.first);
+      std::ranges::sort(all, std::greater{});
+      for (std::size_t index = 1; sender != ports_.end() && index < all.size(); ++index)
+        shares[sender->second.sort].push_back(all[index] / all.front());
     }
     std::map<std::string, double> typical;
-    for (auto& [sort, all] : rates) typical[sort] = median_of(std::move(all));
+    for (auto& [sort, all] : shares) typical[sort] = median_of(std::move(all));
     return typical;
   }
 
@@ -195,7 +193,7 @@ class LoadJudging {
   LoadedPorts ports_;
   Medians sent_{ports_, &LoadedPort::sent};
   Medians received_{ports_, &LoadedPort::received};
-  std::map<std::string, double> typical_ = typical_rates();
+  std::map<std::string, double> repeatabilities_ = repeatabilities();
   Medians latency_{ports_, &LoadedPort::latency};
   Medians loopback_{ports_, &LoadedPort::loopback};
   std::map<RailPort, PathLoss> lost_flows_ = find_path_losses(figures_, Lost::flows);
