@@ -89,7 +89,7 @@ teardown() { :; }
   lab root scontrol hold "$taken_over"
   has "$(job_field "$ours" admin_comment)" "billing 7; fabric-check: refusal 3: "
   has "$(job_field "$ours" admin_comment)" "}, urgent"
-  wait_until 10 events_are "held n2 mlx5_1:1;held n2 mlx5_1:1"
+  wait_until 10 events_are "held n2 mlx5_0:1;held n2 mlx5_0:1"
   run -1 as_user status
   has "$output" "job $ours: refusal 3; until 'fabric-check release --all'"
 
