@@ -99,6 +99,7 @@ std::string what_is_odd(const NodeShape& shape, const NodeGroup& group) {
     }
   }
   std::vector<std::string> parts;
+  parts.reserve(ports.size() + 1);
   for (const auto& [what, labels] : ports)
     parts.push_back(fmt::format("{} {} {}", join(labels, ", "), labels.size() == 1 ? "is" : "are", what));
   if (2 * lost > group.shape.rails.size()) parts.emplace_back("\"enforce\" would drain it");

@@ -96,15 +96,16 @@ void add_table(const Proposal& proposal, const Survey& survey, Lines& lines) {
 }  // namespace
 
 Lines settings_file(const Survey& survey) {
-  Lines lines{
-      "# From 'fabric-check survey'. Review this file, and install it on every node as /etc/fabric-check.toml.",
-      "",
-      R"(# "observe" changes no job and drains no node. Once 'fabric-check status' shows only real faults, set "enforce".)",
-      R"(mode = "observe")",
-      "",
-      "# This keeps a job off a dead port whatever its scripts set. Turn it on, unless jobs use MVAPICH2 2.3.6 or "
-      "2.3.7.",
-      "# hide_dead_ports = true"};
+  Lines lines;
+  add_comment("From 'fabric-check survey'. Review this file, and install it on every node as /etc/fabric-check.toml.",
+              lines);
+  lines.emplace_back();
+  add_comment(R"("observe" changes no job and drains no node. Once 'status' shows only real faults, set "enforce".)",
+              lines);
+  append(lines, {R"(mode = "observe")", ""});
+  add_comment("This keeps a job off a dead port whatever its scripts set. Turn it on, unless jobs use MVAPICH2 2.3.",
+              lines);
+  lines.emplace_back("# hide_dead_ports = true");
   for (const Proposal& proposal : survey.proposals) add_table(proposal, survey, lines);
   const Lines rest = nodes_without_table(survey);
   if (rest.empty()) return lines;
