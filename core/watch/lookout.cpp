@@ -8,6 +8,9 @@
 namespace fabric_check {
 namespace {
 
+// Two samples in a row may be a little less than their interval apart.
+constexpr std::chrono::seconds early_sample{1};
+
 // A counter that was reset, or that either sample lacks, has not risen.
 std::uint64_t rise_of(const std::string& port, const std::string& counter, const CounterSample& first,
                       const CounterSample& now) {
@@ -61,14 +64,16 @@ void note_errors(PortRun& port, const CounterSample& first, const CounterSample&
   if (!risen.empty()) port.errors = join(risen, ", ");
 }
 
-// A job that has no device open may be between two steps, or may just have died. So a port counts as unused only if the
-// job has another device open, or keeps running while the port is down.
-void note_use(PortRun& port, const WatchedPort& watched, const Holdings& holdings, bool is_ending) {
+// A job that has no device open may be between two steps, or may be dying. So a port counts as unused only if the job
+// has another device open, or still runs a sample after the port went down.
+void note_use(PortRun& port, const PortMemory& memory, const WatchedPort& watched, const Look& look) {
+  const Holdings& holdings = *look.holdings;
+  const bool was_down_a_sample_ago = port.is_down && look.time - memory.down_since >= sample_interval - early_sample;
   port.is_open = holdings.has(watched);
   if (port.is_open) {
     port.use = Use::used;
-  } else if (port.use == Use::unknown && !is_ending &&
-             (!holdings.devices.empty() || (holdings.has_processes && port.is_down))) {
+  } else if (port.use == Use::unknown && !look.is_ending &&
+             (!holdings.devices.empty() || (holdings.has_processes && was_down_a_sample_ago))) {
     port.use = Use::unused;
   }
 }
@@ -123,7 +128,7 @@ Lookout after_look(Lookout known, const Look& look) {
       note_unseen_drops(port, known.memory[index], known.first_counters, *look.counters, look.time);
       note_errors(port, known.first_counters, *look.counters, look.time - known.began);
     }
-    if (look.holdings) note_use(port, known.ports[index], *look.holdings, look.is_ending);
+    if (look.holdings) note_use(port, known.memory[index], known.ports[index], look);
     note_transport(known, index, look);
   }
   raise_suspicion_if_due(known, look.time);

@@ -161,6 +161,18 @@ TEST(Watching, APortThatTheJobDoesNotUseIsNeverBlamed) {
   EXPECT_EQ(elsewhere.probe(no_echo_on("mlx5_9:1")), "");
 }
 
+TEST(Watching, AJobThatIsDyingAtTheFirstLookIsNotTakenForOneWithoutTheFabric) {
+  WatchedJob job;
+  job.lookout.run.ports[0].use = Use::unknown;
+  job.look.holdings = Holdings{true};
+  job.look.signs[0].is_active = false;
+  job.pass(2s);
+  job.pass(2s);
+  EXPECT_TRUE(has_part(job.answer(Ending::cancelled), "the job was cancelled, after a fabric fault"));
+  job.pass(sample_interval);
+  EXPECT_TRUE(has_part(job.answer(Ending::cancelled), "mlx5_0:1 lost its link, but the job did not have it open"));
+}
+
 TEST(Watching, TimeoutsCallForAProbeAndOnlyTwoProbesAMinuteApartForAnAction) {
   WatchedJob job;
   job.look.signs[0].timeouts = 3;
