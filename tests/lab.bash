@@ -3,7 +3,8 @@
 
 lab_script=$(dirname "${BASH_SOURCE[0]}")/../scripts/lab
 
-lab() { "$lab_script" "$@"; }
+# At its own limit bats ends only a test's children, and then waits for ever for the output of theirs.
+lab() { timeout --kill-after=10 "${BATS_TEST_TIMEOUT:-0}" "$lab_script" "$@"; }
 
 # For setup_file. Takes the options of `lab up`; each test file gets a lab of its own.
 start_lab() {
@@ -32,7 +33,7 @@ reset_lab() {
 
 # wait_until SECONDS CMD...
 wait_until() {
-  local limit=$1 deadline=$((SECONDS + $1))
+  local limit=$1 deadline=$((SECONDS + $1)) tries=0
   shift
   until "$@"; do
     if ((SECONDS >= deadline)); then
@@ -41,7 +42,8 @@ wait_until() {
       lab root sinfo --list-reasons >&2
       return 1
     fi
-    sleep 0.2
+    # A long wait would keep a processor from the other labs.
+    if ((++tries < 10)); then sleep 0.2; else sleep 0.5; fi
   done
 }
 

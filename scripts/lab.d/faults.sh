@@ -8,6 +8,7 @@ lab_fault() {
   local kind=$1 nodes rail=${3:-0}
   nodes=$(expand_nodes "$2")
   shift 2
+  await_epilogs
   case $kind in
     link-down | rdma-drop | large-drop | root-only | device-missing | rail-absent | throttle | mtu | rename | \
       no-provider | device-cgroup | lose-arp | datagram-drop | class-drop | loss | bad-path)
@@ -77,6 +78,13 @@ lab_fault() {
     tcp-block | tcp-reject | disk-full | no-provider) stage_on_nodes ;;
     *) die "no fault '$kind': see lab --help" ;;
   esac
+}
+
+no_job_is_completing() { [[ -z $(lab_root timeout 5 squeue --noheader --states=completing </dev/null 2>/dev/null) ]]; }
+
+# srun returns before its job's epilog has run, and that epilog must not meet a fault that is meant for the next job.
+await_epilogs() {
+  ! grep -qi '^Epilog=' "$lab/live/etc/slurm/slurm.conf" || wait_until 30 no_job_is_completing || true
 }
 
 # This and the next five functions act on lab_fault's kind, nodes and rail.
