@@ -1,12 +1,16 @@
 # Ways into a running lab.
 # shellcheck shell=bash disable=SC2154
 
-process_start_time() { awk '{ print $22 }' "/proc/$1/stat" 2>/dev/null; }
+# Sets start_time. Every command of every test comes here, so this starts no program.
+find_start_time() {
+  local fields
+  read -ra fields 2>/dev/null <"/proc/$1/stat" && start_time=${fields[21]}
+}
 
 # The hub is the lab's first process. The start time tells it from a later process with the same id.
 find_hub() {
-  local started
-  [[ -s $lab/hub ]] && read -r hub started <"$lab/hub" && [[ $(process_start_time "$hub") == "$started" ]]
+  local started start_time
+  [[ -s $lab/hub ]] && read -r hub started <"$lab/hub" && find_start_time "$hub" && [[ $start_time == "$started" ]]
 }
 
 require_node() {

@@ -144,8 +144,9 @@ start_hub() {
 }
 
 record_hub() {
+  local start_time
   ! is_gone "$1" || die "the lab ended as it started"
-  hub=$(pgrep --parent "$1") && echo "$hub $(process_start_time "$hub")" >"$lab/hub"
+  hub=$(pgrep --parent "$1") && find_start_time "$hub" && echo "$hub $start_time" >"$lab/hub"
 }
 
 hosts_are_ready() {

@@ -133,6 +133,7 @@ interpreter_python = /usr/bin/python3
 ssh_executable = $lab/lab.d/ssh
 ssh_args =
 transfer_method = piped
+pipelining = true
 END
 }
 

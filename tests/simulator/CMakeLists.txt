@@ -42,7 +42,8 @@ function(add_fleet_without name source fix promise)
   set_target_properties(simulate-without-${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(simulate-without-${name} PRIVATE simulate_main)
   target_link_options(simulate-without-${name} PRIVATE LINKER:--allow-multiple-definition)
-  add_test(NAME simulator/fleet-misses-${name} COMMAND simulate-without-${name} fleet --months 12 --nodes 16)
+  add_test(NAME simulator/fleet-misses-${name}
+           COMMAND simulate-without-${name} fleet --months 12 --nodes 16 --until-broken ${promise})
   set_tests_properties(simulator/fleet-misses-${name} PROPERTIES LABELS unit PASS_REGULAR_EXPRESSION "${promise}[^:]*: [1-9]")
 endfunction()
 

@@ -87,10 +87,14 @@ bool print_trees(std::uint64_t seed, int trees) {
          100 * score.named >= 99 * score.told_apart;
 }
 
-bool print_months(std::uint64_t seed, int months, std::optional<int> nodes, bool log) {
+bool print_months(std::uint64_t seed, int months, std::optional<int> nodes, bool log, const std::string& until_broken) {
   constexpr std::size_t most_examples = 5;
   FleetScore score;
-  for (int i = 0; i < months; ++i) run_month(stage_month(seed + i, nodes), score, log);
+  const auto is_awaited = [&](const auto& broken) {
+    return !until_broken.empty() && broken.first.starts_with(until_broken);
+  };
+  for (int i = 0; i < months && std::ranges::none_of(score.breaches, is_awaited); ++i)
+    run_month(stage_month(seed + i, nodes), score, log);
   fmt::print("{} cluster-months of up to {} nodes, {} node-months in all\n", score.months, score.most_nodes,
              score.node_months);
   fmt::print("{} starts of jobs, {} of them refused; {} jobs ran after a refusal; {} health checks; {} tests\n",
@@ -172,6 +176,8 @@ int main(int argc, char** argv) {
   resolutions->add_option("--nodes", nodes, "The size of the job; by default 2,000")->check(CLI::Range(2, 10000));
   bool log = false;
   fleet->add_flag("--log", log, "Print what the nodes log");
+  std::string until_broken;
+  fleet->add_option("--until-broken", until_broken, "Stop after a month that breaks the promise that begins so");
   CLI::App* losses = app.add_subcommand("losses", "Compares the node-hours that four sites lose to the same faults");
   losses->add_option("--months", schedules, "How many, each on a cluster of its own")->check(CLI::PositiveNumber);
   losses->add_option("--seed", seed, "The first month's; each further one takes the next number");
@@ -182,7 +188,7 @@ int main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   using namespace fabric_check::simulator;
-  if (fleet->parsed()) return print_months(seed, schedules, nodes, log) ? 0 : 1;
+  if (fleet->parsed()) return print_months(seed, schedules, nodes, log, until_broken) ? 0 : 1;
   if (losses->parsed()) return print_losses(seed, schedules, nodes.value_or(64)) ? 0 : 1;
   if (resolutions->parsed()) return print_resolutions(seed, schedules, nodes.value_or(2000)) ? 0 : 1;
   if (trees->parsed()) return print_trees(seed, schedules) ? 0 : 1;
