@@ -1,7 +1,7 @@
 # The part that the plugin shares, which needs nothing but the standard library.
-set(base_sources base/cpu_set.cpp base/environment.cpp base/text.cpp base/system/files.cpp base/system/lock.cpp
-                 base/system/process.cpp base/system/trusted_path.cpp base/system/unix_socket.cpp model/options.cpp observe/libraries/elf_links.cpp
-                 observe/libraries/libraries.cpp
+set(base_sources base/cpu_set.cpp base/environment.cpp base/text.cpp base/system/cgroups.cpp base/system/files.cpp
+                 base/system/lock.cpp base/system/process.cpp base/system/trusted_path.cpp base/system/unix_socket.cpp
+                 model/options.cpp observe/libraries/elf_links.cpp observe/libraries/libraries.cpp
                  observe/libraries/settings_files.cpp observe/libraries/settings_syntax.cpp step/step_protocol.cpp)
 list(TRANSFORM base_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(fabric_check_base STATIC ${base_sources})

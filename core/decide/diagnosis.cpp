@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/itself/itself.hpp"
 #include "core/decide/confirmation.hpp"
+#include "core/decide/networks/alternatives.hpp"
 #include "core/decide/networks/common_addressing.hpp"
 #include "core/decide/networks/lost_rails.hpp"
 #include "core/decide/ruling.hpp"
@@ -15,23 +16,10 @@ namespace fabric_check {
 namespace {
 
 constexpr std::size_t max_plain_rounds = 4;
-constexpr std::size_t max_other_networks = 2;
 
 // Whether the round probes with each port's own GID and partition, on the usual network.
 bool is_plain(const Plan& plan) {
   return plan.purpose == Purpose::probe || (plan.purpose == Purpose::retest && !plan.is_alternative);
-}
-
-// The part of a choice that the nodes need in order to open the same ports.
-Choice network_part(const Choice& choice) {
-  return {.fabric = choice.fabric,
-          .asked = choice.asked,
-          .networks = choice.networks,
-          .passed_over = choice.passed_over,
-          .retries_silent = choice.retries_silent,
-          .attempt = choice.attempt,
-          .meets_on_lesser = choice.meets_on_lesser,
-          .connects = choice.connects};
 }
 
 Plan retest_of(const Round& round, const Assessment& seen, const Choice& choice) {
@@ -87,45 +75,7 @@ bool loses_only_known_rails(const RoundView& view, const Assessment& assessment)
          !view.any_echoes([](const EdgeResult& edge) { return edge.has_loss() && !edge.known_loss; });
 }
 
-// If the only trouble is a firewall that some node remembers, returns the network that was open then (empty if none
-// was). Otherwise returns null. Such a firewall only causes a warning, so it needs no retest.
-const std::string* familiar_firewall(const Round& round, const Assessment& assessment) {
-  if (!assessment.firewalled || assessment.failed() || !assessment.lossy.empty()) return nullptr;
-  for (const auto& [profile, ranks] : round.summary.profiles) {
-    if (profile.known_firewall) return &*profile.known_firewall;
-  }
-  return nullptr;
-}
-
-std::vector<Choice> alternatives(const RoundView& view, const Choice& usual, const Assessment& assessment) {
-  const Round& round = *view.round;
-  const Fabric fabric = usual.fabric;
-  std::vector<Choice> choices;
-  const auto add = [&]() -> Choice& { return choices.emplace_back(network_part(usual)); };
-  if (!assessment.lossy.empty()) {
-    if (const auto kind = other_common_gid_kind(view.nodes, fabric)) add().gid_kind = kind;
-    if (const auto pkey = other_common_pkey(view.nodes, fabric)) add().pkey = pkey;
-    for (const int address : other_addresses(view.nodes, fabric)) add().address = address;
-    // Some RoCE networks drop datagrams, but carry the connections that jobs use.
-    const auto passes = [](const EdgeResult& edge) { return edge.carries_traffic(); };
-    if (fabric == Fabric::roce && !usual.connects && !view.any_echoes(passes)) add().connects = true;
-  }
-  if (fabric == Fabric::tcp && assessment.tcp_trouble && (assessment.failed() || assessment.firewalled)) {
-    const std::string* open_network = familiar_firewall(round, assessment);
-    if (open_network != nullptr && !open_network->empty()) {
-      add().network = *open_network;
-      return choices;
-    }
-    // Each node lists its usual network first, so start at the second.
-    for (std::size_t i = 1; i < round.summary.networks.size() && choices.size() < max_other_networks; ++i) {
-      const auto& [network, ranks] = round.summary.networks[i];
-      if (ranks == round.summary.heard()) add().network = network;
-    }
-  }
-  return choices;
-}
-
-// Retests with another GID, partition, kind of queue or network, which may work where the usual one fails.
+// The first alternative that passes becomes the diagnosis. One that has not been tried yet asks for a round.
 void try_alternatives(const Job& job, const std::vector<Round>& rounds, const RoundView& plain, Diagnosis& diagnosis) {
   for (const Choice& other : alternatives(plain, diagnosis.choice, diagnosis.assessment)) {
     Plan plan = retest_of(*plain.round, diagnosis.assessment, other);

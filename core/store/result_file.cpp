@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/base/codec.hpp"
+#include "core/base/text.hpp"
 #include "core/store/migrations.hpp"
 
 namespace fabric_check {
@@ -24,6 +25,15 @@ Result<StoredResult> decode_result(std::string_view text) {
     return tl::unexpected("larger than " + std::to_string(max_result_bytes) + " bytes");
   Result<StoredResult> result = decode_versioned<StoredResult>(text, result_version);
   return result || result.error() != other_version_error ? result : result_from_version_1(text);
+}
+
+std::optional<StoredResult> result_in_output(std::string_view output) {
+  std::optional<StoredResult> best;
+  for (const std::string_view line : split(output, '\n')) {
+    Result<StoredResult> result = decode_result(line);
+    if (result && (!best || result->verdict.decider)) best = std::move(*result);
+  }
+  return best;
 }
 
 Result<StoredResult> read_result(const std::string& directory, std::uint32_t job) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ struct StoredResult {
 
 std::string encode_result(const StoredResult& result);
 Result<StoredResult> decode_result(std::string_view text);
+// The result in the output of a step. A task prolog may print too, and a node that could not decide may speak beside
+// the one that did.
+std::optional<StoredResult> result_in_output(std::string_view output);
 
 // One file per job id, readable by all.
 Result<StoredResult> read_result(const std::string& directory, std::uint32_t job);

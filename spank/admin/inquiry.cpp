@@ -33,7 +33,7 @@ class Inquiry {
       if (has_own_prolog_ && failed_prologs_ >= most_failed_prologs && !has_prolog_passed_) {
         give_up(hosts, prolog_failure_text());
       } else {
-        has_own_prolog_ ? ask_while_idle(group) : ask(group);
+        has_own_prolog_ ? ask_if_idle(group) : ask(group);
       }
     }
     return answers_;
@@ -56,14 +56,11 @@ class Inquiry {
     return group;
   }
 
-  // A site's prolog may reset the GPUs of a job, and one may have started since the caller looked.
-  void ask_while_idle(const Hosts& group) {
-    while_reserved(group, [&](const Result<RankSet>& busy) {
-      if (!busy) return give_up(group, busy.error());
-      give_up(hosts_of(group, *busy), "a job has just started there");
-      const Hosts idle = hosts_of(group, RankSet::all(static_cast<int>(group.size())).without(*busy));
-      if (!idle.empty()) ask(idle);
-    });
+  // A job may have started since the caller looked. The group's idle nodes then have no answer yet, and are asked
+  // again.
+  void ask_if_idle(const Hosts& group) {
+    const Result<RankSet> busy = run_if_idle(group, [&] { ask(group); });
+    busy ? give_up(hosts_of(group, *busy), "a job has just started there") : give_up(group, busy.error());
   }
 
   // One failed launch ends the step on all nodes. The others then have no answer yet, and are asked again.

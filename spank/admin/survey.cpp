@@ -18,12 +18,12 @@ namespace {
 Verdict trial_check(const Hosts& hosts, const TestRequest& request) {
   Verdict verdict;
   const auto check = [&] { verdict = check_over_streams(without_allocation(), hosts, request); };
-  const auto check_if_idle = [&](const Result<RankSet>& busy) {
-    if (!answer_of(busy).empty()) throw Unanswered("a job has just started there");
-    check();
-  };
   try {
-    site_has_own_prolog() ? while_reserved(hosts, check_if_idle) : check();
+    if (!site_has_own_prolog()) {
+      check();
+    } else if (!answer_of(run_if_idle(hosts, check)).empty()) {
+      throw Unanswered("a job has just started there");
+    }
   } catch (const Unanswered& error) {
     verdict = undecided(incomplete_check(error.what()), RankSet::all(static_cast<int>(hosts.size())));
   }

@@ -34,13 +34,12 @@ std::optional<Verdict> check_lot(const Hosts& hosts, const TestRequest& request,
     const Hub hub = run_check(without_allocation(), hosts, request, release_nodes);
     if (!hub.gives_way() && Clock::now() < request.deadline) verdict = hub.verdict();
   };
-  const auto check_if_idle = [&](const Result<RankSet>& busy) {
-    if (!answer_of(busy).empty()) return;
-    if (!are_nodes_reserved()) throw Unanswered("Slurm did not reserve the nodes for the site's prolog");
-    check();
-  };
   try {
-    reserves ? while_reserved(hosts, check_if_idle) : check();
+    if (reserves) {
+      answer_of(run_if_idle(hosts, check));
+    } else {
+      check();
+    }
   } catch (const Unanswered& error) {
     if (Clock::now() < request.deadline)
       verdict = undecided(incomplete_check(error.what()), RankSet::all(static_cast<int>(hosts.size())));

@@ -18,6 +18,7 @@
 #include "spank/helper/installed_files.hpp"
 #include "spank/helper/process_context.hpp"
 #include "spank/helper/prolog_failures.hpp"
+#include "spank/helper/site_prolog.hpp"
 #include "spank/slurm/nodes.hpp"
 #include "spank/slurm/reservations.hpp"
 #include "spank/slurm/site_files.hpp"
@@ -47,11 +48,17 @@ class TestReservation {
   explicit TestReservation(const Hosts& hosts) {
     const std::string name = fmt::format("fabric-check-test-{:x}", random_token() & 0xffffffff);
     const std::lock_guard guard{standing_reservation().mutex};
-    if (create_reservation({name, hosts}, Lasts::a_test).value_or(false)) standing_reservation().name = name;
+    was_made_ = create_reservation({name, hosts}, Lasts::a_test).value_or(false);
+    if (was_made_) standing_reservation().name = name;
   }
   TestReservation(const TestReservation&) = delete;
   TestReservation& operator=(const TestReservation&) = delete;
   ~TestReservation() { release_nodes(); }
+
+  [[nodiscard]] bool was_made() const { return was_made_; }
+
+ private:
+  bool was_made_ = false;
 };
 
 ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline) {
@@ -77,12 +84,7 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request) {
   const ProgramOutput output = run_on_nodes(
       hosts, {"internal-test", fmt::format("{:x}", random_token()), fold_hosts(hosts), request.kind(), request.config},
       deadline);
-  std::optional<Verdict> best;
-  for (const std::string_view line : split(output.text, '\n')) {
-    const Result<StoredResult> result = decode_result(line);
-    if (result && (!best || result->verdict.decider)) best = result->verdict;
-  }
-  if (best) return *best;
+  if (const std::optional<StoredResult> result = result_in_output(output.text)) return result->verdict;
   const std::string complaint = output.errors.empty() ? "" : ": " + printable(trim(output.errors), 300);
   return undecided(
       incomplete_check(srun_failed + (output.ended ? "gave no verdict" : output.ended.error()) + complaint),
@@ -97,20 +99,19 @@ bool needs_a_job(const Verdict& verdict) {
          !ranks_where(verdict.findings, tells_of_srun).empty();
 }
 
-void while_reserved(const Hosts& hosts, const std::function<void(const Result<RankSet>& busy)>& work) {
+Result<RankSet> run_if_idle(const Hosts& hosts, const std::function<void()>& work) {
   const TestReservation reservation{hosts};
   RankSet busy;
   for (int rank = 0; rank < std::ssize(hosts); ++rank) {
     const Result<PoolNode> node = load_node(hosts[rank]);
-    if (!node) return work(tl::unexpected(node.error()));
+    if (!node) return tl::unexpected(node.error());
     if (node->busy) busy.insert(rank);
   }
-  work(busy);
-}
-
-bool are_nodes_reserved() {
-  const std::lock_guard guard{standing_reservation().mutex};
-  return !standing_reservation().name.empty();
+  if (!busy.empty()) return busy;
+  if (!reservation.was_made() && site_has_own_prolog())
+    return tl::unexpected(std::string{"Slurm did not reserve the nodes for the site's prolog"});
+  work();
+  return busy;
 }
 
 void release_nodes() {
@@ -120,16 +121,9 @@ void release_nodes() {
 
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request) {
   Verdict verdict;
-  while_reserved(hosts, [&](const Result<RankSet>& busy) {
-    if (!busy) {
-      verdict = undecided(incomplete_check(busy.error()), RankSet::all(static_cast<int>(hosts.size())));
-    } else if (!busy->empty()) {
-      verdict = undecided(incomplete_check("not tested: a job has just started there"), *busy);
-    } else {
-      verdict = check_outside_jobs(hosts, request);
-    }
-  });
-  return verdict;
+  const Result<RankSet> busy = run_if_idle(hosts, [&] { verdict = check_outside_jobs(hosts, request); });
+  if (!busy) return undecided(incomplete_check(busy.error()), RankSet::all(static_cast<int>(hosts.size())));
+  return busy->empty() ? verdict : undecided(incomplete_check("not tested: a job has just started there"), *busy);
 }
 
 std::unique_lock<std::mutex> delay_interrupts() {

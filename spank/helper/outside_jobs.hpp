@@ -33,12 +33,13 @@ Verdict check_outside_jobs(const Hosts& hosts, const TestRequest& request);
 // Such a check got no adapter, since those are resources of jobs; or srun could not find the nodes, as before
 // Slurm 23.11 it cannot those of a cloud.
 bool needs_a_job(const Verdict& verdict);
-// It keeps the scheduler off the nodes during the work, and tells that which of them have a job already.
-void while_reserved(const Hosts& hosts, const std::function<void(const Result<RankSet>& busy)>& work);
-// For that work: whether Slurm has made the reservation, and an end to it once it is no longer needed.
-bool are_nodes_reserved();
+// Gives the nodes that have a job. If there are none, it does the work, and keeps the scheduler off the nodes
+// meanwhile. A site's prolog may reset the GPUs of a job, so where there is one, no work is done without that
+// reservation.
+Result<RankSet> run_if_idle(const Hosts& hosts, const std::function<void()>& work);
+// For that work: ends the reservation once it is not needed.
 void release_nodes();
-// check_outside_jobs, meanwhile. If a node has just been given a job, there is no check.
+// check_outside_jobs as that work. If a node has just been given a job, there is no check.
 Verdict check_reserved(const Hosts& hosts, const TestRequest& request);
 
 // From now on, Ctrl-C and the like delete a test's reservation before they end this process. It must have no other

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "core/base/system/cgroups.hpp"
 #include "core/base/system/process.hpp"
-#include "core/base/text.hpp"
 #include "core/model/config.hpp"
 #include "core/model/options.hpp"
 #include "spank/plugin/consult.hpp"
@@ -56,27 +56,13 @@ class FileMessage {
       .msg_iov = &data_, .msg_iovlen = 1, .msg_control = control_.data(), .msg_controllen = control_.size()};
 };
 
-// Slurm moves the task only after this child was forked, and the check must meet the task's limits on devices.
-void join_cgroups_of(pid_t task) {
-  const std::string own = read_file("/proc/self/cgroup", 1 << 16).value_or("");
-  const std::string theirs = read_file("/proc/" + std::to_string(task) + "/cgroup", 1 << 16).value_or("");
-  for (const std::string_view line : split(theirs, '\n')) {
-    const std::string_view place = line.substr(line.find(':') + 1);
-    const auto v1 = after_prefix(place, "devices:");
-    const auto v2 = after_prefix(place, ":");
-    if ((!v1 && !v2) || contains(split(own, '\n'), line)) continue;
-    const std::string folder = v1 ? "/sys/fs/cgroup/devices" + std::string{*v1} : "/sys/fs/cgroup" + std::string{*v2};
-    const Fd members{open((folder + "/cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC)};
-    write_all(members.get(), std::to_string(getpid()));
-  }
-}
-
 // The request is the task's StepRequest and then its environment, each entry ending in a NUL.
 void serve(const TaskUser& user) {
   const pid_t task = getppid();
   const std::optional<PassedFiles> files = FileMessage{}.receive(outpost_socket);
   if (!files) return;
-  join_cgroups_of(task);
+  // Slurm moves the task only after this child was forked, and the check must meet the task's limits on devices.
+  join_cgroups_of(task, Controllers::devices);
   if (!become(user)) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2((*files)[0], STDOUT_FILENO);

@@ -69,10 +69,7 @@ ProgramOutput run_slurm_program(std::vector<std::string> arguments, Time deadlin
   auto child = Child::spawn(arguments, environment_entries(cluster_environment()), -1, errors.get());
   if (!child) return {"", tl::unexpected(child.error())};
   ProgramOutput output;
-  for (auto piece = child->read_some(deadline);
-       piece && !piece->empty() && output.text.size() < max_program_output_bytes; piece = child->read_some(deadline)) {
-    output.text += *piece;
-  }
+  output.text = child->read_output(deadline, max_program_output_bytes);
   output.ended = child->wait(deadline);
   lseek(errors.get(), 0, SEEK_SET);
   output.errors = read_all(errors.get(), max_program_output_bytes).value_or("");

@@ -40,20 +40,10 @@ Result<StoredResult> check_allocation(const Environment& job, const std::string&
   command.insert(command.end(), {"--overlap", "--input=none", "--propagate=NONE", "/bin/true"});
   auto srun = Child::spawn(command, environment_entries(relay_environment(job, items)));
   if (!srun) return tl::unexpected(srun.error());
-  std::string output;
-  for (auto piece = srun->read_some(deadline); piece && !piece->empty() && output.size() < max_relayed_bytes;
-       piece = srun->read_some(deadline)) {
-    output += *piece;
-  }
+  const std::string output = srun->read_output(deadline, max_relayed_bytes);
   const Result<> ended = srun->wait(deadline);
-  // A task prolog may print too, and a node that could not decide may speak beside the one that did.
-  Result<StoredResult> best =
-      tl::unexpected("the step that checks all nodes " + (ended ? "gave no verdict" : ended.error()));
-  for (const std::string_view line : split(output, '\n')) {
-    auto result = decode_result(line);
-    if (result && (!best || result->verdict.decider)) best = std::move(result);
-  }
-  return best;
+  if (std::optional<StoredResult> result = result_in_output(output)) return std::move(*result);
+  return tl::unexpected("the step that checks all nodes " + (ended ? "gave no verdict" : ended.error()));
 }
 
 }  // namespace fabric_check

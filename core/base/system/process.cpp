@@ -125,6 +125,16 @@ std::optional<std::string> Child::read_some(Time deadline) {
   return std::string(buffer.data(), count > 0 ? static_cast<std::size_t>(count) : 0);
 }
 
+std::string Child::read_output(Time deadline, std::size_t limit) {
+  std::string output;
+  while (output.size() <= limit) {
+    const std::string piece = read_some(deadline).value_or("");
+    if (piece.empty()) break;
+    output += piece;
+  }
+  return output;
+}
+
 void Child::send_signal(int number) const {
   if (pid_ > 0) kill(pid_, number);
 }
@@ -139,11 +149,8 @@ Result<> Child::wait(Time deadline) {
 }
 
 Result<std::string> Child::finish(Time deadline, std::size_t limit) {
-  std::string output;
-  for (auto piece = read_some(deadline); piece && !piece->empty(); piece = read_some(deadline)) {
-    output += *piece;
-    if (output.size() > limit) return tl::unexpected("wrote more than " + std::to_string(limit) + " bytes");
-  }
+  std::string output = read_output(deadline, limit);
+  if (output.size() > limit) return tl::unexpected("wrote more than " + std::to_string(limit) + " bytes");
   if (auto ended = wait(deadline); !ended) return tl::unexpected(ended.error());
   return output;
 }

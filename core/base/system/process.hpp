@@ -31,6 +31,8 @@ class Child {
   [[nodiscard]] int fd() const { return output_.get(); }
   // The next piece of output: empty at its end, absent if nothing came by the deadline.
   std::optional<std::string> read_some(Time deadline);
+  // The output until its end or the deadline. It stops at the first piece that passes the limit.
+  std::string read_output(Time deadline, std::size_t limit);
   void send_signal(int number) const;
   // Waits for a clean exit. The error says how the child ended instead.
   Result<> wait(Time deadline);
