@@ -8,7 +8,8 @@ lab_fault() {
   local kind=$1 nodes rail=${3:-0}
   nodes=$(expand_nodes "$2")
   shift 2
-  await_epilogs
+  # srun returns before its job's epilog has run, and that epilog must not meet a fault that is meant for the next job.
+  wait_until 30 no_job_is_completing || true
   case $kind in
     link-down | rdma-drop | large-drop | root-only | device-missing | rail-absent | throttle | mtu | rename | \
       no-provider | device-cgroup | lose-arp | datagram-drop | class-drop | loss | bad-path)
@@ -80,11 +81,9 @@ lab_fault() {
   esac
 }
 
-no_job_is_completing() { [[ -z $(lab_root timeout 5 squeue --noheader --states=completing </dev/null 2>/dev/null) ]]; }
-
-# srun returns before its job's epilog has run, and that epilog must not meet a fault that is meant for the next job.
-await_epilogs() {
-  ! grep -qi '^Epilog=' "$lab/live/etc/slurm/slurm.conf" || wait_until 30 no_job_is_completing || true
+no_job_is_completing() {
+  local jobs
+  jobs=$(lab_root timeout 5 squeue --noheader --states=completing </dev/null 2>/dev/null) && [[ -z $jobs ]]
 }
 
 # This and the next five functions act on lab_fault's kind, nodes and rail.

@@ -48,17 +48,20 @@ class TestReservation {
   explicit TestReservation(const Hosts& hosts) {
     const std::string name = fmt::format("fabric-check-test-{:x}", random_token() & 0xffffffff);
     const std::lock_guard guard{standing_reservation().mutex};
-    was_made_ = create_reservation({name, hosts}, Lasts::a_test).value_or(false);
-    if (was_made_) standing_reservation().name = name;
+    made_ = create_reservation({name, hosts}, Lasts::a_test);
+    if (made_.value_or(false)) standing_reservation().name = name;
   }
   TestReservation(const TestReservation&) = delete;
   TestReservation& operator=(const TestReservation&) = delete;
   ~TestReservation() { release_nodes(); }
 
-  [[nodiscard]] bool was_made() const { return was_made_; }
+  [[nodiscard]] std::optional<std::string> why_not_made() const {
+    if (!made_) return made_.error();
+    return *made_ ? std::nullopt : std::optional{std::string{"its name is taken"}};
+  }
 
  private:
-  bool was_made_ = false;
+  Result<bool> made_;
 };
 
 ProgramOutput run_on_nodes(const Hosts& hosts, const std::vector<std::string>& arguments, Time deadline) {
@@ -108,8 +111,8 @@ Result<RankSet> run_if_idle(const Hosts& hosts, const std::function<void()>& wor
     if (node->busy) busy.insert(rank);
   }
   if (!busy.empty()) return busy;
-  if (!reservation.was_made() && site_has_own_prolog())
-    return tl::unexpected(std::string{"Slurm did not reserve the nodes for the site's prolog"});
+  if (const std::optional<std::string> cause = reservation.why_not_made(); cause && site_has_own_prolog())
+    return tl::unexpected("Slurm made no reservation for the site's prolog: " + *cause);
   work();
   return busy;
 }

@@ -62,13 +62,13 @@ END
   lab on n1 chmod 666 /sys/class/infiniband/mlx5_0/ports/1/counters/port_xmit_data
   is "$(talk 64 64 50000000)" ""
 
-  other=$(submit -w n1 --wrap "$waits")
-  wait_until 30 job_is "$other" RUNNING
+  submit -w n1 --wrap "$waits"
+  wait_until 30 test -e "$LAB_DIR/ran.n1"
   is "$(talk 64 64)" ""
   : >"$LAB_DIR/enough"
   wait_until 30 nothing_runs
-  job=$(submit -w 'n[1-2]' --wrap 'until [ -e go ]; do sleep 0.1; done; srun sh talk 64 64')
-  wait_until 30 job_is "$job" RUNNING
+  job=$(submit -w 'n[1-2]' --wrap ': >began; until [ -e go ]; do sleep 0.1; done; srun sh talk 64 64')
+  wait_until 30 test -e "$LAB_DIR/began"
   lab run srun -w n1 true
   : >"$LAB_DIR/go"
   wait_until 60 job_is "$job" COMPLETED

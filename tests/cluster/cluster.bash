@@ -69,6 +69,8 @@ weight_of() { lab root scontrol show node "$1" | grep -oP 'Weight=\K\d+'; }
 job_field_is() { [[ $(job_field "$1" "$2") == "$3" ]]; }
 is_requeued() { (($(job_field "$1" RestartCnt) >= ${2:-1})) && was_refused "$1"; }
 nothing_runs() { [[ -z $(lab root squeue --noheader --states=running,completing,configuring) ]]; }
+# no_process PGREP_ARG...: on any host of the lab.
+no_process() { ! lab root pgrep "$@"; }
 
 # files_left NODE: what is under /run/fabric-check, but for its own directories.
 files_left() { lab on "$1" sh -c '[ ! -d /run/fabric-check ] || find /run/fabric-check -mindepth 2'; }
@@ -76,7 +78,7 @@ files_left() { lab on "$1" sh -c '[ ! -d /run/fabric-check ] || find /run/fabric
 nothing_left() {
   local node
   for node in $(lab nodes); do [[ -z $(files_left "$node") ]] || return; done
-  ! lab root pgrep --exact fabric-check
+  no_process --exact fabric-check
 }
 
 # fake_port NODE: a sysfs port, mlx4_0:1, that is Down. remove_fake_port takes it away.

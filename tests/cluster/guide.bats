@@ -64,6 +64,7 @@ rails = ["mlx5_0", "mlx5_1"]'
   is "$(drained_nodes) $(weight_of n7)" "n3 1700000001"
   job=$(submit -w 'n[1-2]' --fabric-check=fabric=efa --wrap true)
   wait_until 120 job_field_is "$job" Priority 0.00000000000000
+  wait_until 30 nothing_runs
   as_admin sweep 'n[1-2]'
   has "$(node_comment n2)" "rack 12 {fabric-check/1 "
 

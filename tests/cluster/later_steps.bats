@@ -20,6 +20,7 @@ three_steps() {
     is "$(grep -c '^ran with' <<<"$output")" 4
   done
   lab run scancel "$job"
+  wait_until 30 nothing_runs
 }
 
 @test "with one node in observe, no step waits, and the others are still corrected" {

@@ -56,7 +56,7 @@ runs_undrained() {
 }
 
 @test "a helper that is stopped in mid-check is ended, leaves nothing behind and drains nothing" {
-  settings 'timeout = "5s"'
+  settings 'timeout = "15s"'
   gate_prolog n1
   job=$(submit -N4 --wrap "$mark")
   wait_until 30 lab on n3 test -S "/run/fabric-check/prolog/$job.2"

@@ -243,6 +243,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   break_nodes n2
   job=$(submit -N4 --wrap true)
   wait_until 30 is_requeued "$job"
+  wait_until 30 lab on n3 test -e "/var/lib/fabric-check/reports/$job"
   run -1 lab on n3 fabric-check report "$job"
   has "$output" "action: drained n2"
   run -1 lab on n3 fabric-check report "$job" --json

@@ -100,6 +100,7 @@ seen() { tally "$(<"$LAB_DIR/seen")"; }
     wait_until 60 logged "job $job: requeued"
     lab run scancel "$job"
     open_gate
+    wait_until 60 job_is "$job" CANCELLED
     is "$(nodes_marked) $(drained_nodes)" " n3"
     lab heal
     wait_until 60 comes_back n3

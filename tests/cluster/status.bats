@@ -45,6 +45,7 @@ status_has() {
   health_checks n1 n2 n3 n4
   status_has 1 '^incident +n\[1-4\] +every rail +no-subnet-manager .* on 4 of 4 nodes; likely cause: the subnet manager'
   wait_until 30 events_are "incident n[1-4] every rail"
+  wait_until 30 no_process --full 'fabric-check internal-tell '
   lab heal
   health_checks n1 n2 n3 n4
   wait_until 30 events_are "incident n[1-4] every rail;incident-end n[1-4] rails 0-1"
@@ -57,6 +58,7 @@ status_has() {
   health_checks n1 n2 n3 n4
   status_has 1 '^incident +n\[1-4\] +rail 1 .*rail 1 is passing no RDMA on 4 of 4 nodes'
   wait_until 30 events_are "incident n[1-4] rail 1"
+  wait_until 30 no_process --full 'fabric-check internal-tell '
   lab heal
   job_gives ok -N4
   wait_until 30 events_are "incident n[1-4] rail 1;incident-end n[1-4] rail 1"

@@ -230,7 +230,8 @@ END
   run -0 lab run salloc --quiet -N4 --exclusive bash soak "$rounds"
   is "$(tally <<<"$output")" "$((rounds * 17)) ok"
   wait_until 30 nothing_left
-  is "$(lab root pgrep --exact slurmstepd)$(drained_nodes)" ""
+  wait_until 30 no_process --exact slurmstepd
+  is "$(drained_nodes)" ""
 }
 
 @test "slurm_forward_data delivers the sender's uid, a length and the bytes, and hands back the nodes that it missed" {

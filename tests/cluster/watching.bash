@@ -28,10 +28,10 @@ end_with() {
   for job in "${@:2}"; do echo "$1" >"$LAB_DIR/end.$job"; done
 }
 
-# Slurm looks at time limits every 30 s.
+# Slurm looks at time limits every 30 s, and rejects an end that has passed when the request arrives.
 time_out() {
   local job
-  for job; do lab root scontrol update JobId="$job" EndTime=now+2; done
+  for job; do wait_until 30 lab root scontrol update JobId="$job" EndTime=now+2; done
 }
 
 was_told() { grep -qsF -- "$2" "$LAB_DIR/slurm-$1.out"; }
@@ -40,6 +40,8 @@ answer_in_report() { lab run fabric-check report --json "$1" | jq --raw-output .
 # shellcheck disable=SC2016
 watchers_on() { lab on "$1" sh -c 'for pid in $(pgrep --full --exact ".*fabric-check internal-watch [0-9]+"); do
   [ "$(readlink "/proc/$pid/ns/net")" != "$(readlink /proc/self/ns/net)" ] || echo "$pid"; done'; }
+has_one_watcher() { [[ $(watchers_on "$1" | wc -l) == 1 ]]; }
+status_mentions() { [[ $(lab run fabric-check status) == *"$1"* ]]; }
 
 # A step of a running job, between two of its nodes on the first rail, whose transport gives up.
 lose_traffic() {

@@ -14,7 +14,7 @@ calls_to_controller() { lab root sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|NODE_INF
   lab root sdiag --reset
   job=$(submit -N4 --wrap 'srun --overlap ./work 0 & srun --overlap ./work 1; wait')
   wait_until 30 runs_on "$job" "n1 n2 n3 n4"
-  for node in n1 n2 n3 n4; do is "$(watchers_on "$node" | wc -l)" 1; done
+  for node in n1 n2 n3 n4; do wait_until 30 has_one_watcher "$node"; done
   sleep 3
   end_with 0 "$job"
   wait_until 30 nothing_left
@@ -109,7 +109,7 @@ calls_to_controller() { lab root sdiag | awk '/REQUEST_(JOB_INFO_SINGLE|NODE_INF
   lab fault rdma-drop n3 0
   lose_traffic "$job" n2,n3
   wait_until 60 was_told "$job" "warning: n3: mlx5_0:1 is Active, but n1, n2 and n4 get no RDMA reply from it"
-  has "$(lab run fabric-check status)" port-unreachable
+  wait_until 30 status_mentions port-unreachable
   lab run scancel "$job"
   wait_until 30 nothing_runs
   has "$(answer_in_report "$job")" "n3: mlx5_0:1 [port-unreachable]"
@@ -141,9 +141,12 @@ fabric-check: warning: n2: mlx5_1:1 is Active"
     has_once "$output" "the job failed, with no sign of a fabric fault: no link was lost; a new probe of all pairs of 4 nodes passed"
     wait_until 30 nothing_left
   done
+  wait_until 30 nothing_runs
   lab run srun -N3 --fabric-check ./work 0 >"$LAB_DIR/out" 2>&1 3>&- &
   wait_until 30 grep -qsr n3 "$LAB_DIR" --include='began.*'
   job=$(lab root squeue --noheader --format=%A)
+  wait_until 30 runs_on "$job" "n1 n2 n3"
+  wait_until 30 has_one_watcher n2
   is "$(lab root ps -o user= -p "$(watchers_on n2)")" labuser
   lab fault link-down n2 0
   wait_until 30 grep -q "n2: mlx5_0:1 has lost its link" "$LAB_DIR/out"
@@ -158,6 +161,7 @@ fabric-check: warning: n2: mlx5_1:1 is Active"
 @test "a job goes on, and ends, when its watchers are killed or stopped, and nothing is left after many jobs" {
   job=$(submit -N4 --wrap 'srun ./work 0')
   wait_until 30 runs_on "$job" "n1 n2 n3 n4"
+  for node in n1 n2; do wait_until 30 has_one_watcher "$node"; done
   lab root kill -STOP "$(watchers_on n1)"
   lab root kill -KILL "$(watchers_on n2)"
   end_with 3 "$job"

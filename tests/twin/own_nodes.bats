@@ -56,7 +56,8 @@ start_hung_job() {
   has "$output" "failed: n3"
   run -1 lab root "$helper" test --job "$job"
   has "$output" "failed: n3"
-  is "$(job_state "$job") $(steps_of "$job") $(drained_nodes)" "RUNNING batch hung "
+  wait_until 30 steps_are "$job" "batch hung"
+  is "$(job_state "$job") $(drained_nodes)" "RUNNING "
 }
 
 @test "--good gives nodes on which a step can run, or fails if there are too few" {

@@ -71,6 +71,7 @@ health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
   job=$(submit -N4 --wrap true)
   wait_until 120 was_refused "$job"
   lab root scancel "$job"
+  wait_until 60 job_is "$job" CANCELLED
   [ -z "$(drained_nodes)" ]
 
   lab heal
