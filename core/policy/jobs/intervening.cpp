@@ -54,13 +54,13 @@ bool move_job(const Intervention& order, const Requeueing& job) {
 }
 
 // The batch script gets the signal only if it has a handler. Otherwise the script would die, and end the job before the
-// tasks have saved their work.
+// tasks have saved their work. The script comes first, because it may end as soon as its step has.
 bool send_signal(const Intervention& order, const JobRecord& leader, Controller& controller, ActionLog& actions) {
   const int signal = signal_of(order.action);
-  if (!actions.succeeded(controller.signal_job(leader.id, signal, Signalled::steps))) return false;
-  actions.record(fmt::format("sent SIG{} to the job", name_of(order.action)));
   if (leader.batch && order.script_handles_signal)
     actions.succeeded(controller.signal_job(leader.id, signal, Signalled::script));
+  if (!actions.succeeded(controller.signal_job(leader.id, signal, Signalled::steps))) return false;
+  actions.record(fmt::format("sent SIG{} to the job", name_of(order.action)));
   return true;
 }
 

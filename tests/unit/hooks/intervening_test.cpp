@@ -70,7 +70,8 @@ TEST(Intervening, AScriptGetsASignalOnlyIfItHandlesIt) {
     job.order.action = OnFault::usr1;
     job.order.script_handles_signal = handles;
     EXPECT_FALSE(job.meet_fault());
-    EXPECT_EQ(job.slurm.signals.front(), (std::pair{SIGUSR1, Signalled::steps}));
+    EXPECT_EQ(job.slurm.signals.front(), (std::pair{SIGUSR1, handles ? Signalled::script : Signalled::steps}));
+    EXPECT_EQ(job.slurm.signals.back(), (std::pair{SIGUSR1, Signalled::steps}));
     EXPECT_EQ(job.slurm.signals.size(), handles ? 2U : 1U);
   }
 }

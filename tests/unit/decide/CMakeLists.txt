@@ -1,1 +1,0 @@
-target_link_libraries(decide_test PRIVATE simulator)

@@ -1,1 +1,0 @@
-target_link_libraries(exchange_test PRIVATE simulator)
