@@ -79,6 +79,11 @@ std::int64_t unattended_begin(const RestartLimits& limits, std::int64_t now) {
   return now + (longest_epilogs + std::max(limits.credential_lifetime, limits.safe_wait())).count();
 }
 
+bool may_yet_get_its_wait(const JobRecord& job, std::int64_t now) {
+  const std::chrono::seconds length{job.begin - job.submitted};
+  return now - job.submitted <= longest_epilogs.count() && length > longest_epilogs && !is_length_of_a_wait(length);
+}
+
 Result<> update_all(const JobRecord& leader, const JobUpdate& update, Controller& controller) {
   Result<> updated = controller.update_job(leader.leader, update);
   for (const std::uint32_t component : leader.other_components) {

@@ -12,6 +12,9 @@ std::string restart_reservation(std::uint32_t job);
 // default would start the job in the very second in which its prolog is most likely to be skipped.
 std::int64_t unattended_begin(const RestartLimits& limits, std::int64_t now);
 
+// Whether the requeued job may yet get its wait from a follower, in place of that start time.
+bool may_yet_get_its_wait(const JobRecord& job, std::int64_t now);
+
 // Updates the job and each component that it leads.
 Result<> update_all(const JobRecord& leader, const JobUpdate& update, Controller& controller);
 

@@ -134,7 +134,7 @@ std::optional<WaitingJob> wake_job(WaitingJob waiting, Repair repair, std::int64
   }
   if (ends_wait(waiting, repair)) {
     bring_forward(*job, now, controller, actions);
-    waiting.waits = false;
+    waiting.waits = may_yet_get_its_wait(*job, now);
   }
   return waiting.waits || !waiting.excluded.empty() ? std::optional{waiting} : std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include "core/duties/job_check.hpp"
 #include "core/policy/drains/drain_lock.hpp"
 #include "core/policy/jobs/following.hpp"
+#include "core/policy/jobs/waking.hpp"
 #include "tests/simulator/simulated_node.hpp"
 #include "tests/unit/hooks/support.hpp"
 
@@ -181,6 +182,21 @@ TEST_F(Enacted, AStartThatSomebodyHasSetMeanwhileStands) {
   follow();
   EXPECT_EQ(state_.job.begin, 99999);
   EXPECT_TRUE(state_.reservations.empty());
+}
+
+TEST_F(Enacted, ARepairThatComesBeforeTheFollowerStillEndsTheWait) {
+  for (int refusal = 0; refusal < 8; ++refusal) refuse("2");
+  state_.job.completing = false;
+  ActionLog actions{[](const std::string& /*action*/) {}};
+  const auto wake = [&](const WaitingJob& waiting) {
+    return wake_job(waiting, Repair::all_faults, state_.job.submitted, *scheduler_, actions);
+  };
+  const std::optional<WaitingJob> left = wake({.job = simulated_job, .waits = true});
+  ASSERT_TRUE(left.has_value());
+  follow();
+  const std::int64_t after_wait = state_.job.begin;
+  EXPECT_FALSE(wake(*left).has_value());
+  EXPECT_LT(state_.job.begin, after_wait);
 }
 
 TEST_F(Enacted, WhereSlurmMaySkipThePrologAJobKeepsClearOfThat) {
