@@ -1,5 +1,10 @@
 # In a unity build, each target compiles one file per source folder. A layer of core/ counts as one folder, since
-# every further file costs seconds of library headers.
+# every further file costs seconds of library headers. The tests' build, which CI also lints, joins whole layers too.
+if(CMAKE_BUILD_TYPE STREQUAL Test)
+  set(joined_folders "core/(base|model|checks|decide|site)" "core/(policy|duties|watch|step)" "core/(exchange|store|report)"
+                     "core/(observe|node|probe|stacks)" "spank/(slurm|helper|step|watch)" "spank/(hooks|admin|cli)")
+endif()
+
 function(group_sources_by_folder directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -10,6 +15,11 @@ function(group_sources_by_folder directory)
       cmake_path(GET source PARENT_PATH folder)
       cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
       string(REGEX REPLACE "^(core/[a-z]+)/.*" "\\1" folder ${folder})
+      foreach(joined IN LISTS joined_folders)
+        if(folder MATCHES "^${joined}$")
+          string(REGEX REPLACE "[()]" "" folder ${joined})
+        endif()
+      endforeach()
       string(MAKE_C_IDENTIFIER ${folder} group)
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endforeach()

@@ -10,7 +10,7 @@
 namespace fabric_check {
 namespace {
 
-using Members = std::vector<const SurveyedNode*>;
+using NodeSet = std::vector<const SurveyedNode*>;
 
 bool has_rail(const NodeShape& shape, const SurveyedPort& rail) {
   const SurveyedPort* own = find_port(shape.rails, rail.label);
@@ -34,14 +34,14 @@ bool are_identical(const NodeShape& one, const NodeShape& other) {
 }
 
 // Those with the most rails come first, and of those the largest.
-std::vector<Members> identical_nodes(const std::vector<SurveyedNode>& nodes) {
-  std::vector<Members> sets;
+std::vector<NodeSet> identical_nodes(const std::vector<SurveyedNode>& nodes) {
+  std::vector<NodeSet> sets;
   for (const SurveyedNode& node : nodes) {
     const auto own =
-        std::ranges::find_if(sets, [&](const Members& set) { return are_identical(set.front()->shape, node.shape); });
+        std::ranges::find_if(sets, [&](const NodeSet& set) { return are_identical(set.front()->shape, node.shape); });
     (own == sets.end() ? sets.emplace_back() : *own).push_back(&node);
   }
-  std::ranges::stable_sort(sets, std::greater{}, [](const Members& set) {
+  std::ranges::stable_sort(sets, std::greater{}, [](const NodeSet& set) {
     return std::pair{set.front()->shape.rails.size(), set.size()};
   });
   return sets;
@@ -56,7 +56,7 @@ std::size_t count_absent_rails(const NodeShape& shape, const NodeShape& norm) {
 }
 
 // Whether `few` are more likely damaged nodes of the sort of `many` than a sort of their own.
-bool look_damaged(const Members& few, const Members& many) {
+bool look_damaged(const NodeSet& few, const NodeSet& many) {
   const NodeShape& own = few.front()->shape;
   const NodeShape& norm = many.front()->shape;
   const auto is_of_norms_make = [&](const SurveyedPort& rail) {
@@ -106,7 +106,7 @@ std::string what_is_odd(const NodeShape& shape, const NodeGroup& group) {
   return join(parts, "; ");
 }
 
-NodeGroup make_group(const Members& identical, Members damaged) {
+NodeGroup make_group(const NodeSet& identical, NodeSet damaged) {
   const auto active_rails = [](const SurveyedNode* node) { return count_active_rails(node->shape); };
   NodeGroup group{.shape = std::ranges::max(identical, {}, active_rails)->shape};
   Tally<double> rates;
@@ -116,7 +116,7 @@ NodeGroup make_group(const Members& identical, Members damaged) {
     }
   }
   group.rate_gbps = rates.usual();
-  Members all = std::move(damaged);
+  NodeSet all = std::move(damaged);
   all.insert(all.end(), identical.begin(), identical.end());
   std::ranges::sort(all, natural_less, &SurveyedNode::name);
   for (const SurveyedNode* node : all) {
@@ -144,12 +144,12 @@ Hosts NodeGroup::ordinary_hosts() const {
 
 NodeGroups group_nodes(const std::vector<SurveyedNode>& nodes) {
   struct Sort {
-    Members identical;
-    Members damaged;
+    NodeSet identical;
+    NodeSet damaged;
   };
   NodeGroups result;
   std::vector<Sort> sorts;
-  for (const Members& set : identical_nodes(nodes)) {
+  for (const NodeSet& set : identical_nodes(nodes)) {
     Sort* host = nullptr;
     for (Sort& sort : sorts) {
       if (look_damaged(set, sort.identical) && (host == nullptr || sort.identical.size() > host->identical.size()))

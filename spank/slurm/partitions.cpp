@@ -11,21 +11,21 @@
 namespace fabric_check {
 namespace {
 
-struct Partitions {
+struct PartitionTable {
   static constexpr int version = 1;
   std::int64_t time = 0;
   std::map<std::string, std::string> nodes;  // Host lists, by partition.
-  FABRIC_CHECK_FIELDS(Partitions, time, nodes);
+  FABRIC_CHECK_FIELDS(PartitionTable, time, nodes);
 };
 
 void free_partitions(partition_info_msg_t* all) { FABRIC_CHECK_SLURM(slurm_free_partition_info_msg)(all); }
 
-Result<Partitions> load_partitions() {
+Result<PartitionTable> load_partitions() {
   partition_info_msg_t* loaded = nullptr;
   if (FABRIC_CHECK_SLURM(slurm_load_partitions)(0, &loaded, SHOW_ALL) != SLURM_SUCCESS)
     return slurm_failure("cannot list the partitions");
   const Owned<partition_info_msg_t, free_partitions> all{loaded};
-  Partitions partitions{std::time(nullptr)};
+  PartitionTable partitions{std::time(nullptr)};
   for (const partition_info_t& partition : std::span{all->partition_array, all->record_count}) {
     partitions.nodes[text_of(partition.name)] = text_of(partition.nodes);
   }
@@ -33,10 +33,10 @@ Result<Partitions> load_partitions() {
 }
 
 // They are asked for afresh if the kept ones lack the `wanted` one.
-Result<Partitions> recent_partitions(const std::string& cache, const std::string& wanted) {
-  const auto kept = read_recent<Partitions>(cache);
+Result<PartitionTable> recent_partitions(const std::string& cache, const std::string& wanted) {
+  const auto kept = read_recent<PartitionTable>(cache);
   if (kept && (wanted.empty() || kept->nodes.contains(wanted))) return *kept;
-  Result<Partitions> fresh = load_partitions();
+  Result<PartitionTable> fresh = load_partitions();
   if (fresh) keep_recent(cache, *fresh);
   return fresh;
 }
@@ -44,7 +44,7 @@ Result<Partitions> recent_partitions(const std::string& cache, const std::string
 }  // namespace
 
 Result<std::map<std::string, Hosts>> nodes_by_partition(const std::string& cache, const std::string& wanted) {
-  return recent_partitions(cache, wanted).map([](const Partitions& partitions) {
+  return recent_partitions(cache, wanted).map([](const PartitionTable& partitions) {
     std::map<std::string, Hosts> all;
     for (const auto& [name, nodes] : partitions.nodes) all[name] = expand_hosts(nodes).value_or(Hosts{});
     return all;

@@ -1,1 +1,1 @@
-target_link_libraries(hooks_test PRIVATE simulator GTest::gmock)
+target_link_libraries(hooks_test PRIVATE GTest::gmock)
