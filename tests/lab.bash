@@ -55,6 +55,7 @@ job_field() { lab root squeue --noheader --states=all --jobs="$1" --Format="$2:4
 was_refused() { [[ $(job_field "$1" admin_comment) == "fabric-check: refusal"* ]]; }
 job_state() { job_field "$1" State; }
 job_is() { [[ $(job_state "$1") == "$2" ]]; }
+nothing_runs() { [[ -z $(lab root squeue --noheader --states=running,completing,configuring) ]]; }
 job_output() { cat "$LAB_DIR/slurm-$1.out"; }
 
 node_state() { lab root sinfo --noheader --nodes="$1" --format=%T; }

@@ -256,8 +256,12 @@ resume_nodes() {
 }
 
 lab_reset() {
-  [[ ! -e $lab/reconfigured ]] || lab_reconfigure ''
   on_login start_slurm
+  if [[ -e $lab/reconfigured ]]; then
+    # A slurmd that stops in the middle of a job's end hears of it again only much later.
+    wait_until 30 no_job_is_completing || true
+    lab_reconfigure ''
+  fi
   # Jobs go first, because a device cannot be put back while one of them has it open.
   if ! queue_is_empty; then
     on_nodes "$(lab_nodes)" start_slurm

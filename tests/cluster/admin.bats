@@ -31,8 +31,8 @@ teardown() { :; }
 }
 
 @test "what root finds in a user's job is recorded, unless the site's prolog keeps root out" {
-  job=$(submit -N4 --wrap 'sleep 100')
-  wait_until 30 job_is "$job" RUNNING
+  job=$(submit -N4 --wrap 'srun true; : >began; sleep 100')
+  wait_until 30 test -e "$LAB_DIR/began"
   run -0 as_admin test --job "$job"
   lab fault link-down n2 0
   run -0 as_user test --job "$job"
@@ -126,6 +126,8 @@ teardown() { :; }
   job_gives ok -N4
   lab fault port-init n1 0
   job_gives corrected -N4
+  # Two checks within one second count as one.
+  sleep 1
   job_gives corrected -N4
   is "$(drained_nodes)" n1
   health_checks n1 n1 n1 n1
@@ -185,7 +187,7 @@ teardown() { :; }
   wait_until 30 nothing_runs
   sleep 1
   health_checks n2
-  logged "health: tested n2: failed"
+  wait_until 10 logged "health: tested n2: failed"
   is "$(drained_nodes)" n2
 
   lab root scontrol update NodeName='n[1,3-4]' State=DRAIN Reason=away
@@ -200,7 +202,7 @@ teardown() { :; }
   lab heal
   sleep 2
   health_checks n2
-  logged "health: tested n2: ok"
+  wait_until 10 logged "health: tested n2: ok"
   status_is ""
   wait_until 10 events_are "drain n2 mlx5_0:1;resume n2 mlx5_0:1;drain n2 mlx5_0:1;resume n2 mlx5_0:1"
 }
@@ -211,7 +213,7 @@ teardown() { :; }
   run -2 as_user report "$healthy"
   has "$output" "nothing is recorded"
 
-  job=$(submit -N2 -w 'n[1-2]' --wrap "$mark; until [ -e enough ]; do sleep 0.1; done")
+  job=$(submit -N2 -w 'n[1-2]' --wrap "srun true; $mark; until [ -e enough ]; do sleep 0.1; done")
   wait_until 30 test -e "$LAB_DIR/ran.n1"
   lab fault link-down n1 0
   lab heal

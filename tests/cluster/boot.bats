@@ -22,7 +22,7 @@ reboot_node() {
   job=$(submit -N3 --wrap "srun sh -c '$mark; printenv FABRIC_CHECK_VERDICT'")
   wait_until 30 is_requeued "$job"
   has "$(job_field "$job" admin_comment)" "n2: mlx5_0:1 is Down (Polling); the node has only just booted [link-down]"
-  logged "did not drain n2: it is within boot_grace"
+  wait_until 10 logged "did not drain n2: it is within boot_grace"
   is "$(nodes_marked)" ""
 
   wait_until 120 job_is "$job" COMPLETED

@@ -68,7 +68,6 @@ logged() { all_logs | grep -F -- "$1" >/dev/null; }
 weight_of() { lab root scontrol show node "$1" | grep -oP 'Weight=\K\d+'; }
 job_field_is() { [[ $(job_field "$1" "$2") == "$3" ]]; }
 is_requeued() { (($(job_field "$1" RestartCnt) >= ${2:-1})) && was_refused "$1"; }
-nothing_runs() { [[ -z $(lab root squeue --noheader --states=running,completing,configuring) ]]; }
 # no_process PGREP_ARG...: on any host of the lab.
 no_process() { ! lab root pgrep "$@"; }
 

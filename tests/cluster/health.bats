@@ -23,6 +23,7 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   is "$(drained_nodes)" n2
   passes n2 1
   is "$(drained_nodes)" ""
+  wait_until 10 logged "health: resumed n2"
   has_once "$(lab log n2)" "health: resumed n2"
   lab run timeout 30 srun -N3 true
 }
@@ -49,7 +50,7 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   break_nodes n2 'boot_grace = "1h"'
   passes n2 2
   is "$(drained_nodes)" ""
-  logged "did not drain n2: it is within boot_grace"
+  wait_until 10 logged "did not drain n2: it is within boot_grace"
   break_nodes n2 'boot_grace = "1s"'
   run_hook n2 health
   is "$(drained_nodes)" n2
@@ -122,8 +123,8 @@ drain() { lab root scontrol update "NodeName=$1" State=DRAIN "Reason=$2"; }
   run_hook n2 health
   passes n3 3
   is "$(drained_nodes)" n3
-  logged "would drain n2"
-  logged "would resume n3"
+  wait_until 10 logged "would drain n2"
+  wait_until 10 logged "would resume n3"
 }
 
 @test "resume undoes our drains and no others, for root alone" {

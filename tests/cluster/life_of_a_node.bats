@@ -48,6 +48,8 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
 }
 
 @test "a card that is replaced under a new name is cleared by a pass, and the ticket shows the swap" {
+  # Otherwise Slurm sets a node down that boots later than its last reply.
+  lab reconfigure ReturnToService=2
   job_gives ok -N4
   lab fault rdma-drop n3 0
   job_gives corrected -N4
@@ -93,7 +95,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   seen="$(drained_nodes)$(events)$(status_items)"
   lab root scontrol delete Reservation=works
   is "$seen" "warning n2 mlx5_0:1 link-down;warning n2 mlx5_1:1 link-down"
-  logged "did not drain n2: it is under a maintenance reservation"
+  wait_until 10 logged "did not drain n2: it is under a maintenance reservation"
   wait_until 30 node_is n2 idle
   health_checks n2
   is "$(drained_nodes)" n2
@@ -118,7 +120,7 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   lab root scontrol reboot ASAP n2
   passes n2 4
   has "$(lab root scontrol show node n2)" "DRAIN+REBOOT_REQUESTED"
-  logged "did not resume n2: it is also to be rebooted"
+  wait_until 10 logged "did not resume n2: it is also to be rebooted"
   lab root scontrol cancel_reboot n2
 }
 
@@ -127,11 +129,11 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   put_file n2 /etc/site-check 755 <<<$'#!/bin/sh\ntest -e /run/"$SLURMD_NODENAME"-is-well'
   drain_and_repair n2
   passes n2 4
-  has "$(lab log n2)" "did not resume n2: resume_check: exited with status 1"
+  wait_until 10 logged "did not resume n2: resume_check: exited with status 1"
   lab on n2 sh -c 'touch /run/n2-is-well && chmod o+w /etc/site-check'
   passes n2 1
   is "$(drained_nodes)" n2
-  logged "others than root can write /etc/site-check"
+  wait_until 10 logged "others than root can write /etc/site-check"
   lab on n2 chmod o-w /etc/site-check
   passes n2 1
   lab on n2 rm /run/n2-is-well
@@ -146,11 +148,11 @@ passes() { for _ in $(seq "$2"); do run_hook "$1" health; done; }
   lab stop n2
   sleep 1
   health_checks n2
-  logged "did not test n2: its slurmd does not answer yet"
+  wait_until 10 logged "did not test n2: its slurmd does not answer yet"
   is "$(drained_nodes)" n2
   lab restart n2
   wait_until 60 comes_back n2
-  logged "health: tested n2: ok"
+  wait_until 10 logged "health: tested n2: ok"
 }
 
 @test "two nodes that were seen in Init are not drained once all are" {

@@ -73,7 +73,7 @@ runs_undrained() {
   before_prolog n1 'sleep 1'
   before_prolog n4 'sleep 2'
   runs_undrained
-  logged "job $job: ok: "
+  wait_until 10 logged "job $job: ok: "
 }
 
 @test "a prolog that starts after the others have ended gives unknown, and drains nothing" {
@@ -106,7 +106,7 @@ runs_undrained() {
   break_nodes n2
   for node in $(lab nodes); do lab on "$node" chmod 666 /etc/fabric-check.toml; done
   runs_undrained
-  logged "others than root can write it"
+  wait_until 10 logged "others than root can write it"
 
   break_nodes n2
   run ! lab run srun -N4 true
@@ -132,7 +132,7 @@ runs_undrained() {
 @test "a full disk drains nothing" {
   lab fault disk-full all
   runs_undrained
-  logged "not recorded: "
+  wait_until 10 logged "not recorded: "
   run_hook n2 health
   is "$(drained_nodes)" ""
 }
@@ -150,7 +150,7 @@ runs_undrained() {
   break_nodes n2 'timeout = "10s"'
   check_job_with_controller_stopped
   wait_until 30 lab on n1 test -e "/var/lib/fabric-check/reports/$job"
-  logged "gave up on requeueing: the controller does not answer"
+  wait_until 10 logged "gave up on requeueing: the controller does not answer"
   lab root kill -CONT "$controller"
   wait_until 60 job_field_is "$job" RestartCnt 1
   is "$(nodes_marked)" ""

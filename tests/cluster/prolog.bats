@@ -15,7 +15,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   wait_until 30 nothing_left
   is "$(hook_requests)" ""
   has_once "$(all_logs)" "fabric-check"
-  logged ": ok: fabric tcp; checked all pairs of 4 nodes"
+  wait_until 10 logged ": ok: fabric tcp; checked all pairs of 4 nodes"
 
   break_nodes n2
   run ! lab run srun -N4 true
@@ -70,7 +70,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
     open_gate
     for job in "${jobs[@]}"; do wait_until 30 logged "job $job: requeued"; done
     is "$(drained_nodes | wc -w)" "$budget"
-    logged "did not drain"
+    wait_until 10 logged "did not drain"
   done
 }
 
@@ -82,7 +82,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   drained=$(drained_nodes)
   lab root scontrol delete Reservation=fabric-check-lock
   is "$drained" ""
-  logged "drained nothing: another node holds the reservation fabric-check-lock"
+  wait_until 10 logged "drained nothing: another node holds the reservation fabric-check-lock"
 }
 
 @test "an administrator's drain, made during the check, keeps its reason" {
@@ -170,10 +170,12 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   gate_prolog n1
   job=$(submit -N4 --wrap "$mark")
   wait_at_gate
+  # Slurm skips the prolog of a node that hears of the cancel first.
+  for rank in 1 2 3; do wait_until 30 lab on "n$((rank + 1))" test -S "/run/fabric-check/prolog/$job.$rank"; done
   lab run scancel "$job"
   open_gate
   wait_until 30 job_is "$job" CANCELLED
-  logged "job $job: not requeued"
+  wait_until 10 logged "job $job: not requeued"
   is "$(job_field "$job" RestartCnt)" 0
   is "$(nodes_marked)" ""
 }
@@ -190,7 +192,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
     fi
     is "$(nodes_marked)" "n1 n2 n3 n4"
     is "$(drained_nodes)" n2
-    logged "its user waived the refusal"
+    wait_until 10 logged "its user waived the refusal"
   done
 }
 
@@ -208,8 +210,8 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
   is "$(nodes_marked)" "n1 n2 n3"
   is "$(job_output "$job")$(drained_nodes)" ""
   is "$(job_field "$job" admin_comment)" "(null)"
-  logged "would drain n2: $fault_reason"
-  logged "would requeue the job (refusal 1, excluding n2)"
+  wait_until 10 logged "would drain n2: $fault_reason"
+  wait_until 10 logged "would requeue the job (refusal 1, excluding n2)"
   run -1 lab on n2 fabric-check report "$job"
 }
 

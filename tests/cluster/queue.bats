@@ -15,6 +15,7 @@ excluded_by() { lab root scontrol show hostnames "$(lab root squeue --noheader -
 queue_is_empty() { [[ -z $(lab root squeue --noheader) ]]; }
 job_seconds() { date -d "$(job_field "$1" "$2")" +%s; }
 partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
+no_follower() { no_process --full 'fabric-check internal-follow '; }
 
 @test "a refused job runs again before later jobs, checked, and sees no restart" {
   start_patient_site
@@ -53,9 +54,14 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   [ ! -e "$LAB_DIR/starts" ]
   is "$(drained_nodes) $(lab root squeue --noheader --format=%Q | grep -vc '^0$')" " ${#jobs[@]}"
 
+  # A repair in the middle of a check would give that job a correction.
+  partition_state DOWN
+  wait_until 60 nothing_runs
+  wait_until 60 no_follower
   lab heal
   health_checks n1 n2 n3 n4
-  logged "ended the wait of job"
+  wait_until 10 logged "ended the wait of job"
+  partition_state UP
   wait_until 300 queue_is_empty
   is "$(sort -V "$LAB_DIR/starts")" "$(seq --format='job%g ok none' "${#jobs[@]}")"
   is "$(job_field "${jobs[0]}" Requeue) $(job_field "${jobs[1]}" Requeue)" "1 0"
@@ -78,6 +84,7 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   health_checks n2
   is "$(excluded_by "$job")" "n2 n4"
   lab heal
+  wait_until 60 no_follower
   lab run scontrol hold "$job"
   lifted() { health_checks n2 && [[ $(excluded_by "$job") == n4 ]]; }
   wait_until 30 lifted
@@ -95,6 +102,7 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   submit -w n3 --exclusive --wrap 'sleep 600'
   excluding=$(submit -N2 --exclusive --exclude=n4 --wrap true)
   wait_until 30 logged "job $excluding: requeued the job (refusal 1, excluding n2)"
+  wait_until 60 no_follower
   lab run scontrol hold "$excluding"
   waiting=$(submit -w 'n[1-2]' --wrap true)
   wait_until 120 logged "job $waiting: requeued the job (refusal 3); it waits"
@@ -258,7 +266,7 @@ partition_state() { lab root scontrol update PartitionName=lab "State=$1"; }
   job=$(submit -J parts -N2 --exclusive : -N1 --exclusive script)
   wait_until 90 queue_is_empty
   is "$(starts)" "reserved ok none;parts ok none"
-  logged "requeued the job"
+  wait_until 10 logged "requeued the job"
 }
 
 @test "a controller that restarts during a prolog strands no job" {

@@ -59,7 +59,7 @@ seen() { tally "$(<"$LAB_DIR/seen")"; }
 @test "nodes that come after the first has given up check the job without it" {
   start_checked_site
   settings 'timeout = "55s"'
-  echo 'timeout = "5s"' | configure n1
+  echo 'timeout = "15s"' | configure n1
   lab fault link-down n4 all
   for node in n2 n3 n4; do gate_prolog "$node"; done
   job=$(submit -N4 --wrap "srun sh -c '$mark'")

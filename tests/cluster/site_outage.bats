@@ -18,7 +18,7 @@ requests() { lab root sdiag | awk -v kind="REQUEST_$1" '$1 == kind && sub(/.*cou
   for _ in 1 2 3 4; do
     job=$(submit -N2 --exclude=n4 --wrap true)
     wait_until 60 logged "job $job: requeued the job (refusal 1"
-    logged "job $job: did not drain n3: max_drained (1) is reached"
+    wait_until 10 logged "job $job: did not drain n3: max_drained (1) is reached"
     lab root scontrol hold "$job"
   done
   (($(requests NODE_INFO) <= 2 + (SECONDS - started) / 30))

@@ -102,7 +102,7 @@ load admin
 @test "an idle neighbour tells a node that is alone on its leaf from that leaf" {
   start_site --with tree --nodes 6 --machine ib
   enable_hooks
-  site_settings 'max_drained = 6'
+  site_settings 'max_drained = 6' 'timeout = "45s"'
   lab fault cut-switch n1 all
   lab fault cut-switch n2 all
   run ! lab run timeout 60 srun -w 'n[2-6]' true

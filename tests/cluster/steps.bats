@@ -143,9 +143,9 @@ wrap_helper() {
   ((100 * named >= 99 * trials))
 }
 
-# unknown_with NODE SHELL_LINE: with that in front of the node's helper, every task runs and none is told that all is well.
+# unknown_with NODE SHELL_LINE [TIMEOUT]: with that in front of the node's helper, every task runs and none is told that all is well.
 unknown_with() {
-  settings 'timeout = "5s"'
+  settings "timeout = \"${3:-5s}\""
   wrap_helper "$1" "$2"
   [[ -n $2 ]] || lab on "$1" rm "$LAB_PREFIX/bin/fabric-check"
   run -0 lab run timeout 30 srun -N4 --ntasks-per-node=2 --fabric-check printenv FABRIC_CHECK_VERDICT
@@ -167,7 +167,7 @@ only_notes_left() {
 @test "a helper that hangs on another node gives unknown" { unknown_with n4 'kill -STOP $$'; }
 
 @test "a helper that is missing on another node gives unknown, and that node is named" {
-  unknown_with n3 ''
+  unknown_with n3 '' 15s
   has_once "$output" "n3: did not answer the check in time"
 }
 

@@ -11,14 +11,19 @@ list_plugin() {
   install -m 755 "$FABRIC_CHECK_BUILD/tests/container/enter_image.so" "$LAB_DIR"
   ours=$(lab root cat /etc/slurm/plugstack.conf)
   if [[ $1 == before ]]; then printf '%s\n' "$theirs" "$ours"; else printf '%s\n' "$ours" "$theirs"; fi >"$LAB_DIR/plugstack.conf"
+  wait_until 30 nothing_runs
   lab reconfigure "PlugStackConfig=$LAB_DIR/plugstack.conf" "${@:2}"
 }
 
 # in_image IMAGE SRUN_ARG...
 in_image() { lab run "PYXIS_CONTAINER_IMAGE=$1" timeout 60 srun --quiet -N2 "${@:2}"; }
 
-# A later plugin's image is looked into beside the task, so the task waits for that.
-says_it_ran() { in_image "$1" /bin/sh -c 'while ls /proc/*/exe -l 2>&1 | busybox grep -q fabric-check || [ $((++turn)) -lt 3 ]; do sleep 0.1; done; echo ran'; }
+# A later plugin's image is looked into beside the task, so the task waits for that. In the image the job's user is uid 0,
+# and the lookout is a copy of slurmstepd until it has started.
+says_it_ran() {
+  in_image "$1" /bin/sh -c 'while busybox grep -shE "^(Name|State|Uid):" /proc/[0-9]*/status | busybox tr "\n\t" "  " |
+    busybox grep -qE "Name: (slurmstepd|fabric-check) State: [^Z] [^:]*Uid: 0 " || [ $((++turn)) -lt 3 ]; do sleep 0.1; done; echo ran'
+}
 
 correction_gets_in() {
   local image

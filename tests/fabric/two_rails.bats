@@ -103,20 +103,26 @@ setup() { reset_fabric_lab; }
 }
 
 # bats test_tags=vm
-@test "a wrapper that names the dead rail hangs MPICH with the variables alone, and not once the rail is hidden" {
+@test "a wrapper that names the dead rail hangs MPICH with the variables alone, and neither through exec nor once the rail is hidden" {
   require_mpi mpich
   require_mpi intel
+  lab fault rdma-drop n2 0
+  # wrapped SECONDS STACK SRUN_OPTION [LAUNCHER]...
+  # shellcheck disable=SC2317 # run calls it.
+  wrapped() { lab run timeout "$1" with-mpi "$2" srun -Q -N2 --mpi=pmi2 "$3" env UCX_NET_DEVICES=rxe0:1,rxe1:1 'PSM3_NIC=rxe[01]' "${@:4}" ring; }
+  run -124 wrapped 25 mpich --fabric-check
+  [[ $output == *"corrected: "* && $output != *"ring ok"* ]]
+  run -0 wrapped 150 mpich --fabric-check fabric-check exec --
+  [[ $output == *"ring ok: 2 ranks"* && $output == *"(was rxe0:1,rxe1:1)"* ]]
+
+  wait_until 60 nothing_runs
   configure_nodes 'hide_dead_ports = true'
   enable_hooks
   for node in n1 n2; do
     lab on "$node" sh -ec 'mkdir -p /dev/char; cd /dev; for file in infiniband/*; do ln -sf "../$file" "char/$(stat -c %Hr:%Lr "$file")"; done'
   done
-  lab fault rdma-drop n2 0
-  # shellcheck disable=SC2317 # run calls it.
-  wrapped() { lab run timeout "$1" with-mpi "$2" srun -Q -N2 --mpi=pmi2 "${@:3}" env UCX_NET_DEVICES=rxe0:1,rxe1:1 'PSM3_NIC=rxe[01]' ring; }
-  run -124 wrapped 25 mpich --fabric-check=warn
   for stack in mpich intel; do
-    run -0 wrapped 150 "$stack"
+    run -0 wrapped 150 "$stack" --comment=hidden
     [[ $output == *"ring ok: 2 ranks"* ]]
   done
   # If it could list this directory, libibverbs would wait there for the hidden device.
@@ -203,18 +209,6 @@ setup() { reset_fabric_lab; }
 }
 
 # bats test_tags=vm
-@test "a wrapper that names a dead port hangs MPICH, and runs through exec" {
-  require_mpi mpich
-  lab fault rdma-drop n2 0
-  # shellcheck disable=SC2317 # run calls it.
-  wrapped() { lab run timeout "$1" with-mpi mpich srun -Q -N2 --mpi=pmi2 --fabric-check env UCX_NET_DEVICES=rxe0:1 "${@:2}" ring; }
-  run ! wrapped 20
-  [[ $output != *"ring ok"* ]]
-  run -0 wrapped 150 fabric-check exec --
-  [[ $output == *"ring ok: 2 ranks"* && $output == *"(was rxe0:1)"* ]]
-}
-
-# bats test_tags=vm
 @test "MPICH that is forced onto TCP is told so, and on RDMA it is not" {
   require_mpi mpich
   long_ring() { lab run "$@" timeout 200 with-mpi mpich srun -Q -N2 --mpi=pmi2 --fabric-check ring long; }
@@ -226,7 +220,7 @@ setup() { reset_fabric_lab; }
 
 @test "the epilog records a link that dropped during the job" {
   enable_hooks
-  job=$(submit -N2 --wrap 'touch started; until [ -e stop ]; do sleep 1; done')
+  job=$(submit -N2 --wrap 'srun true; touch started; until [ -e stop ]; do sleep 1; done')
   wait_until 120 test -e "$LAB_DIR/started"
   lab fault link-down n2
   lab heal

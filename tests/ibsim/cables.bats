@@ -28,7 +28,8 @@ cable_with() {
 # review_after COMMANDS
 review_after() {
   run -0 --separate-stderr timeout --signal=KILL 120 "$BATS_TEST_DIRNAME/with-fabric" '
-    far_end() { on "$1" "$ask" neighbour; }
+    # The simulator is a process, and may miss the 40 ms in which a switch replies.
+    far_end() { until on "$1" "$ask" neighbour | grep .; do sleep 0.1; done; }
     is_on() { [[ $(far_end "$1") == *" $3 $2" ]]; }
     # move CARD LEAF PORT CARD LEAF PORT
     move() {

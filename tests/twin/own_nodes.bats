@@ -130,9 +130,10 @@ start_hung_job() {
 @test "Ctrl-C ends the step at once, and a job that can start no step is told why" {
   start_hung_job
   # The step stays until the signal has come, since the member on this node never starts.
-  lab on n3 sh -c 'printf "#!/bin/sh\nexec sleep 100\n" >/run/slow && chmod 755 /run/slow && mount --bind /run/slow "$0"' "$helper"
+  lab on n3 sh -c 'printf "#!/bin/sh\n: >$1\nexec sleep 100\n" >/run/slow && chmod 755 /run/slow && mount --bind /run/slow "$0"' "$helper" "$LAB_DIR/slow-began"
   lab run sh -c 'echo $$ >pid; exec env --default-signal=INT "$0" test --job "$1"' "$helper" "$job" 2>"$BATS_TEST_TMPDIR/said" 3>&- &
   wait_until 30 steps_are "$job" "batch fabric-check hung"
+  wait_until 30 test -e "$LAB_DIR/slow-began"
   lab run kill -INT "$(<"$LAB_DIR/pid")"
   wait "$!" || true
   wait_until 15 steps_are "$job" "batch hung"

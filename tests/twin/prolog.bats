@@ -60,8 +60,12 @@ health() { lab on "$1" "$LAB_PREFIX/libexec/fabric-check/health" </dev/null; }
   wait_until 180 was_refused "${jobs[1]}"
   [[ -z $(drained_nodes) && ! -e $LAB_DIR/ran ]]
   [ "$(lab root squeue --noheader --format=%A | wc -l)" = 20 ]
+  # A node that is repaired in the middle of a check, and later than the others, would be drained.
+  lab root scontrol update PartitionName=lab State=DOWN
   lab root scancel "${jobs[@]:1}"
+  wait_until 60 nothing_runs
   lab heal
+  lab root scontrol update PartitionName=lab State=UP
   wait_until 180 job_is "${jobs[0]}" COMPLETED
 }
 
