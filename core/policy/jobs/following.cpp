@@ -49,8 +49,14 @@ std::chrono::seconds wait_for(const FollowUp& work, const JobRecord& job, Contro
 Result<> pin_priority(const FollowUp& work, const JobRecord& job, Controller& controller) {
   // An outage refuses too many jobs to fetch the queue for each. So a backfilled job that waits is assumed to have been
   // behind others.
-  const bool was_behind_equals =
-      work.backfilled && (work.wait > 0 || controller.has_equal_ahead(job, work.priority).value_or(true));
+  bool was_behind_equals = work.backfilled;
+  if (work.backfilled && work.wait == 0) {
+    was_behind_equals = controller.has_equal_ahead(job, work.priority).value_or(true);
+    // Fetching a long queue takes seconds, and a new priority would release a hold that was set meanwhile.
+    const Result<JobRecord> latest = controller.load_job(work.job);
+    if (!latest) return tl::unexpected(latest.error());
+    if (latest->priority == 0) return {};
+  }
   return controller.update_job(work.job, {.priority = work.priority + 1}).and_then([&] {
     return was_behind_equals ? controller.update_job(work.job, {.priority = work.priority}) : Result<>{};
   });

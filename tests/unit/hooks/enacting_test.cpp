@@ -176,6 +176,17 @@ TEST_F(Enacted, ABackfilledJobIsNotPutAheadOfThoseThatItPassed) {
   EXPECT_EQ(state_.job.priority, 1000U);
 }
 
+TEST_F(Enacted, AHoldThatIsSetWhileTheQueueIsFetchedStands) {
+  state_.job.backfilled = true;
+  refuse("2");
+  scheduler_->meanwhile = [&](std::string_view call) {
+    if (call == "job table") state_.job.priority = 0;
+  };
+  follow();
+  EXPECT_EQ(state_.job.priority, 0U);
+  EXPECT_TRUE(state_.reservations.empty());
+}
+
 TEST_F(Enacted, AStartThatSomebodyHasSetMeanwhileStands) {
   refuse("2");
   state_.job.begin = 99999;
