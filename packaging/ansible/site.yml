@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Ask Slurm for its hosts, unless the inventory has a group fabric_check
-      ansible.builtin.import_tasks: slurm_hosts.yml
+      ansible.builtin.include_tasks: slurm_hosts.yml
       when: "'fabric_check' not in groups"
 
 - name: Set fabric-check up

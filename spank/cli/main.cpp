@@ -29,11 +29,18 @@ Exit print_timeout(const std::vector<std::string>& arguments) {
   return Exit::usable;
 }
 
+// For the Ansible role, which deletes that file in a removal.
+Exit print_metrics_file() {
+  std::puts(site_config("", "").value_or(Config{}).metrics_file.c_str());
+  return Exit::usable;
+}
+
 Exit dispatch(const std::vector<std::string>& words) {
   const std::string command = words.empty() ? "" : words.front();
   if (!command.starts_with("internal-")) return run_command_line(words);
   const std::vector<std::string> rest{words.begin() + 1, words.end()};
   if (command == "internal-timeout") return print_timeout(rest);
+  if (command == "internal-metrics-file") return print_metrics_file();
   if (command == "internal-access") return run_access(rest);
   constexpr std::array outlive_the_job{"internal-notify", "internal-tell", "internal-follow", "internal-farewell",
                                        "internal-prolog"};

@@ -37,6 +37,7 @@ slurm_files() { lab on "$1" cat /etc/slurm/{slurm,plugstack}.conf; }
   is "${#commands[@]}" 5
 
   type_in "${commands[0]}"
+  type_in "${commands[1]} --check"
   type_in "${commands[1]}"
   is "$(slurm_files n1)" "$before"
   run -0 type_in "${commands[2]}"

@@ -11,10 +11,10 @@ setup() {
   printf '%s\n' 'prolog = "/site/my prolog" PrologFlags=Serial # ours' 'HealthCheckProgram=/usr/sbin/nhc' >lab.conf
 }
 
-# edit present|absent
+# edit present|absent|query [MORE_ARGUMENTS_AS_JSON]
 edit() {
-  jq --null-input --arg here "$PWD" --arg prefix "$FABRIC_CHECK_PREFIX" --arg state "$1" \
-    '{ANSIBLE_MODULE_ARGS: {path: "\($here)/slurm.conf", wrapper_folder: "\($here)/fabric-check", $prefix, $state}}' |
+  jq --null-input --arg here "$PWD" --arg prefix "$FABRIC_CHECK_PREFIX" --arg state "$1" --argjson more "${2:-null}" \
+    '{ANSIBLE_MODULE_ARGS: ({path: "\($here)/slurm.conf", wrapper_folder: "\($here)/fabric-check", $prefix, $state} + $more)}' |
     /usr/bin/python3 -B "$FABRIC_CHECK_PREFIX"/share/fabric-check/ansible/roles/fabric_check/library/fabric_check_slurm_conf.py
 }
 
@@ -33,11 +33,35 @@ HealthCheckProgram=$PWD/fabric-check/health"
   is "$(cat slurm.conf lab.conf plugstack.conf)" "$before"
 }
 
-@test "a site's edit of a marked line outlasts the next run" {
-  : >lab.conf
+@test "a site's edit of a marked line outlasts the next run, and the removal" {
+  echo PrologFlags=Serial >lab.conf
   edit present
-  sed -i 's/=Alloc/=Alloc,Contain/; s/Interval=60/Interval=300/' slurm.conf
+  sed -i 's/Serial,Alloc/Serial,Contain/; s/Interval=60/Interval=300/; s|^HealthCheckProgram=[^ ]*|HealthCheckProgram=/usr/sbin/nhc|' ./*.conf
+  run -0 edit present
+  has "$(jq -r '.wrappers[0].text' <<<"$output")" "exec /usr/sbin/nhc"
   is "$(edit present | jq .changed)" false
+  edit absent
+  is "$(<lab.conf)" $'# PrologFlags=Serial\nPrologFlags=Serial,Contain'
+  is "$(tail -n 2 slurm.conf)" $'HealthCheckInterval=300\nHealthCheckProgram=/usr/sbin/nhc'
+  lacks "$(cat ./*.conf)" fabric-check
+}
+
+@test "a line that is continued gives way as a whole, and comes back as it was" {
+  printf '%s\n' 'PrologFlags=Serial,\ # and' 'DeferBatch \' '  Epilog=/site/epilog' '# a comment \' Prolog=/site/prolog >lab.conf
+  before=$(<lab.conf)
+  edit present
+  is "$(live_lines lab.conf)" "PrologFlags=Serial,DeferBatch,Alloc   Epilog=$PWD/fabric-check/epilog
+Prolog=$PWD/fabric-check/prolog"
+  is "$(edit present | jq .changed)" false
+  edit absent
+  is "$(<lab.conf)" "$before"
+}
+
+@test "a limit of Slurm's that a slow check would pass is refused" {
+  echo PrologEpilogTimeout=30 >lab.conf
+  run -1 edit present '{"settings": "timeout = \"30s\""}'
+  has "$output" "first set PrologEpilogTimeout=60"
+  run -0 edit present '{"settings": "mode = \"observe\""}'
 }
 
 @test "where another tool has the role's lines, later nodes still get the wrapper" {
@@ -45,7 +69,7 @@ HealthCheckProgram=$PWD/fabric-check/health"
   echo 'the wrapper' >fabric-check/prolog
   echo "Prolog=$PWD/fabric-check/prolog" >lab.conf
   is "$(edit present | jq -r '.wrappers[0].text')" "the wrapper"
-  has "$(edit absent | jq -r '.still_named[]')" "lab.conf: Prolog="
+  has "$(edit query | jq -r '.still_named[]')" "lab.conf: Prolog="
 }
 
 @test "what could turn off or break a site's script is refused, and nothing is written" {
@@ -55,6 +79,7 @@ HealthCheckProgram=$PWD/fabric-check/health"
   echo 'Epilog=/site/*.sh' >lab.conf
   run -1 edit present
   has "$output" "is a pattern"
+  run -0 edit absent
   rm lab.conf
   run -1 edit present
   has "$output" "lab.conf"

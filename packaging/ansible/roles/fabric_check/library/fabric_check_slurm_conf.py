@@ -1,7 +1,10 @@
 """An Ansible module that puts fabric-check into slurm.conf and plugstack.conf, or takes it out.
 
 Each line that it writes ends in a comment that marks it. A line of the site's that it replaces stays above the new one,
-commented out. So the files themselves say how to undo every edit.
+commented out. So the files themselves say how to undo every edit. The mark has a checksum of its line, and a line that
+the site has edited since is the site's own.
+
+With the state "query", it only says which scripts the files name.
 """
 
 import glob
@@ -9,17 +12,19 @@ import os
 import re
 import shlex
 import tempfile
+import zlib
 from typing import Dict, List, NamedTuple, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
-ADDED = " # added for fabric-check"
+ADDED = " # added for fabric-check "
 REPLACED = "# before fabric-check: "
 HOOKS = {"Prolog": "prolog", "Epilog": "epilog", "HealthCheckProgram": "health"}
 FLAGS_THAT_IMPLY_ALLOC = {"alloc", "contain", "x11", "forcerequeueonfail", "runinjob"}
+TIME_LIMITS = ["PrologEpilogTimeout", "PrologTimeout", "EpilogTimeout"]
 MAX_INCLUDE_DEPTH = 5
 
-# The lines of each file, by path.
+# The lines of each file, by path. A line that is continued with a backslash counts as one.
 Files = Dict[str, List[str]]
 
 
@@ -29,14 +34,48 @@ class Place(NamedTuple):
     text: str  # With no comment.
 
 
-def read_lines(path: str) -> List[str]:
+def split_lines(text: str) -> List[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def read_text(path: str) -> str:
     with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
-        return re.findall(r"[^\n]*\n|[^\n]+", file.read())
+        return file.read()
 
 
-def without_edits(lines: List[str]) -> List[str]:
-    kept = (line for line in lines if not line.rstrip().endswith(ADDED))
-    return [line[len(REPLACED):] if line.startswith(REPLACED) else line for line in kept]
+def with_mark(text: str) -> str:
+    return "%s%s%04x\n" % (text, ADDED, zlib.crc32(text.encode(errors="surrogateescape")) & 0xFFFF)
+
+
+def without_edits(text: str) -> str:
+    kept: List[str] = []
+    replaced: List[str] = []
+    for line in split_lines(text):
+        if line.startswith(REPLACED):
+            replaced.append(line[len(REPLACED):])
+            continue
+        setting, mark, _ = line.partition(ADDED)
+        if not mark:
+            kept += replaced + [line]
+        elif with_mark(setting) == line.rstrip() + "\n":
+            kept += replaced
+        else:
+            kept += ["# " + old for old in replaced] + [setting + "\n"]
+        replaced = []
+    return "".join(kept + replaced)
+
+
+def whole_lines(text: str) -> List[str]:
+    lines: List[str] = []
+    continues = False
+    for line in split_lines(text):
+        lines.append(lines.pop() + line if continues else line)
+        continues = line.split("#")[0].rstrip().endswith("\\")
+    return lines
+
+
+def as_slurm_reads(line: str) -> str:
+    return "".join(re.sub(r"\\\s*$", "", part.split("#")[0]) for part in split_lines(line)).strip()
 
 
 def beside(path: str, other: str) -> str:
@@ -52,18 +91,19 @@ class Conf:
 
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
-        self.on_disk: Files = {self.path: []}
+        self.on_disk = {self.path: ""}
+        self.wanted: Files = {self.path: []}
         self.places: List[Place] = []
+        self.new_lines: List[str] = []
         if os.path.exists(path):
             self.read(path, 0)
-        self.wanted = {name: without_edits(lines) for name, lines in self.on_disk.items()}
-        self.new_lines: List[str] = []
 
     def read(self, path: str, depth: int) -> None:
         real_path = os.path.realpath(path)
-        self.on_disk[real_path] = read_lines(path)
-        for number, line in enumerate(without_edits(self.on_disk[real_path])):
-            text = line.split("#")[0].strip()
+        self.on_disk[real_path] = read_text(path)
+        self.wanted[real_path] = whole_lines(without_edits(self.on_disk[real_path]))
+        for number, line in enumerate(self.wanted[real_path]):
+            text = as_slurm_reads(line)
             include = re.fullmatch(r"include\s+(\S+)", text, re.IGNORECASE)
             if include and depth < MAX_INCLUDE_DEPTH:
                 # A file that cannot be read may name a script of the site's, which our lines would then turn off.
@@ -84,17 +124,12 @@ class Conf:
         place = self.last_place(key)
         return str(re.findall(self.pattern(key), place.text)[-1]).strip('"') if place else ""
 
-    def marked_value(self, key: str) -> str:
-        """The value on a line that an earlier run added, which the site may have edited since."""
-        marked = (line for lines in self.on_disk.values() for line in lines if line.rstrip().endswith(ADDED))
-        return "".join(re.findall(self.pattern(key), "".join(marked))[-1:])
-
     def append(self, line: str) -> None:
         lines = self.wanted[self.path]
         if lines and not lines[-1].endswith("\n"):
             lines[-1] += "\n"
         self.places.append(Place(self.path, len(lines), line))
-        lines.append(line + ADDED + "\n")
+        lines.append(with_mark(line))
         self.new_lines.append(line)
 
     def set(self, key: str, value: str) -> None:
@@ -107,13 +142,13 @@ class Conf:
         edited = place._replace(text=re.sub(self.pattern(key), lambda _: setting, place.text))
         self.places[self.places.index(place)] = edited
         lines = self.wanted[place.path]
-        original = without_edits(re.findall(r"[^\n]*\n|[^\n]+", lines[place.number]))[0].rstrip("\n")
-        lines[place.number] = REPLACED + original + "\n" + edited.text + ADDED + "\n"
+        original = split_lines(without_edits(lines[place.number]))
+        lines[place.number] = "".join(REPLACED + part.rstrip("\n") + "\n" for part in original) + with_mark(edited.text)
         self.new_lines.append(setting)
 
     def changed_files(self) -> Dict[str, str]:
         texts = {path: "".join(lines) for path, lines in self.wanted.items()}
-        return {path: text for path, text in texts.items() if text != "".join(self.on_disk[path])}
+        return {path: text for path, text in texts.items() if text != self.on_disk[path]}
 
 
 def calls_hook(program: str, hook: str) -> bool:
@@ -121,7 +156,16 @@ def calls_hook(program: str, hook: str) -> bool:
     name = "fabric-check/" + hook
     if name in os.path.realpath(program):
         return True
-    return os.path.isfile(program) and any(name in line.split("#")[0] for line in read_lines(program))
+    return os.path.isfile(program) and any(name in line.split("#")[0] for line in split_lines(read_text(program)))
+
+
+def script_of(slurm: Conf, key: str) -> str:
+    return slurm.value(key) and beside(slurm.path, slurm.value(key))
+
+
+def link_among(scripts: str) -> str:
+    """Where our script joins a folder of the site's, if that is what this names. Slurm runs the last name first."""
+    return scripts[:-1] + "zz-fabric-check" if scripts.endswith("/*") else ""
 
 
 def wrapper_text(hook: str, ours: str, sites: str) -> str:
@@ -135,8 +179,9 @@ def wrapper_text(hook: str, ours: str, sites: str) -> str:
 class Plan:
     """What it takes to run our scripts beside the site's own."""
 
-    def __init__(self, slurm: Conf, prefix: str, wrapper_folder: str) -> None:
+    def __init__(self, slurm: Conf, prefix: str, wrapper_folder: str, called_hooks: List[str]) -> None:
         self.slurm = slurm
+        self.called_hooks = called_hooks
         self.wrappers: List[Dict[str, str]] = []
         self.links: List[Dict[str, str]] = []
         self.programs: Dict[str, str] = {}
@@ -144,19 +189,18 @@ class Plan:
             self.place_hook(key, hook, prefix + "/libexec/fabric-check/" + hook, wrapper_folder + "/" + hook)
 
     def place_hook(self, key: str, hook: str, ours: str, wrapper: str) -> None:
-        sites = self.slurm.value(key) and beside(self.slurm.path, self.slurm.value(key))
+        sites = script_of(self.slurm, key)
         if not sites:
             self.programs[key] = ours
         elif sites == wrapper:
             # Another tool has put our line into slurm.conf, so only the wrapper knows the site's script.
-            self.wrappers.append({"path": wrapper, "text": "".join(read_lines(wrapper))})
-        elif calls_hook(sites, hook):
+            self.wrappers.append({"path": wrapper, "text": read_text(wrapper)})
+        elif hook in self.called_hooks:
             pass
         elif not self.slurm.value(key).startswith("/") and "configless" in self.slurm.value("SlurmctldParameters"):
             raise ValueError("Slurm sends the script in %s to the nodes itself; make it run %s" % (key, ours))
-        elif sites.endswith("/*"):
-            # Slurm runs these in reverse alphabetical order.
-            self.links.append({"path": sites[:-1] + "zz-fabric-check", "target": ours})
+        elif link_among(sites):
+            self.links.append({"path": link_among(sites), "target": ours})
         elif is_pattern(sites):
             raise ValueError("%s=%s is a pattern that the role cannot add a script to" % (key, sites))
         else:
@@ -167,12 +211,12 @@ class Plan:
         slurm = self.slurm
         # An interval would also start a health check of the site's that it has turned off.
         if not slurm.value("HealthCheckProgram") and slurm.value("HealthCheckInterval") in ("", "0"):
-            slurm.set("HealthCheckInterval", slurm.marked_value("HealthCheckInterval") or "60")
+            slurm.set("HealthCheckInterval", "60")
         for key, program in self.programs.items():
             slurm.set(key, program)
         flags = [flag for flag in slurm.value("PrologFlags").split(",") if flag]
         if not FLAGS_THAT_IMPLY_ALLOC & {flag.lower() for flag in flags}:
-            slurm.set("PrologFlags", slurm.marked_value("PrologFlags") or ",".join(flags + ["Alloc"]))
+            slurm.set("PrologFlags", ",".join(flags + ["Alloc"]))
 
 
 def write_file(module: AnsibleModule, path: str, text: str) -> None:
@@ -191,30 +235,57 @@ def names_our_files(place: Place) -> bool:
     return bool(re.search(r"fabric-check/(prolog|epilog|health)|fabric_check\.so", place.text))
 
 
-def run(module: AnsibleModule) -> None:
-    path, prefix = module.params["path"], module.params["prefix"]
-    if not os.path.exists(path) and not module.params["required"]:
-        module.exit_json(changed=False, names_scripts=False)
-    read_lines(path)
-    slurm = Conf(path)
-    plugstack = Conf(beside(path, slurm.value("PlugStackConfig") or "plugstack.conf"))
-    plan = Plan(slurm, prefix, module.params["wrapper_folder"])
+def check_time_limits(module: AnsibleModule, slurm: Conf) -> None:
+    # fabric-check reads its settings only from a folder that is root's.
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="surrogateescape", dir="/run") as settings:
+        print(module.params["settings"], file=settings, flush=True)
+        command = [module.params["prefix"] + "/bin/fabric-check", "internal-timeout", settings.name]
+        timeout = int(module.run_command(command, check_rc=True)[1])
+    for key in TIME_LIMITS:
+        if slurm.value(key).isdigit() and 0 < int(slurm.value(key)) <= timeout + 1:
+            raise ValueError("%s would drain a node whose check takes its whole %d s; first set %s=%d in %s"
+                             % (key, timeout, key, 2 * timeout, slurm.path))
 
+
+def answer_query(module: AnsibleModule, slurm: Conf, plugstack: Conf) -> None:
+    scripts = {hook: script_of(slurm, key) for key, hook in HOOKS.items()}
+    called_hooks = [hook for hook, script in scripts.items() if calls_hook(script, hook)]
     # What the site has put in by hand, only the site can take out.
     places = slurm.places + plugstack.places
     still_named = [place.path + ": " + place.text for place in places if names_our_files(place)]
-    still_named += [slurm.value(key) for key, hook in HOOKS.items() if calls_hook(slurm.value(key), hook)]
-    if module.params["state"] == "present":
-        plan.edit_slurm_conf()
-        if not any(names_our_files(place) for place in plugstack.places):
-            share = read_lines(prefix + "/share/fabric-check/plugstack.conf")
-            plugstack.append(next(line.strip() for line in share if line.startswith("optional")))
+    module.exit_json(changed=False, scripts=scripts, called_hooks=called_hooks,
+                     links=[link_among(script) for script in scripts.values() if link_among(script)],
+                     still_named=still_named + [scripts[hook] for hook in called_hooks])
+
+
+def add_lines(module: AnsibleModule, slurm: Conf, plugstack: Conf) -> Plan:
+    prefix = module.params["prefix"]
+    if module.params["settings"] is not None:
+        check_time_limits(module, slurm)
+    plan = Plan(slurm, prefix, module.params["wrapper_folder"], module.params["called_hooks"])
+    plan.edit_slurm_conf()
+    if not any(names_our_files(place) for place in plugstack.places):
+        share = split_lines(read_text(prefix + "/share/fabric-check/plugstack.conf"))
+        plugstack.append(next(line.strip() for line in share if line.startswith("optional")))
+    return plan
+
+
+def run(module: AnsibleModule) -> None:
+    path, state = module.params["path"], module.params["state"]
+    if not os.path.exists(path) and not module.params["required"]:
+        module.exit_json(changed=False, names_scripts=False, called_hooks=[], still_named=[])
+    read_text(path)
+    slurm = Conf(path)
+    plugstack = Conf(beside(path, slurm.value("PlugStackConfig") or "plugstack.conf"))
+    if state == "query":
+        answer_query(module, slurm, plugstack)
+    plan = add_lines(module, slurm, plugstack) if state == "present" else None
 
     files = {**slurm.changed_files(), **plugstack.changed_files()}
     for name, text in files.items():
         if not module.check_mode:
             write_file(module, name, text)
-    module.exit_json(changed=bool(files), wrappers=plan.wrappers, links=plan.links, still_named=still_named,
+    module.exit_json(changed=bool(files), wrappers=plan.wrappers if plan else [], links=plan.links if plan else [],
                      names_scripts=any("fabric-check/" in slurm.value(key) for key in HOOKS),
                      lines={slurm.path: slurm.new_lines, plugstack.path: plugstack.new_lines})
 
@@ -225,7 +296,11 @@ def main() -> None:
             "path": {"type": "path", "required": True},
             "prefix": {"type": "path", "required": True},
             "wrapper_folder": {"type": "path", "required": True},
-            "state": {"choices": ["present", "absent"], "default": "present"},
+            "state": {"choices": ["present", "absent", "query"], "default": "present"},
+            # The hooks that the site's scripts run already. Only some hosts may have those scripts.
+            "called_hooks": {"type": "list", "elements": "str", "default": []},
+            # The text of the settings file, whose timeout must fit into Slurm's limits.
+            "settings": {"type": "str"},
             "required": {"type": "bool", "default": False},
         },
         supports_check_mode=True)

@@ -3,6 +3,7 @@
     path: "{{ fabric_check_slurm_conf }}"
     prefix: "{{ fabric_check_prefix }}"
     wrapper_folder: "{{ fabric_check_wrapper_folder }}"
+    called_hooks: "{{ fabric_check_called_hooks | default([]) }}"
     state: "{{ fabric_check_state }}"
   register: fabric_check_edit
 

@@ -6,6 +6,40 @@
     quiet: true
   run_once: true
 
+- name: Read each host's slurm.conf
+  ansible.builtin.import_tasks: query_slurm_conf.yml
+
+# All hosts get the same wrappers. A host with other scripts would name a wrapper that it lacks, and be drained.
+- name: Refuse copies of slurm.conf that name different scripts
+  ansible.builtin.assert:
+    that: fabric_check_found.scripts == expected
+    fail_msg: >-
+      {{ fabric_check_slurm_conf }} names {{ fabric_check_found.scripts }} here, but {{ expected }} on
+      {{ fabric_check_admin_host }}. Make them the same first.
+    quiet: true
+  vars:
+    expected: "{{ hostvars[fabric_check_admin_host].fabric_check_found.scripts }}"
+  when: fabric_check_found.scripts is defined
+
+- name: Gather the hooks that the site's scripts run already
+  ansible.builtin.set_fact:
+    fabric_check_called_hooks: >-
+      {{ ansible_play_hosts | map('extract', hostvars, ['fabric_check_found', 'called_hooks']) | flatten | unique }}
+  run_once: true
+
+- name: Plan the wrappers and the lines
+  fabric_check_slurm_conf:
+    path: "{{ fabric_check_slurm_conf }}"
+    prefix: "{{ fabric_check_prefix }}"
+    wrapper_folder: "{{ fabric_check_wrapper_folder }}"
+    called_hooks: "{{ fabric_check_called_hooks }}"
+    settings: "{{ lookup('ansible.builtin.file', fabric_check_settings) }}"
+  check_mode: true
+  changed_when: false
+  register: fabric_check_plan
+  run_once: true
+  delegate_to: "{{ fabric_check_admin_host }}"
+
 - name: Install the settings
   ansible.builtin.copy:
     src: "{{ fabric_check_settings }}"
@@ -13,18 +47,6 @@
     owner: root
     mode: "0644"
     validate: "{{ fabric_check_helper }} doctor --validate %s"
-
-- name: Find the site's own scripts
-  fabric_check_slurm_conf:
-    path: "{{ fabric_check_slurm_conf }}"
-    prefix: "{{ fabric_check_prefix }}"
-    wrapper_folder: "{{ fabric_check_wrapper_folder }}"
-    required: true
-  check_mode: true
-  changed_when: false
-  register: fabric_check_plan
-  run_once: true
-  delegate_to: "{{ fabric_check_admin_host }}"
 
 # Slurm drains a node whose prolog is missing, so every node gets these before slurm.conf names them.
 - name: Make the folders for the wrappers and the links

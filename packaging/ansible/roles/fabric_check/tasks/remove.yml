@@ -2,19 +2,31 @@
   ansible.builtin.import_tasks: edit_slurm_conf.yml
   when: fabric_check_edits_slurm_conf | bool
 
+- name: Read each host's slurm.conf
+  ansible.builtin.import_tasks: query_slurm_conf.yml
+
+# Slurm drains a node whose prolog is missing.
 - name: Make sure that slurm.conf names no file that is about to go
-  fabric_check_slurm_conf:
-    path: "{{ fabric_check_slurm_conf }}"
-    prefix: "{{ fabric_check_prefix }}"
-    wrapper_folder: "{{ fabric_check_wrapper_folder }}"
-    state: absent
-    required: true
-  check_mode: true
+  ansible.builtin.assert:
+    that: fabric_check_found.still_named | length == 0
+    fail_msg: "Take fabric-check out of these first: {{ fabric_check_found.still_named }}"
+    quiet: true
+
+- name: Ask what Slurm runs now, where another tool writes slurm.conf
+  ansible.builtin.command: scontrol show config
+  register: fabric_check_running
   changed_when: false
-  register: fabric_check_plan
-  failed_when: fabric_check_plan.still_named | default(['']) | length > 0
+  check_mode: false
   run_once: true
   delegate_to: "{{ fabric_check_admin_host }}"
+  when: not fabric_check_edits_slurm_conf | bool
+
+- name: Make sure that Slurm runs no file that is about to go
+  ansible.builtin.assert:
+    that: fabric_check_running.stdout | default('') is not search('fabric-check/(prolog|epilog|health)')
+    fail_msg: Slurm still runs fabric-check's scripts. Take their lines out, and run 'scontrol reconfigure'.
+    quiet: true
+  run_once: true
 
 - name: Give slurmd time to read it
   ansible.builtin.pause:
@@ -26,7 +38,7 @@
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: "{{ fabric_check_plan.links | map(attribute='path') | list + ['/run/fabric-check'] }}"
+  loop: "{{ hostvars[fabric_check_admin_host].fabric_check_found.links + ['/run/fabric-check'] }}"
 
 - name: Make sure that no link of the site's leads to a script that is about to go
   ansible.builtin.command:
@@ -42,9 +54,10 @@
   run_once: true
   delegate_to: "{{ fabric_check_admin_host }}"
 
-- name: Delete the settings, the wrappers and the nodes' records
+- name: Delete the metrics, the settings, the wrappers and the nodes' records
   ansible.builtin.shell: |
-    for path in /etc/fabric-check.toml {{ fabric_check_wrapper_folder }} /var/lib/fabric-check /var/cache/fabric-check /run/fabric-check; do
+    metrics=$({{ fabric_check_helper | quote }} internal-metrics-file 2>/dev/null)
+    for path in "$metrics" /etc/fabric-check.toml {{ fabric_check_wrapper_folder }} /var/lib/fabric-check /var/cache/fabric-check /run/fabric-check; do
       [ ! -e "$path" ] || { echo "$path" && rm -rf "$path"; } || exit
     done
   register: fabric_check_deleted
