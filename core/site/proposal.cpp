@@ -70,12 +70,22 @@ void name_rails_that_passed(const Trial& trial, Proposal& proposal) {
     if (!contains(proposal.rails, rail.label)) silent.push_back(rail.label);
   }
   const std::string tried = fold_hosts(trial.hosts);
+  // Between two nodes, one dead port looks the same as a network that passes nothing.
+  if (!silent.empty() && trial.hosts.size() == 2) {
+    proposal.fabric.reset();
+    proposal.rails.clear();
+    return proposal.reasons.push_back(fmt::format(
+        "Nothing is proposed, since no ping passed on {} between {}, and one of the two may be faulty. Repair it and "
+        "survey again, or write 'rails' and 'expect' yourself.",
+        join(silent, ", "), tried));
+  }
   if (silent.size() < own_rails.size())
     proposal.reasons.push_back(fmt::format("The rails are {}. Pings passed between {}.", own_rails.front().why, tried));
   if (silent.empty()) return;
-  proposal.reasons.push_back(
+  proposal.silent_rails =
       fmt::format("No ping passed on {} between {}, so jobs get {}. If that is an outage, repair it and survey again.",
-                  join(silent, ", "), tried, choice.fabric == Fabric::tcp ? "TCP" : "the other ports"));
+                  join(silent, ", "), tried, choice.fabric == Fabric::tcp ? "TCP" : "the other ports");
+  proposal.reasons.push_back(proposal.silent_rails);
 }
 
 // Only Ethernet can be Active, on every node, and yet not be meant for RDMA.

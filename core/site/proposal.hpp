@@ -13,6 +13,7 @@ struct Proposal {
   std::optional<Fabric> fabric;    // Absent: nothing is proposed.
   std::vector<std::string> rails;  // Labels.
   std::vector<std::string> reasons;
+  std::string silent_rails;  // The reason that says which rails are left out because no ping passed on them, if any.
 };
 
 // One check of these nodes together, which records nothing.

@@ -121,6 +121,7 @@ Lines survey_warnings(const Survey& survey) {
   for (const Proposal& proposal : survey.proposals) {
     append(lines, node_lines("Odd", proposal.group.oddities));
     if (!proposal.fabric) append(lines, node_lines("No settings", {{proposal.reasons.front(), proposal.group.hosts}}));
+    if (!proposal.silent_rails.empty()) lines.push_back(proposal.silent_rails);
   }
   append(lines, nodes_without_table(survey));
   return lines;

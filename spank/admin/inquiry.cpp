@@ -27,6 +27,9 @@ class Inquiry {
       if (node.absent) give_up({node.name}, "it does not respond, or is powered down");
       if (node.busy && has_own_prolog_)
         give_up({node.name}, "a job runs there, and to reach it would run the site's prolog");
+      // If the prolog fails, Slurm drains the node but keeps its reason. That drain could not be told from the site's.
+      if (node.down && !node.drained && has_own_prolog_)
+        give_up({node.name}, "it is down, and to reach it would run the site's prolog");
     }
     if (has_own_prolog_) release_nodes_on_interrupt();
     for (Hosts group = next_group(hosts); !group.empty(); group = next_group(hosts)) {

@@ -54,6 +54,13 @@ class ConfReview {
     return runs_hook(conf_, lower_case(key), hook);
   }
 
+  [[nodiscard]] std::optional<std::string> unrunnable_script(const std::string& key) const {
+    for (const std::string& script : matching_paths(value(key))) {
+      if (access(script.c_str(), X_OK) != 0) return script;
+    }
+    return std::nullopt;
+  }
+
   // Gives whether Slurm runs it.
   bool review_hook(const std::string& key, const std::string& hook, bool needed) {
     const std::string path = installed_hook(hook);
@@ -72,6 +79,8 @@ class ConfReview {
       remarks_.problem(fmt::format("only the last {} line counts, and it does not run the {} script", key, hook), fix);
     } else if (access(path.c_str(), X_OK) != 0) {
       remarks_.problem(path + " cannot be run", "install it again, or run: chmod 755 " + shell_word(path));
+    } else if (const std::optional<std::string> script = unrunnable_script(key)) {
+      remarks_.problem(*script + " cannot be run", "run: chmod 755 " + shell_word(*script));
     } else {
       remarks_.fine(fmt::format("{} runs the {} script", key, hook));
       if (only_last_counts) review_overridden_lines(key, hook);

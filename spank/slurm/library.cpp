@@ -87,7 +87,8 @@ int slurmd_port() { return static_cast<int>(slurm_settings().slurmd_port); }
 
 RestartLimits restart_limits() {
   RestartLimits limits{.may_skip_prolog = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0),
-                       .defers_batch = (slurm_settings().prolog_flags & PROLOG_FLAG_DEFER_BATCH) != 0};
+                       .defers_batch = (slurm_settings().prolog_flags & PROLOG_FLAG_DEFER_BATCH) != 0,
+                       .has_constant_priorities = text_of(slurm_settings().priority_type) == "priority/basic"};
   const std::string options = text_of(slurm_settings().authinfo);
   for (const std::string_view option : split(options, ',')) {
     // Slurm takes anything under 5 s for a mistake, and keeps its default.

@@ -28,11 +28,23 @@ std::string with_name(std::string path, const char* pattern, const std::string& 
   return place == std::string::npos ? path : path.replace(place, std::strlen(pattern), name);
 }
 
+// The lines without their comments. A backslash at the end of a line joins the next line to it.
+std::vector<std::string> whole_lines(const std::string& text) {
+  std::vector<std::string> lines{""};
+  std::istringstream stream{text};
+  for (std::string line; std::getline(stream, line);) {
+    line.resize(std::min(line.size(), line.find('#')));
+    const bool continues = trim(line).ends_with('\\');
+    lines.back() += continues ? line.substr(0, line.rfind('\\')) : line;
+    if (!continues) lines.emplace_back();
+  }
+  return lines;
+}
+
 // Both files have comments, and lines that include other files. `conf` may be the one that is being read.
 void for_each_line(const SlurmConf& conf, const std::string& file, const auto& visit, int depth = 0) {
-  const std::string text = read_file(file, max_conf_bytes).value_or("");
-  for (const std::string_view line : split(text, '\n')) {
-    std::istringstream stream{std::string{line.substr(0, line.find('#'))}};
+  for (const std::string& line : whole_lines(read_file(file, max_conf_bytes).value_or(""))) {
+    std::istringstream stream{line};
     Words words;
     for (std::string word; stream >> word;) words.push_back(word);
     if (words.size() == 2 && lower_case(words[0]) == "include" && depth < max_include_depth) {

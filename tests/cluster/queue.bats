@@ -118,6 +118,20 @@ no_follower() { no_process --full 'fabric-check internal-follow '; }
   wait_until 60 job_is "$waiting" COMPLETED
 }
 
+@test "release --all leaves a job its place under priority/basic" {
+  start_site --prolog --conf PriorityType=priority/basic
+  job_gives ok -N4
+  lab fault link-down n2 all
+  refused=$(submit -w 'n[1-2]' --wrap true)
+  wait_until 60 logged "job $refused: requeued the job"
+  wait_until 60 no_follower
+  later=$(submit -w 'n[1-2]' --wrap true)
+  has "$(job_field "$refused" admin_comment)" pinned
+  run -0 as_admin release --all
+  lacks "$(job_field "$refused" admin_comment)" pinned
+  (($(job_field "$refused" PriorityLong) > $(job_field "$later" PriorityLong)))
+}
+
 @test "a degraded node goes last, and gets the site's weight back" {
   start_patient_site
   is "$(lab run srun -N2 printenv SLURM_JOB_NODELIST | uniq)" "n[1-2]"

@@ -67,6 +67,8 @@ struct RestartLimits {
   // seconds. A slurmd that still knows the job skips the prolog.
   bool may_skip_prolog = false;
   bool defers_batch = false;  // A skipped prolog then makes Slurm drain the job's first node.
+  // Under priority/basic a priority never changes, and a job whose priority is freed goes to the back of the queue.
+  bool has_constant_priorities = false;
 
   // The shortest wait, from the end of a run, after which the prolog is sure to run, whatever else the nodes do.
   [[nodiscard]] std::chrono::seconds safe_wait() const {

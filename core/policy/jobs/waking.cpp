@@ -150,10 +150,10 @@ Result<> let_go(const JobRecord& job, const std::vector<PoolNode>& pool, std::in
   // Freeing the priority would release a job that somebody holds.
   if (pinned_nice(notes) && job.priority != 0) {
     update.admin_comment = with_pin(notes, std::nullopt).text();
-    update.frees_priority = true;
-    update.nice = pinned_nice(notes);
+    update.frees_priority = !controller.restart_limits().has_constant_priorities;
+    if (update.frees_priority) update.nice = pinned_nice(notes);
   }
-  if (!update.excluded && !update.frees_priority) return {};
+  if (!update.excluded && !update.admin_comment) return {};
   return controller.update_job(job.id, update).map([&] {
     actions.record(fmt::format("took back the changes to job {}", job.id));
   });

@@ -47,13 +47,15 @@ class Surveying : public testing::Test {
     for (const std::string& name : names) nodes.push_back({name, slurm_kind, shape});
   }
 
-  [[nodiscard]] std::string file() const {
+  [[nodiscard]] Survey surveyed() const {
     const NodeGroups sorted = group_nodes(nodes);
     Survey survey{.left_out = sorted.left_out};
     for (const NodeGroup& group : sorted.groups)
       survey.proposals.push_back(propose_settings(group, [&](const Hosts& /*some*/) { return check(group.shape); }));
-    return join(settings_file(survey), "\n");
+    return survey;
   }
+
+  [[nodiscard]] std::string file() const { return join(settings_file(surveyed()), "\n"); }
 
   // "ib 8", or "-" if the file says nothing of the node.
   [[nodiscard]] std::string settings_of(const std::string& node) const {
@@ -165,6 +167,11 @@ TEST_F(Surveying, ARailThatIsSilentOnAllNodesIsLeftOutAndNamed) {
   };
   EXPECT_EQ(settings_of("n1"), "ib 7");
   EXPECT_THAT(file(), HasSubstr("No ping passed on mlx5_2:1"));
+  EXPECT_THAT(survey_warnings(surveyed()), testing::ElementsAre(HasSubstr("No ping passed on mlx5_2:1")));
+
+  nodes.pop_back();
+  EXPECT_EQ(settings_of("n1"), "-") << "one of two nodes may have a dead port";
+  EXPECT_THAT(survey_warnings(surveyed()), testing::ElementsAre(HasSubstr("one of the two may be faulty")));
 }
 
 TEST_F(Surveying, ACardWithTwoPortsIsNamedByPortAndADevicesTextStaysText) {
