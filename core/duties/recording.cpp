@@ -23,7 +23,12 @@ Result<> write_changes(const Duty& duty, const PoolNode& node, const std::string
   return new_weight ? duty.controller->set_node_weight(duty.node, weight) : Result<>{};
 }
 
-Result<History> write_comment(const Duty& duty, std::optional<bool> goes_last) {
+struct Synced {
+  History history;
+  bool under_maintenance = false;
+};
+
+Result<Synced> write_comment(const Duty& duty, std::optional<bool> goes_last) {
   const Result<PoolNode> node = duty.controller->load_node(duty.node);
   if (!node) return tl::unexpected(node.error());
   if (node->drained_by_us()) duty.own->set_known_undrained(false);
@@ -37,12 +42,24 @@ Result<History> write_comment(const Duty& duty, std::optional<bool> goes_last) {
   const std::string comment = with_own_marks(node->comment, marks);
   const std::uint32_t weight = goes_last ? weight_if(*goes_last, LastFor::own_fault, node->weight) : node->weight;
   return write_changes(duty, *node, comment, weight).map([&] {
-    return duty.own->update_history([&](History known) {
+    const auto note_as_written = [&](History known) {
       known.published = marks;
       known.goes_last = goes_last.value_or(known.goes_last);
       return known;
-    });
+    };
+    return Synced{duty.own->update_history(note_as_written), node->under_maintenance};
   });
+}
+
+Synced sync_and_look(const Duty& duty, History history, std::optional<bool> goes_last) {
+  // Set the note before asking Slurm, so that whoever drains the node meanwhile clears the note again.
+  duty.own->set_known_undrained(true);
+  Result<Synced> synced =
+      duty.ask_controller(duty.limit(comment_share), [duty, goes_last] { return write_comment(duty, goes_last); });
+  if (synced) return std::move(*synced);
+  duty.own->set_known_undrained(false);
+  duty.own->log("the node's Comment is not up to date: " + synced.error());
+  return {std::move(history)};
 }
 
 void clear_switch_if_passed(const Duty& duty, const NodeCheck& check, const Mark& suspect) {
@@ -109,14 +126,7 @@ void tell_of_losses(const Duty& duty, const History& before, const History& hist
 }  // namespace
 
 History sync_with_slurm(const Duty& duty, History history, std::optional<bool> goes_last) {
-  // Set the note before asking Slurm, so that whoever drains the node meanwhile clears the note again.
-  duty.own->set_known_undrained(true);
-  Result<History> synced =
-      duty.ask_controller(duty.limit(comment_share), [duty, goes_last] { return write_comment(duty, goes_last); });
-  if (synced) return std::move(*synced);
-  duty.own->set_known_undrained(false);
-  duty.own->log("the node's Comment is not up to date: " + synced.error());
-  return history;
+  return sync_and_look(duty, std::move(history), goes_last).history;
 }
 
 History record_check(const Duty& duty, const NodeCheck& check, const std::function<History(History)>& more) {
@@ -141,7 +151,7 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
     return more(with_neighbours(std::move(entry.history), neighbours));
   });
   if (duty.job) own.add_to_journal(job_entries(check, *duty.job, duty.config.mode, now));
-  own.add_to_journal(node_entries(before, history, now));
+  Marks entries = node_entries(before, history, now);
 
   for (const Finding& lost : degraded) own.log(lost.port + " is degraded [" + lost.code + "]");
   if (history.suspect_switch) clear_switch_if_passed(duty, check, *history.suspect_switch);
@@ -157,8 +167,14 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
   const bool asks_about_drops = !duty.job && std::ranges::any_of(risen, is_drop);
   const std::optional<bool> goes_last = goes_last_if_due(duty, history);
   // Whoever tests a node wants its Comment right, even if it has been overwritten.
-  if (has_news(history) || asks_about_drops || goes_last || (duty.is_test && !duty.is_for_switch))
-    history = sync_with_slurm(duty, std::move(history), goes_last);
+  if (has_news(history) || asks_about_drops || goes_last || (duty.is_test && !duty.is_for_switch)) {
+    Synced synced = sync_and_look(duty, std::move(history), goes_last);
+    history = std::move(synced.history);
+    // A cable that is pulled for maintenance is not a bad cable.
+    if (synced.under_maintenance)
+      std::erase_if(entries, [](const Mark& entry) { return entry.kind == journal::found; });
+  }
+  own.add_to_journal(entries);
   tell_of_losses(duty, before, history, degraded);
   return history;
 }

@@ -59,16 +59,22 @@ Exit print_results(const TestResults& results, const Arguments& arguments) {
 FinishedTest test_outside_jobs(const Arguments& arguments) {
   const Config config = begin_session(arguments);
   const ClusterView cluster = load_cluster(config);
-  const TestResults results = run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster));
-  Hosts drained;
-  for (std::size_t index = 0; index < results.hosts.size(); ++index) {
-    if (results.passed(index) && cluster.find(results.hosts[index])->drained_by_us())
-      drained.push_back(results.hosts[index]);
+  FinishedTest test{run_node_tests(arguments, config, cluster, named_nodes(arguments, cluster)), without_allocation()};
+  for (std::size_t index = 0; index < test.results.hosts.size(); ++index) {
+    const PoolNode& node = *cluster.find(test.results.hosts[index]);
+    if (test.results.passed(index) && (node.drained || node.down))
+      (node.drained_by_us() ? test.drained : test.held_out).push_back(node.name);
   }
-  if (!drained.empty())
+  return test;
+}
+
+void remind_of_nodes_out_of_service(const FinishedTest& test) {
+  if (!test.drained.empty())
     complain("still drained, though the test passes; to undo that now: fabric-check resume " +
-             shell_word(fold_hosts(drained)));
-  return {results, without_allocation()};
+             shell_word(fold_hosts(test.drained)));
+  if (!test.held_out.empty())
+    complain(fmt::format("out of service in Slurm, but not by fabric-check: {}; 'sinfo -R' says why",
+                         fold_hosts(test.held_out)));
 }
 
 }  // namespace
@@ -85,6 +91,7 @@ Exit run_test(const Arguments& arguments) {
   if (!is_outside_jobs && !avoided.empty() && !arguments.json && arguments.good == 0)
     print_lines({std::string{message_prefix} + exclusion_advice(avoided)});
   std::fflush(stdout);
+  remind_of_nodes_out_of_service(test);
   if (!arguments.share.empty()) share_test(test, arguments.share);
   return status;
 }

@@ -83,6 +83,7 @@ rejects() {
   rejects "Is a directory" explain .
   echo "my job hangs" >prose.txt
   rejects ibstat explain prose.txt
+  rejects "If this is a job's log, it shows no fabric fault" explain /dev/null
   rejects "larger than the limit" explain /dev/zero
   rejects "standard input: larger than the limit" explain - </dev/zero
   rejects "absent.toml: No such file" --config absent.toml node --root "$data/wrong-port"

@@ -20,6 +20,21 @@ checks_corrects_and_drains() {
   checks_corrects_and_drains
 }
 
+@test "a rail that is cut between two leaves is an incident in status, although no switch can be named" {
+  start_site --with tree --prolog
+  healthy_job_is_ok
+  lab run fabric-check status
+  lab fault cut-switch n3 1
+  run -0 lab run srun --quiet -N4 true
+  has "$output" "cannot tell which of leaf1, leaf2, spine is at fault"
+  wait_until 30 nothing_runs
+  run -1 lab run fabric-check status
+  has "$output" "the fabric is losing RDMA between switches on 4 of 4 nodes; likely cause: an uplink"
+  lab heal
+  healthy_job_is_ok
+  wait_until 30 lab run fabric-check status
+}
+
 # bats test_tags=slurm:2311
 @test "under topology/block, jobs are checked and corrected, and a dead node is drained" {
   start_site --with block

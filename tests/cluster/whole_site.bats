@@ -39,6 +39,9 @@ own_prolog() {
   run as_admin doctor --all
   has "$output" "advice  n2: not reached: a job runs there"
   is "$(sort -u "$LAB_DIR/prologs" | xargs)" "n1 n3 n4"
+  lab root scontrol update NodeName=n1 State=DOWN Reason=fan
+  run --separate-stderr as_admin survey
+  has "$stderr" "Not reached: n1: it is down"
   job_is "$job" RUNNING
 }
 
@@ -71,6 +74,15 @@ own_prolog() {
   is "$(drained_nodes)" ""
 }
 
+@test "doctor reads a line that is continued, and names a wrapper that Slurm cannot run" {
+  printf '#!/bin/sh\n%q\n' "$(hook_path health)" | put_file n1 /etc/own-health 755
+  printf '%s\n' 'HealthCheckProgram=/etc/\ # and NHC' own-health | lab on n1 sh -c 'cat >>/etc/slurm/slurm.conf'
+  has "$(lab on n1 fabric-check doctor)" "ok      HealthCheckProgram runs the health script"
+  lab on n1 chmod 644 /etc/own-health
+  run -1 lab on n1 fabric-check doctor
+  has "$output" "problem /etc/own-health cannot be run"
+}
+
 @test "doctor --validate judges a file, whoever owns it, and nothing else" {
   install -m 666 /dev/stdin "$LAB_DIR/good.toml" <<<'mode = "observe"'
   printf '\n[[nodes]]\nhosts = "x[1-"\n' >"$LAB_DIR/bad.toml"
@@ -94,6 +106,8 @@ own_prolog() {
   lab heal
   run -0 as_admin test n1
   has "$output" "still drained, though the test passes; to undo that now: fabric-check resume n1"
+  run -0 as_admin test n1 n2 n4
+  is "${lines[-1]}" "fabric-check: out of service in Slurm, but not by fabric-check: n4; 'sinfo -R' says why"
   run -2 as_admin withdraw
   is "$(drained_nodes)" "n1 n4"
   site_settings 'mode = "off"'

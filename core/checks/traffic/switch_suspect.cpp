@@ -13,7 +13,7 @@ Finding suspect_switch(const std::string& noun, const std::vector<std::string>& 
       {.severity = severity,
        .message = known ? fmt::format("RDMA is lost on just the paths through {} {}", noun, list)
                         : fmt::format("the lost RDMA follows the switches; cannot tell which of {} is at fault", list),
-       .observed = known ? "no reply through " + list : "no reply between switches",
+       .observed = (known ? "no reply through " : "no reply through one of ") + list,
        .expected = "a reply at full MTU",
        .remedy = known ? fmt::format("check that {} and its uplinks; no node is drained for this", noun)
                        : "check the links between them, or run 'fabric-check test' on nodes of more switches"});

@@ -204,13 +204,7 @@ Result<std::vector<PastedMachine>> parse_pasted_machines(std::string_view text) 
     }
     if (!machine.inventory.ports.empty() || !machine.remarks.empty()) machines.push_back(std::move(machine));
   }
-  if (machines.empty()) {
-    return tl::unexpected(
-        std::string{no_ports_error} +
-        "; expected the output of rdma link, ibdev2netdev or show_gids, or of ibstat, ibv_devinfo or ibstatus from the "
-        "line that names a device "
-        "(\"CA 'mlx5_0'\", \"hca_id: mlx5_0\" or \"Infiniband device 'mlx5_0' port 1 status:\") to its ports' states");
-  }
+  if (machines.empty()) return tl::unexpected(fmt::format("{}; expected {}", no_ports_error, expected_listings));
   return machines;
 }
 

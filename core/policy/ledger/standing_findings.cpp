@@ -35,7 +35,8 @@ PortFinding port_finding(const Finding& finding, Depth depth, std::int64_t now) 
   const std::string observed = tells_why_unchecked(finding) || finding.observed.empty()
                                    ? finding.message
                                    : "observed " + finding.observed + ", expected " + finding.expected;
-  Loss loss = is_lost_rail(finding) ? Loss::rail : Loss::quality;
+  // A suspect switch names no port, but costs the job a rail or more.
+  Loss loss = is_lost_rail(finding) || checks::switch_suspect.made(finding) ? Loss::rail : Loss::quality;
   if (finding.severity == Severity::error || tells_why_unchecked(finding)) loss = Loss::node;
   return {finding.code, loss, printable(observed, max_observed_bytes), depth, now, now};
 }

@@ -62,7 +62,7 @@ class NodeItems {
     add(Trouble::drained,
         {.time = node_.reason_time, .code = std::string{node_.our_check()->code}, .port = node_.our_port()},
         (observed == std::string::npos ? "" : node_.reason.substr(observed + 2)) +
-            (node_.down ? "; it is down too" : ""));
+            (node_.down ? "; Slurm also has the node as down" : ""));
   }
 
   void add_fault(const Mark& mark) {

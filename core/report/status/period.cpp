@@ -38,6 +38,14 @@ std::vector<Offender> worst_of(const std::map<std::pair<std::string, std::string
   return worst;
 }
 
+// An outage says nothing against the nodes and cables that it met. A node's own check cannot tell that the subnet
+// manager is missing, so a port in Init counts only if the node was drained for it.
+bool is_of_an_outage(const Mark& entry) {
+  if (entry.code == checks::port_init.code) return entry.kind != journal::drained;
+  return entry.code == checks::no_subnet_manager.code || entry.code == checks::fabric_unreachable.code ||
+         entry.code == checks::switch_suspect.code;
+}
+
 class Reckoning {
  public:
   void add(const std::string& node, const Mark& entry) {
@@ -45,10 +53,7 @@ class Reckoning {
         entry.kind != journal::found && entry.kind != journal::drained && entry.kind != journal::would_drain;
     if (is_of_a_job) jobs_[entry.kind].insert(entry.subject);
     ++entries_[entry.kind];
-    // An outage says nothing against the nodes and cables that it met.
-    const bool is_outage = entry.code == checks::no_subnet_manager.code ||
-                           entry.code == checks::fabric_unreachable.code || entry.code == checks::switch_suspect.code;
-    if (entry.code.empty() || entry.kind == journal::would_drain || is_outage) return;
+    if (entry.code.empty() || entry.kind == journal::would_drain || is_of_an_outage(entry)) return;
     blame(nodes_.try_emplace({node, ""}, Offender{node}).first->second, entry, is_of_a_job);
     for (const std::string_view label : split(entry.port, ',')) {
       const std::string port{label};

@@ -40,6 +40,16 @@ TEST(Periods, CountEachJobOnceAndPutTheWorstFirst) {
   EXPECT_THAT(text, HasSubstr("Skipped the records of n3: it is busy"));
 }
 
+TEST(Periods, APortInInitCountsAgainstItsCableOnlyIfItWasDrained) {
+  PeriodSources sources{100, {{"n1"}, {"n2"}}};
+  sources.journals["n1"] = {{"found", 200, "port-init", "a:1"}, {"refused", 200, "port-init", "a:1", "7"}};
+  sources.journals["n2"] = {{"found", 200, "port-init", "a:1"}, {"drained", 300, "port-init", "a:1"}};
+  const Period period = period_of(sources);
+  EXPECT_EQ(period.refused, 1);
+  ASSERT_EQ(period.worst_cables.size(), 1U);
+  EXPECT_EQ(period.worst_cables[0].node, "n2");
+}
+
 TEST(Periods, WithNoJournalCorrectionsAreNotTakenToBeNone) {
   EXPECT_THAT(period_lines(period_of({})).at(0), HasSubstr("corrections not known"));
 }

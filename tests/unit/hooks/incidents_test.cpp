@@ -44,6 +44,15 @@ TEST(Incidents, OneOrTwoNodesHaveNoticesOfTheirOwn) {
   EXPECT_TRUE(cluster.status().incidents.empty());
 }
 
+TEST(Incidents, ALinkThatIsPulledUnderMaintenanceStaysOutOfTheJournal) {
+  CheckedCluster cluster{4, 2};
+  cluster.slurm.node("n0").under_maintenance = true;
+  cluster.take_down(0, 2, 1);
+  cluster.check_all();
+  EXPECT_EQ(cluster.memories[0].journal, Marks{});
+  EXPECT_THAT(cluster.memories[1].journal, ElementsAre(testing::Field(&Mark::code, "link-down")));
+}
+
 TEST(Incidents, EachDeadLeafIsNamedAndToldOfOnce) {
   CheckedCluster cluster{200, 2};
   cluster.slurm.tree = {{"leaf1", "n[0-7]"}, {"leaf2", "n[8-15]"}, {"leaf3", "n[16-199]"}};
