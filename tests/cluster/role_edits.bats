@@ -47,7 +47,13 @@ HealthCheckProgram=$PWD/fabric-check/health"
 }
 
 @test "a line that is continued gives way as a whole, and comes back as it was" {
-  printf '%s\n' 'PrologFlags=Serial,\ # and' 'DeferBatch \' '  Epilog=/site/epilog' '# a comment \' Prolog=/site/prolog >lab.conf
+  cat >lab.conf <<'END'
+PrologFlags=Serial,\ # and
+DeferBatch \
+  Epilog=/site/epilog
+# a comment \
+Prolog=/site/prolog
+END
   before=$(<lab.conf)
   edit present
   is "$(live_lines lab.conf)" "PrologFlags=Serial,DeferBatch,Alloc   Epilog=$PWD/fabric-check/epilog
