@@ -46,6 +46,21 @@ HealthCheckProgram=$PWD/fabric-check/health"
   lacks "$(cat ./*.conf)" fabric-check
 }
 
+@test "a marked line that the site has commented out gives the site's script back" {
+  before=$(<lab.conf)
+  edit present
+  sed -i 's/^HealthCheckProgram=/#&/' lab.conf
+  is "$(edit present | jq -r '.wrappers[1].text' | tail -n 2)" 'exec /usr/sbin/nhc "$@"'
+  edit absent
+  is "$(<lab.conf)" "$before"
+}
+
+@test "a host with no slurm.conf looks at the scripts that another host names" {
+  rm slurm.conf
+  echo /usr/libexec/fabric-check/prolog >own-prolog
+  is "$(edit query "{\"scripts\": {\"prolog\": \"$PWD/own-prolog\", \"epilog\": \"\"}}" | jq -c .called_hooks)" '["prolog"]'
+}
+
 @test "a line that is continued gives way as a whole, and comes back as it was" {
   cat >lab.conf <<'END'
 PrologFlags=Serial,\ # and
@@ -65,9 +80,9 @@ Prolog=$PWD/fabric-check/prolog"
 
 @test "a limit of Slurm's that a slow check would pass is refused" {
   echo PrologEpilogTimeout=30 >lab.conf
-  run -1 edit present '{"settings": "timeout = \"30s\""}'
+  run -1 edit query '{"settings": "timeout = \"30s\""}'
   has "$output" "first set PrologEpilogTimeout=60"
-  run -0 edit present '{"settings": "mode = \"observe\""}'
+  run -0 edit query '{"settings": "mode = \"observe\""}'
 }
 
 @test "where another tool has the role's lines, later nodes still get the wrapper" {

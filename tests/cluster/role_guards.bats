@@ -25,9 +25,11 @@ load role
   job_gives ok -N2
   wait_until 30 lab on n1 test -e /run/fabric.prom
   run -2 play fabric_check_state=absent fabric_check_edits_slurm_conf=false
-  has "$output" "Take fabric-check out of these first: ['/etc/own-prolog']"
+  has "$output" "Take fabric-check out of these first: ['/etc/own-prolog', '/etc/slurm/slurm.conf'"
 
-  for node in n1 n2; do lab on "$node" sed -i 2d /etc/own-prolog; done
+  unmark=(sed -i '/# added for fabric-check/d; s/^# before fabric-check: //' /etc/slurm/{slurm,plugstack}.conf)
+  lab root "${unmark[@]}"
+  for node in n1 n2; do lab on "$node" "${unmark[@]}" && lab on "$node" sed -i 2d /etc/own-prolog; done
   run -2 play fabric_check_state=absent fabric_check_edits_slurm_conf=false
   has "$output" "Slurm still runs fabric-check's scripts"
   play fabric_check_state=absent

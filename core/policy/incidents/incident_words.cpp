@@ -20,7 +20,7 @@ constexpr auto symptom_words = std::to_array<SymptomWords>({
     {"port-init", "waiting for a subnet manager", "the subnet manager"},
     {"card-missing", "missing", "a driver or an image that they share"},
     {"pair-unreachable", "failing", nullptr},
-    {"switch-suspect", "losing RDMA between switches", "an uplink; 'fabric-check test' names the switches in question"},
+    {"switch-suspect", "losing RDMA between switches", "an uplink; 'fabric-check test' lists the possible switches"},
     {"settings-invalid", "unchecked", "a settings file that they share"},
 });
 

@@ -2,7 +2,7 @@
 
 Each line that it writes ends in a comment that marks it. A line of the site's that it replaces stays above the new one,
 commented out. So the files themselves say how to undo every edit. The mark has a checksum of its line, and a line that
-the site has edited since is the site's own.
+the site has edited since is the site's own. A line that the site has commented out is not.
 
 With the state "query", it only says which scripts the files name.
 """
@@ -17,7 +17,7 @@ from typing import Dict, List, NamedTuple, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
-ADDED = " # added for fabric-check "
+ADDED = " # added for fabric-check"
 REPLACED = "# before fabric-check: "
 HOOKS = {"Prolog": "prolog", "Epilog": "epilog", "HealthCheckProgram": "health"}
 FLAGS_THAT_IMPLY_ALLOC = {"alloc", "contain", "x11", "forcerequeueonfail", "runinjob"}
@@ -44,7 +44,7 @@ def read_text(path: str) -> str:
 
 
 def with_mark(text: str) -> str:
-    return "%s%s%04x\n" % (text, ADDED, zlib.crc32(text.encode(errors="surrogateescape")) & 0xFFFF)
+    return "%s%s %04x\n" % (text, ADDED, zlib.crc32(text.encode(errors="surrogateescape")) & 0xFFFF)
 
 
 def without_edits(text: str) -> str:
@@ -57,7 +57,7 @@ def without_edits(text: str) -> str:
         setting, mark, _ = line.partition(ADDED)
         if not mark:
             kept += replaced + [line]
-        elif with_mark(setting) == line.rstrip() + "\n":
+        elif with_mark(setting) == line.rstrip() + "\n" or not as_slurm_reads(line):
             kept += replaced
         else:
             kept += ["# " + old for old in replaced] + [setting + "\n"]
@@ -231,8 +231,8 @@ def write_file(module: AnsibleModule, path: str, text: str) -> None:
         os.chmod(path, 0o644)
 
 
-def names_our_files(place: Place) -> bool:
-    return bool(re.search(r"fabric-check/(prolog|epilog|health)|fabric_check\.so", place.text))
+def names_our_files(text: str) -> bool:
+    return bool(re.search(r"fabric-check/(prolog|epilog|health)|fabric_check\.so", text))
 
 
 def check_time_limits(module: AnsibleModule, slurm: Conf) -> None:
@@ -247,24 +247,23 @@ def check_time_limits(module: AnsibleModule, slurm: Conf) -> None:
                              % (key, timeout, key, 2 * timeout, slurm.path))
 
 
-def answer_query(module: AnsibleModule, slurm: Conf, plugstack: Conf) -> None:
-    scripts = {hook: script_of(slurm, key) for key, hook in HOOKS.items()}
+def answer_query(module: AnsibleModule, confs: List[Conf]) -> None:
+    """A configless node has no files, but may have the scripts that another host's files name."""
+    scripts = {hook: script_of(confs[0], key) for key, hook in HOOKS.items()} if confs else module.params["scripts"]
     called_hooks = [hook for hook, script in scripts.items() if calls_hook(script, hook)]
     # What the site has put in by hand, only the site can take out.
-    places = slurm.places + plugstack.places
-    still_named = [place.path + ": " + place.text for place in places if names_our_files(place)]
-    module.exit_json(changed=False, scripts=scripts, called_hooks=called_hooks,
+    by_hand = [place.path + ": " + place.text for conf in confs for place in conf.places if names_our_files(place.text)]
+    edited = [path for conf in confs for path in conf.changed_files() if names_our_files(conf.on_disk[path])]
+    module.exit_json(changed=False, scripts=scripts, called_hooks=called_hooks, edited_files=edited,
                      links=[link_among(script) for script in scripts.values() if link_among(script)],
-                     still_named=still_named + [scripts[hook] for hook in called_hooks])
+                     still_named=by_hand + [scripts[hook] for hook in called_hooks])
 
 
 def add_lines(module: AnsibleModule, slurm: Conf, plugstack: Conf) -> Plan:
     prefix = module.params["prefix"]
-    if module.params["settings"] is not None:
-        check_time_limits(module, slurm)
     plan = Plan(slurm, prefix, module.params["wrapper_folder"], module.params["called_hooks"])
     plan.edit_slurm_conf()
-    if not any(names_our_files(place) for place in plugstack.places):
+    if not any(names_our_files(place.text) for place in plugstack.places):
         share = split_lines(read_text(prefix + "/share/fabric-check/plugstack.conf"))
         plugstack.append(next(line.strip() for line in share if line.startswith("optional")))
     return plan
@@ -273,12 +272,16 @@ def add_lines(module: AnsibleModule, slurm: Conf, plugstack: Conf) -> Plan:
 def run(module: AnsibleModule) -> None:
     path, state = module.params["path"], module.params["state"]
     if not os.path.exists(path) and not module.params["required"]:
-        module.exit_json(changed=False, names_scripts=False, called_hooks=[], still_named=[])
+        if state == "query":
+            answer_query(module, [])
+        module.exit_json(changed=False, names_scripts=False)
     read_text(path)
     slurm = Conf(path)
     plugstack = Conf(beside(path, slurm.value("PlugStackConfig") or "plugstack.conf"))
+    if module.params["settings"] is not None:
+        check_time_limits(module, slurm)
     if state == "query":
-        answer_query(module, slurm, plugstack)
+        answer_query(module, [slurm, plugstack])
     plan = add_lines(module, slurm, plugstack) if state == "present" else None
 
     files = {**slurm.changed_files(), **plugstack.changed_files()}
@@ -299,6 +302,8 @@ def main() -> None:
             "state": {"choices": ["present", "absent", "query"], "default": "present"},
             # The hooks that the site's scripts run already. Only some hosts may have those scripts.
             "called_hooks": {"type": "list", "elements": "str", "default": []},
+            # The answer of a query on a host that has slurm.conf.
+            "scripts": {"type": "dict", "default": {}},
             # The text of the settings file, whose timeout must fit into Slurm's limits.
             "settings": {"type": "str"},
             "required": {"type": "bool", "default": False},

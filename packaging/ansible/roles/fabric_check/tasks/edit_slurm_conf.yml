@@ -23,4 +23,5 @@
   delegate_to: "{{ fabric_check_admin_host }}"
   when: >-
     ansible_play_hosts | map('extract', hostvars, 'fabric_check_edit') | select('changed') | list | length > 0
-    or (fabric_check_live.stdout is search('fabric-check/')) != hostvars[fabric_check_admin_host].fabric_check_edit.names_scripts
+    or (fabric_check_admin_host in ansible_play_hosts
+    and (fabric_check_live.stdout is search('fabric-check/')) != hostvars[fabric_check_admin_host].fabric_check_edit.names_scripts)

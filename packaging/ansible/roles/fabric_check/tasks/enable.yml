@@ -12,14 +12,11 @@
 # All hosts get the same wrappers. A host with other scripts would name a wrapper that it lacks, and be drained.
 - name: Refuse copies of slurm.conf that name different scripts
   ansible.builtin.assert:
-    that: fabric_check_found.scripts == expected
+    that: fabric_check_found.scripts == fabric_check_site.scripts
     fail_msg: >-
-      {{ fabric_check_slurm_conf }} names {{ fabric_check_found.scripts }} here, but {{ expected }} on
+      {{ fabric_check_slurm_conf }} names {{ fabric_check_found.scripts }} here, but {{ fabric_check_site.scripts }} on
       {{ fabric_check_admin_host }}. Make them the same first.
     quiet: true
-  vars:
-    expected: "{{ hostvars[fabric_check_admin_host].fabric_check_found.scripts }}"
-  when: fabric_check_found.scripts is defined
 
 - name: Gather the hooks that the site's scripts run already
   ansible.builtin.set_fact:
@@ -33,7 +30,7 @@
     prefix: "{{ fabric_check_prefix }}"
     wrapper_folder: "{{ fabric_check_wrapper_folder }}"
     called_hooks: "{{ fabric_check_called_hooks }}"
-    settings: "{{ lookup('ansible.builtin.file', fabric_check_settings) }}"
+    required: true
   check_mode: true
   changed_when: false
   register: fabric_check_plan

@@ -8,9 +8,12 @@
 # Slurm drains a node whose prolog is missing.
 - name: Make sure that slurm.conf names no file that is about to go
   ansible.builtin.assert:
-    that: fabric_check_found.still_named | length == 0
-    fail_msg: "Take fabric-check out of these first: {{ fabric_check_found.still_named }}"
+    that: places | length == 0
+    fail_msg: "Take fabric-check out of these first: {{ places }}"
     quiet: true
+  vars:
+    places: >-
+      {{ fabric_check_found.still_named + ([] if fabric_check_edits_slurm_conf | bool else fabric_check_found.edited_files) }}
 
 - name: Ask what Slurm runs now, where another tool writes slurm.conf
   ansible.builtin.command: scontrol show config
@@ -38,7 +41,7 @@
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: "{{ hostvars[fabric_check_admin_host].fabric_check_found.links + ['/run/fabric-check'] }}"
+  loop: "{{ fabric_check_found.links + ['/run/fabric-check'] }}"
 
 - name: Make sure that no link of the site's leads to a script that is about to go
   ansible.builtin.command:
