@@ -2,6 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/links/links.hpp"
+#include "core/decide/switch_blame.hpp"
 #include "core/duties/enacting.hpp"
 #include "core/duties/steering.hpp"
 #include "core/duties/telling.hpp"
@@ -96,6 +97,21 @@ Occasion occasion_of(const Duty& duty) {
   return duty.job && !duty.is_roots_job ? Occasion::users_job : Occasion::other;
 }
 
+// The topology is looked up only while an uplink is in doubt, so that a healthy job costs no call.
+Reach reach_of(const Duty& duty, const NodeCheck& check, const History& history) {
+  const auto doubts_uplink = [](const PortRecord& record) {
+    const PortFinding* finding = finding_like(record, checks::switch_suspect.code);
+    return finding != nullptr && !finding->gone;
+  };
+  if (!check.had_peers() || std::ranges::none_of(history.ports, doubts_uplink)) return Reach::own_leaf;
+  const Result<SwitchTree> tree = duty.ask_controller(duty.limit(comment_share), [controller = duty.controller] {
+    return Result<SwitchTree>{controller->switch_tree()};
+  });
+  if (!tree) return Reach::own_leaf;
+  const Switch* leaf = leaf_of(*tree, duty.node);
+  return leaf == nullptr || crosses(check.nodes_heard(), leaf->nodes) ? Reach::other_leaves : Reach::own_leaf;
+}
+
 Marks losses_in(const History& history) {
   Marks losses = marks_of(history);
   std::erase_if(losses, [](const Mark& mark) {
@@ -133,21 +149,22 @@ History record_check(const Duty& duty, const NodeCheck& check, const std::functi
   OwnNode& own = *duty.own;
   if (may_have_been_drained(check)) own.set_known_undrained(false);
   log_own_excuses(duty, check);
-  const auto neighbours = ask_neighbours(duty, check, own.history());
+  History before = own.history();
+  const auto neighbours = ask_neighbours(duty, check, before);
+  const Reach reach = reach_of(duty, check, before);
   std::optional<CounterSample> sample = check.counters;
   if (!sample && check.has_read_node()) sample = own.sample_counters(check.inventory.ports, duty.limit(counters_share));
 
   std::vector<Finding> degraded;
   std::vector<CounterEvent> risen;
   const std::int64_t now = own.wall_clock();
-  History before;
   History history = own.update_history([&](History known) {
     before = known;
     Entry entry = enter_check(brought_up_to(std::move(known), own.boot(), now), check, now);
     degraded = std::move(entry.newly_degraded);
     if (sample) entry.history = with_sample(std::move(entry.history), *sample, "", risen);
     if (!duty.is_for_switch)
-      entry.history = with_findings(std::move(entry.history), check, occasion_of(duty), duty.config.policy, now);
+      entry.history = with_findings(std::move(entry.history), check, occasion_of(duty), reach, duty.config.policy, now);
     return more(with_neighbours(std::move(entry.history), neighbours));
   });
   if (duty.job) own.add_to_journal(job_entries(check, *duty.job, duty.config.mode, now));

@@ -30,8 +30,13 @@ checks_corrects_and_drains() {
   wait_until 30 nothing_runs
   run -1 lab run fabric-check status
   has "$output" "the fabric is losing RDMA between switches on 4 of 4 nodes; likely cause: an uplink"
+  for leaf in 'n[1-2]' 'n[3-4]'; do lab run srun --quiet -w "$leaf" true; done
+  wait_until 30 nothing_runs
+  run -1 lab run fabric-check status
+  has "$output" "on 4 of 4 nodes"
   lab heal
-  healthy_job_is_ok
+  wait_until 60 node_is 'n[1-4]' idle
+  lab root fabric-check test 'n[1-4]'
   wait_until 30 lab run fabric-check status
 }
 

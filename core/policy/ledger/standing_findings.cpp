@@ -106,8 +106,8 @@ std::vector<Finding> counter_findings(const History& history, const Policy& poli
 // Applies one check to the findings of one of its nodes.
 class Looking {
  public:
-  Looking(const NodeCheck& check, Occasion occasion, std::int64_t now)
-      : check_(check), occasion_(occasion), now_(now) {}
+  Looking(const NodeCheck& check, Occasion occasion, Reach reach, std::int64_t now)
+      : check_(check), occasion_(occasion), reach_(reach), now_(now) {}
 
   History entered_in(History history, const Policy& policy) const {
     if (sees_own_network()) note_links(history);
@@ -219,6 +219,7 @@ class Looking {
     // Unused ports are no longer probed in full, so later checks do not repeat this finding even if it is still true.
     if (finding.code == checks::network_silent.code) return !has_unused_port(history);
     if (is_lost_echo({.code = finding.code}) && port != nullptr && !has_tried(*port, record)) return false;
+    if (finding.code == checks::switch_suspect.code && reach_ == Reach::own_leaf) return false;
     if (finding.code == checks::memlock_low.code) return occasion_ == Occasion::users_job;
     // The port's value is unchanged, so this check may only have lacked a better port to compare it with.
     if (port != nullptr && !finding.figure.empty() && finding.figure == compared_figure(finding.code, *port))
@@ -277,6 +278,7 @@ class Looking {
 
   const NodeCheck& check_;
   Occasion occasion_;
+  Reach reach_;
   std::int64_t now_;
   const Verdict& verdict_ = check_.verdict;
   Choice choice_ = verdict_.choice.value_or(Choice{});
@@ -286,9 +288,9 @@ class Looking {
 
 }  // namespace
 
-History with_findings(History history, const NodeCheck& check, Occasion occasion, const Policy& policy,
+History with_findings(History history, const NodeCheck& check, Occasion occasion, Reach reach, const Policy& policy,
                       std::int64_t now) {
-  return Looking{check, occasion, now}.entered_in(with_obstacle(std::move(history), std::nullopt, now), policy);
+  return Looking{check, occasion, reach, now}.entered_in(with_obstacle(std::move(history), std::nullopt, now), policy);
 }
 
 History with_counter_findings(History history, const Policy& policy, std::int64_t now) {

@@ -12,9 +12,12 @@ inline constexpr std::int64_t steady_after_seconds = 3600;
 // `users_job` is the job of a user other than root. Only such a job is subject to the limit on locked memory.
 enum class Occasion { other, users_job, test, sweep };
 
+// Whether a check's pings may have left the node's leaf switch. Only such a check can clear an uplink.
+enum class Reach { own_leaf, other_leaves };
+
 // Adds all that this check has found, and closes the findings that it shows to be gone. The rest of the check,
 // including its counters, must be in the history already.
-History with_findings(History history, const NodeCheck& check, Occasion occasion, const Policy& policy,
+History with_findings(History history, const NodeCheck& check, Occasion occasion, Reach reach, const Policy& policy,
                       std::int64_t now);
 
 // Adds the findings that the counters alone show, between two checks.
