@@ -202,7 +202,7 @@ END
   has "$output" "advice  with DeferBatch"
   run -0 examine 'sed -i "s/^Prolog=/Prolog = /" slurm.conf'
   lacks "$output" "runs before the check"
-  run -0 examine "printf '#!/bin/sh\\nnhc\\n%s\\n' $(hook_path prolog) >own; sed -i 's|^Prolog=.*|Prolog=/run/site/own|' slurm.conf"
+  run -0 examine "printf '#!/bin/sh\\nnhc\\n%s\\n' $(hook_path prolog) >own; chmod 755 own; sed -i 's|^Prolog=.*|Prolog=/run/site/own|' slurm.conf"
   has "$output" "advice  /run/site/own runs before the check"
   doctor_finds "PrologEpilogTimeout would drain" "PrologEpilogTimeout=40" 'echo PrologEpilogTimeout=15 >>slurm.conf'
   doctor_finds "cannot read /run/site/slurm.conf" "set SLURM_CONF" 'rm slurm.conf'

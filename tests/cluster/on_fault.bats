@@ -29,7 +29,8 @@ has_moved_off() {
   start_job -p moving --no-requeue --wrap 'srun ./work 0' && stays=$job
   start_job --fabric-check=on_fault=cancel --wrap 'srun ./work 0' && cancelled=$job
   start_job --wrap 'trap "touch script-saved" USR1; srun --fabric-check=on_fault=usr1 sh -c "exec 3<>/dev/infiniband/uverbs0
-    trap \"touch saved.\$SLURMD_NODENAME\" USR1; ./work none & wait; wait" & wait; wait
+    trap \"touch saved.\$SLURMD_NODENAME\" USR1; ./work none &
+    until [ -e saved.\$SLURMD_NODENAME ]; do sleep 0.5; done" & wait; wait
     until [ -e script-saved ]; do sleep 0.5; done'
   start_job --wrap 'srun ./work 0' && told=$job
   start_job --fabric-check=on_fault=requeue --wrap 'srun ./work 1' && other_rail=$job

@@ -55,7 +55,8 @@ load admin
   # The repair.
   lab heal
   run -0 as_admin test n3
-  is "${lines[-1]}" "fabric-check: ok: n3"
+  is "${lines[-2]}" "fabric-check: ok: n3"
+  has "${lines[-1]}" "still drained"
   run -0 as_admin resume --verify n3
   run -0 as_user status
   is "$output" "fabric-check: 4 nodes: no known fault; 1 more node may be drained; 1 refused job earlier, listed with --since"

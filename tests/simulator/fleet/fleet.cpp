@@ -180,7 +180,7 @@ class Fleet {
       if (state.drained) queue_.note_busy_nodes(now_);
       ++score_.health_checks;
       const Verdict verdict = check_health(duty_of(node, std::nullopt, hardware_at(staging_, node, now_).moment));
-      look_at_status(node, verdict, 0, false);
+      look_at_status(node, verdict, 0, {node});
       after_check({node}, nullptr);
     }
     const bool is_troubled = state.drained || std::ranges::any_of(state.marks(), &Mark::shows_open_fault);
@@ -188,12 +188,12 @@ class Fleet {
     plan_health_check(node, now_ + (now_ < nodes_[node].changed + restless_for ? health_interval : interval));
   }
 
-  void look_at_status(int node, const Verdict& verdict, int rank, bool had_peers) {
+  void look_at_status(int node, const Verdict& verdict, int rank, const std::vector<int>& heard) {
     const ClusterStatus shown = cluster_status({slurm_.pool[node]}, {}, staging_.config, month_begins + now_, {});
     const bool names_a_switch = verdict.suspect_switch && std::ranges::any_of(slurm_.pool, [](const PoolNode& one) {
                                   return one.comment.find(" switch/") != std::string::npos;
                                 });
-    for (const std::string& what : status_judge_.checked(node, verdict, rank, had_peers, shown, names_a_switch, now_))
+    for (const std::string& what : status_judge_.checked(node, verdict, rank, heard, shown, names_a_switch, now_))
       judge_.status_is_wrong(node, what + "; Slurm has: " + slurm_.pool[node].reason + " " + slurm_.pool[node].comment,
                              now_);
   }
@@ -232,7 +232,10 @@ class Fleet {
       } else {
         is_test ? record_test(duties[rank], check) : record_check(duties[rank], check);
       }
-      look_at_status(members[rank], check.verdict, rank, check.had_peers());
+      std::vector<int> heard;
+      for (const int other : RankSet::all(static_cast<int>(members.size())).without(check.verdict.silent).list())
+        heard.push_back(members[other]);
+      look_at_status(members[rank], check.verdict, rank, heard);
     }
     return run;
   }
@@ -249,7 +252,7 @@ class Fleet {
     duty.is_test = true;
     const NodeCheck check = test_alone(duty, history_before_check(duty));
     record_test(duty, check);
-    look_at_status(members.front(), check.verdict, 0, false);
+    look_at_status(members.front(), check.verdict, 0, {members.front()});
     return check.verdict;
   }
 
