@@ -56,7 +56,7 @@ mount_cgroup_v2() {
 
 # The database is in the login side's own /run, and has no port.
 start_accounting() {
-  local database=(--no-defaults --datadir=/run/database --innodb-log-file-size=8M --innodb-use-native-aio=0)
+  local database=(--no-defaults --datadir=/run/database --tmpdir=/run --innodb-log-file-size=8M --innodb-use-native-aio=0)
   [[ ! -d /run/database ]] || return 0
   mkdir /run/mysqld
   mariadb-install-db "${database[@]}" --skip-test-db --skip-name-resolve >"$logs/database.log" 2>&1

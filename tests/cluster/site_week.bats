@@ -155,6 +155,8 @@ load admin
   lab fault link-down n2 all
   job=$(submit -N2 --no-requeue --wrap true)
   wait_until 60 was_refused "$job"
+  # Slurm accounts no comment for a job that is cancelled before its requeue is complete.
+  wait_until 60 job_is "$job" PENDING
   lab run scancel "$job"
   forgotten() { ! lab root scontrol show job "$job" >/dev/null 2>&1; }
   purged() { lab root scontrol reconfigure && sleep 2 && forgotten; }
