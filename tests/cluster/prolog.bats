@@ -130,6 +130,7 @@ hook_requests() { lab root sdiag | grep -oE 'REQUEST_(NODE_INFO|JOB_INFO|PARTITI
 
   for node in n2 n4; do
     lab reset
+    free_srun_ports
     rm -f "$LAB_DIR"/ran.*
     break_nodes "$node"
     job=$(submit -w 'n[1-2]' : -w 'n[3-4]' script)
