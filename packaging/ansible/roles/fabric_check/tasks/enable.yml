@@ -9,6 +9,15 @@
 - name: Read each host's slurm.conf
   ansible.builtin.import_tasks: query_slurm_conf.yml
 
+# This comes before the checks below, so that a stale slurm.conf keeps no site from turning fabric-check off.
+- name: Install the settings
+  ansible.builtin.copy:
+    src: "{{ fabric_check_settings }}"
+    dest: /etc/fabric-check.toml
+    owner: root
+    mode: "0644"
+    validate: "{{ fabric_check_helper }} doctor --validate %s"
+
 # All hosts get the same wrappers. A host with other scripts would name a wrapper that it lacks, and be drained.
 - name: Refuse copies of slurm.conf that name different scripts
   ansible.builtin.assert:
@@ -36,14 +45,6 @@
   register: fabric_check_plan
   run_once: true
   delegate_to: "{{ fabric_check_admin_host }}"
-
-- name: Install the settings
-  ansible.builtin.copy:
-    src: "{{ fabric_check_settings }}"
-    dest: /etc/fabric-check.toml
-    owner: root
-    mode: "0644"
-    validate: "{{ fabric_check_helper }} doctor --validate %s"
 
 # Slurm drains a node whose prolog is missing, so every node gets these before slurm.conf names them.
 - name: Make the folders for the wrappers and the links
