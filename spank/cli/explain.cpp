@@ -34,9 +34,8 @@ std::vector<PastedMachine> read_paste(const std::string& file, Clues& clues) {
   add_clues(text, own);
   if (!own.empty()) return {};
   throw std::runtime_error(
-      located(fmt::format("no known error text, and {}. If this is a job's log, it shows no fabric fault; 'salloc -N3 "
-                          "fabric-check test' checks "
-                          "the nodes themselves. For ports, give {}",
+      located(fmt::format("no known error text, and {}. If this is a job's log, it shows no fabric fault; "
+                          "'salloc -N3 fabric-check test' checks the nodes themselves. For ports, give {}",
                           no_ports_error, expected_listings)));
 }
 

@@ -15,10 +15,9 @@ constexpr std::size_t max_paste_bytes = std::size_t{1} << 20;
 // How the error for a text with no listing begins.
 inline constexpr std::string_view no_ports_error = "no ports found";
 inline constexpr std::string_view expected_listings =
-    "the output of rdma link, ibdev2netdev or show_gids, or of ibstat, ibv_devinfo or ibstatus from the line that "
-    "names "
-    "a device (\"CA 'mlx5_0'\", \"hca_id: mlx5_0\" or \"Infiniband device 'mlx5_0' port 1 status:\") to its ports' "
-    "states";
+    "the output of rdma link, ibdev2netdev or show_gids, or of ibstat, ibv_devinfo or ibstatus from the line "
+    "that names a device (\"CA 'mlx5_0'\", \"hca_id: mlx5_0\" or \"Infiniband device 'mlx5_0' port 1 status:\") "
+    "to its ports' states";
 
 struct PastedMachine {
   std::string name;     // What pdsh or `srun -l` put before its lines; else empty.
